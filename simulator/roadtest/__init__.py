@@ -1,0 +1,1 @@
+"""Evaluate driving policies, class by class."""

@@ -1,0 +1,17 @@
+"""Errors that the user can mend. Commands print them as one sentence, without a traceback."""
+
+
+class RoadtestError(Exception):
+    """Something is wrong with the user's input or installation."""
+
+
+class SceneError(RoadtestError, ValueError):
+    """A scene or map cannot be read or driven. The message names it and the cause."""
+
+
+class PolicyError(RoadtestError, ValueError):
+    """A policy cannot be loaded or run. The message names it and the cause."""
+
+
+class SettingsError(RoadtestError, ValueError):
+    """A setting is unknown, out of range or at odds with another."""

@@ -1,0 +1,21 @@
+"""What was driven in a batch of scenes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from roadtest.scenes.scene import Scene
+
+
+@dataclass(frozen=True)
+class Rollouts:
+    """Tracks, sorted by scene, episode and agent. Their records are in `roadtest.kernels.tracks`.
+
+    In an episode, an object that has a track is where the track says, and absent at the frames that it
+    lacks. Under `full`, every other object is on its log.
+    """
+
+    scenes: Sequence[Scene]
+    tracks: np.ndarray  # (tracks,) TRACK
+    steps: np.ndarray  # (rows,) STEP, track after track

@@ -1,0 +1,47 @@
+"""Writing files whole or not at all, and turning users' names into file names."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+LONGEST_NAME_BYTES = 200
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Yield a hidden path to write to, which becomes `path` only if the block succeeds.
+
+    The hidden path ends in `.part`, so that no reader's glob meets it: tell writers their format.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes | str) -> None:
+    with whole_file(path) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def file_name(name: str) -> str:
+    """One path component for `name`: itself, with %XX for what a shell or Snakemake would interpret."""
+    safe = re.sub(
+        r"[^\w .@+-]|^[. -]|[. ]$",
+        lambda match: "".join(f"%{byte:02X}" for byte in os.fsencode(match[0])),
+        name,
+    )
+    if len(safe.encode()) <= LONGEST_NAME_BYTES:
+        return safe
+    return f"{safe[:40]}-{hashlib.sha256(safe.encode()).hexdigest()[:16]}"
+
+
+def policy_folder(policy: str) -> str:
+    """The relative folder of a policy's files. The slash in `run/checkpoint` stays a slash."""
+    return "/".join(file_name(part) for part in policy.split("/"))

@@ -1,0 +1,1 @@
+"""The kernels in numba. Each file has a twin of the same name in ../c."""

@@ -1,0 +1,1 @@
+"""Settings, and the plan of jobs that the Snakefile runs."""

@@ -1,0 +1,1 @@
+"""Checkpoints, baselines and users' own policies."""

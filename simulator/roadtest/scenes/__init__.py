@@ -1,0 +1,1 @@
+"""Scenes: their formats, their behaviour classes, and generated ones."""

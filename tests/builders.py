@@ -1,0 +1,50 @@
+"""Scenes small enough to work out by hand."""
+
+import numpy as np
+
+from roadtest.kernels.maps import EDGE, LANE, LOG_FRAMES, OBJECT, ROAD, VEHICLE
+from roadtest.scenes.scene import Scene
+
+TIME = np.arange(LOG_FRAMES) * 0.1
+
+
+def mover(
+    x=0.0, y=0.0, speed=0.0, heading=0.0, kind=VEHICLE, length=4.0, width=2.0, valid=slice(None), goal=None
+):
+    """An object that keeps its speed and heading. Its goal is its last valid position."""
+    body = np.zeros((), OBJECT)
+    body["kind"], body["frames"] = kind, LOG_FRAMES
+    body["length"], body["width"], body["height"] = length, width, 1.5
+    body["vx"], body["vy"], body["heading"] = speed * np.cos(heading), speed * np.sin(heading), heading
+    body["x"], body["y"] = x + body["vx"] * TIME, y + body["vy"] * TIME
+    body["valid"][valid] = 1
+    last = np.flatnonzero(body["valid"])[-1]
+    body["goal_x"], body["goal_y"] = goal or (body["x"][last], body["y"][last])
+    return body
+
+
+def line(start, end, spacing=5.0):
+    count = max(2, int(np.hypot(end[0] - start[0], end[1] - start[1]) / spacing) + 1)
+    return np.linspace(start, end, count)
+
+
+def straight_road(lanes=(0.0,), start=-50.0, end=301.0, half_width=2.1):
+    """Lanes along +x at these y, between two edges that have the road on their left."""
+    low, high = min(lanes) - half_width, max(lanes) + half_width
+    edges = [(EDGE, line((start, low), (end, low))), (EDGE, line((end, high), (start, high)))]
+    return [(LANE, line((start, y), (end, y))) for y in lanes] + edges
+
+
+def scene_of(objects, roads=None, sdc=0, name="scene"):
+    """`roads` is a list of (kind, points); by default one straight lane."""
+    roads = straight_road() if roads is None else roads
+    table = np.zeros(len(roads), ROAD)
+    table["kind"], table["count"] = [kind for kind, _ in roads], [len(points) for _, points in roads]
+    table["first"], table["id"] = np.cumsum(table["count"]) - table["count"], np.arange(len(roads))
+    points = np.zeros((table["count"].sum(), 3), np.float32)
+    for road, (_, line_points) in zip(table, roads, strict=True):
+        line_points = np.asarray(line_points)
+        points[road["first"] : road["first"] + road["count"], : line_points.shape[1]] = line_points
+    objects = np.array(objects, OBJECT)
+    objects["id"] = np.arange(len(objects))
+    return Scene(name, objects, table, points, sdc)
