@@ -27,9 +27,17 @@ def inline(function: Callable[..., Any]) -> Any:
 
 @intrinsic(prefer_literal=True)
 def stack(_: Any, size: Any, dtype: Any) -> Any:
-    """Scratch memory of a constant size, like a local array in C: `carray(stack(8, np.float32), 8)`."""
+    """An uninitialised array of a constant size, like a local array in C: `stack(8, np.float32)`."""
+    kind = numba.types.Array(dtype.dtype, 1, "C")
 
     def emit(context: Any, builder: Any, *_: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_data_type(dtype.dtype), size=size.literal_value)
+        element = context.get_data_type(dtype.dtype)
+        data = cgutils.alloca_once(builder, element, size=size.literal_value)
+        count, stride = (cgutils.intp_t(n) for n in (size.literal_value, context.get_abi_sizeof(element)))
+        array = context.make_array(kind)(context, builder)
+        context.populate_array(
+            array, data=data, shape=[count], strides=[stride], itemsize=stride, meminfo=None
+        )
+        return array._getvalue()
 
-    return numba.types.CPointer(dtype.dtype)(size, dtype), emit
+    return kind(size, dtype), emit

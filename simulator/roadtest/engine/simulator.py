@@ -1,0 +1,59 @@
+"""A world and the kernels that act on it: what both the rollout loop and `Drive` step."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+
+from roadtest.engine.rules import Rules
+from roadtest.engine.staging import Staged, build_world, runs
+from roadtest.kernels import world as w
+from roadtest.kernels.threads import in_parallel
+
+_AGENT_FIELDS = w.AGENT.names or ()
+_FIRST_CLEARED_BYTE = sum(w.AGENT[name].itemsize for name in _AGENT_FIELDS[: _AGENT_FIELDS.index("a_long")])
+
+
+class Simulator:
+    """Scenes and agents are named by int32 indices into `world.scenes` and `world.agents`."""
+
+    def __init__(
+        self,
+        staged: Sequence[Staged],
+        rules: Rules,
+        keys: Sequence[int],
+        motion: int = w.BY_ACTIONS,
+        threads: int = 1,
+    ) -> None:
+        """`keys` start each scene's random stream."""
+        self.rules, self.threads = rules, threads
+        self.world = build_world(staged, rules, motion)
+        self.world.scenes["random"] = np.array(keys, np.uint64)
+        self.controls = np.zeros((len(self.world.agents), 2), np.float32)  # what the next step applies
+        self.agent_scene = self.world.agents["scene"].copy()
+        self.agent_object = self.world.actors["object"][self.world.agents["actor"]]
+        self.reset(np.arange(len(staged), dtype=np.int32))
+
+    def agents_of(self, scenes: np.ndarray) -> np.ndarray:
+        return runs(self.world.scenes["first_agent"][scenes], self.world.scenes["agents"][scenes])
+
+    def reset(self, scenes: np.ndarray) -> None:
+        as_bytes = self.world.agents.view(np.uint8).reshape(-1, w.AGENT.itemsize)
+        as_bytes[self.agents_of(scenes), _FIRST_CLEARED_BYTE:] = 0
+        w.reset(self.world, scenes)
+
+    def step(self, scenes: np.ndarray) -> None:
+        in_parallel(lambda part: w.step(self.world, scenes[part], self.controls), len(scenes), self.threads)
+
+    def observe(self, agents: np.ndarray) -> np.ndarray:
+        out = np.empty((len(agents), self.rules.observation_size), np.float32)
+        in_parallel(lambda part: w.observe(self.world, agents[part], out[part]), len(agents), self.threads)
+        return out
+
+    def copy(self) -> "Simulator":
+        """An independent simulator that shares this one's maps and logs."""
+        twin = copy.copy(self)
+        changing = ("scenes", "actors", "agents", "moments", "views")
+        twin.world = self.world._replace(**{name: getattr(self.world, name).copy() for name in changing})
+        twin.controls = self.controls.copy()
+        return twin

@@ -1,0 +1,198 @@
+"""The contact flag that a policy sees, and the lane that it is in."""
+
+import math
+
+import numpy as np
+
+from roadtest.kernels.maps import EDGE, FAR, LANE
+from roadtest.kernels.numba.dynamics import OTHER_LEVEL
+from roadtest.kernels.numba.geometry import (
+    PI,
+    box_crosses,
+    boxes_overlap,
+    cell_of,
+    norm,
+    offset_from,
+    set_velocity,
+    strip,
+    wrap,
+)
+from roadtest.kernels.numba.jit import Record, f32, inline, jit
+from roadtest.kernels.tracks import COLLISION, NO_CONTACT, OFFROAD
+from roadtest.kernels.world import REMOVE, STOP, World
+
+MOST_SEGMENTS = 750  # drive-2.0 examines no more than these
+CONTACT_RANGE = np.float32(15)
+LANE_RANGE = np.float32(4)
+
+
+@inline
+def _direction(vertices: np.ndarray, start: int) -> float:
+    a, b = vertices[start], vertices[start + 1]
+    return math.atan2(b.y - a.y, b.x - a.x)
+
+
+@inline
+def _fold(angle: float) -> float:
+    return PI + PI - angle if angle > PI else angle
+
+
+@inline
+def _points_elsewhere(actor: Record, segment: Record) -> bool:
+    """More than 30 degrees off. Past a whole turn PufferDrive's fold goes negative, and forgives anything."""
+    if abs(actor.heading) < PI and segment.half_length > 0:
+        return segment.dir_x * actor.cos + segment.dir_y * actor.sin < f32(0.8660254)
+    direction = math.atan2(segment.y1 - segment.y0, segment.x1 - segment.x0)
+    return _fold(abs(direction - actor.heading)) > PI / f32(6)
+
+
+@inline
+def _scan_roads_v2(world: World, scene: Record, actor: Record, agent: Record) -> bool:
+    """Set the agent's alignment, and say whether it crosses an edge."""
+    column, row = cell_of(scene, actor.x, actor.y)
+    if column < 0:
+        return False
+    best, best_cost, budget, crossed = -1, np.nextafter(LANE_RANGE, f32(np.inf)), MOST_SEGMENTS, False
+    for r in range(row - 2, row + 3):
+        first, end = strip(world.cells, scene, column, r, 2)
+        end = min(end, first + budget)
+        budget -= end - first
+        for s in range(first, end):
+            segment = world.segments[np.uint64(s)]
+            if segment.kind == LANE:
+                # The distance to its line is a lower bound, which rules out most lanes cheaply.
+                side = (actor.y - segment.y0) * segment.dir_x - (actor.x - segment.x0) * segment.dir_y
+                if abs(side) > best_cost + f32(0.01):
+                    continue
+                dx, dy = offset_from(actor.x, actor.y, segment.x0, segment.y0, segment.x1, segment.y1)
+                cost = norm(dx, dy)
+                if cost < best_cost and _points_elsewhere(actor, segment):
+                    cost += f32(3)
+                if cost < best_cost:
+                    best, best_cost = s, cost
+            elif segment.kind == EDGE and box_crosses(actor, segment):
+                crossed, budget = True, 0
+                break
+    if best >= 0:
+        segment = world.segments[best]
+        direction = _direction(world.vertices, scene.first_vertex + segment.vertex)
+        if segment.vertex > world.lanes[scene.first_lane + segment.lane].first:
+            direction = (
+                direction + _direction(world.vertices, scene.first_vertex + segment.vertex - 1)
+            ) / f32(2)
+        agent.aligned = _fold(abs(actor.heading - direction)) < PI / f32(12)
+    return crossed
+
+
+@jit
+def _lane_pose(vertices: np.ndarray, actor: Record) -> tuple[float, float]:
+    """The offset to the right of a whole lane, and the heading relative to it."""
+    nearest, offset = 0, f32(np.inf)
+    for k in range(len(vertices) - 1):
+        a, b = vertices[k], vertices[k + 1]
+        dx, dy = offset_from(actor.x, actor.y, a.x, a.y, b.x, b.y)
+        if norm(dx, dy) < abs(offset):
+            nearest, offset = k, math.copysign(norm(dx, dy), dx * (b.y - a.y) - dy * (b.x - a.x))
+    direction, total = f32(0), f32(0)
+    for k in range(max(nearest - 1, 0), min(nearest + 2, len(vertices) - 1)):
+        weight = f32(2) if k == nearest else f32(1)
+        total += weight
+        direction += wrap(_direction(vertices, k) - direction) * weight / total
+    return offset, wrap(actor.heading - direction)
+
+
+@jit
+def _scan_roads_v3(world: World, scene: Record, actor: Record, agent: Record) -> bool:
+    """Set the agent's lane, and say whether it crosses an edge."""
+    column, row = cell_of(scene, actor.x, actor.y)
+    current, best_cost, crossed = agent.lane, f32(np.inf), False
+    agent.lane, agent.lane_offset, agent.lane_cos = -1, LANE_RANGE, 0
+    for r in range(row - 2, row + 3):
+        if column < 0 or crossed:
+            break
+        first, end = strip(world.cells, scene, column, r, 2)
+        previous = -1
+        for segment in world.segments[first:end]:
+            if (
+                segment.kind == EDGE
+                and abs(segment.z0 - actor.z) <= OTHER_LEVEL
+                and box_crosses(actor, segment)
+            ):
+                crossed = True
+                break
+            if segment.kind != LANE or segment.lane == previous or segment.lane == agent.lane:
+                continue
+            previous = segment.lane
+            run = world.lanes[scene.first_lane + segment.lane]
+            start = scene.first_vertex + run.first
+            offset, angle = _lane_pose(world.vertices[start : start + run.count], actor)
+            cost = f32(0.6) * abs(offset) / LANE_RANGE + f32(0.4) * abs(angle) / PI
+            if current >= 0 and segment.lane != current:
+                cost += f32(0.05)
+            if abs(offset) <= f32(3) * actor.width and cost < best_cost:
+                best_cost = cost
+                agent.lane, agent.lane_offset, agent.lane_cos = segment.lane, offset, math.cos(angle)
+    agent.aligned = abs(agent.lane_cos) > f32(0.965)
+    return crossed
+
+
+@inline
+def _other_party(actors: np.ndarray, index: int, use_z: bool) -> int:
+    actor = actors[index]
+    if actor.untouchable:
+        return -1
+    for k in range(len(actors)):
+        other = actors[k]
+        dx, dy = other.x - actor.x, other.y - actor.y
+        if dx * dx + dy * dy > CONTACT_RANGE * CONTACT_RANGE or k == index or other.untouchable:
+            continue
+        if use_z and abs(other.z - actor.z) > f32(0.5) * (other.height + actor.height):
+            continue
+        if boxes_overlap(actor, other):
+            return k
+    return -1
+
+
+@inline
+def find_contact(world: World, scene: Record, index: int) -> int:
+    """Set an agent's contact and lane values. Returns the other party of a collision, or -1."""
+    actors = world.actors[scene.first_actor : scene.first_actor + scene.actors]
+    actor, agent, version = actors[index], world.agents[scene.first_agent + index], world.rules[0].version
+    agent.contact, agent.aligned = NO_CONTACT, False
+    if actor.x == FAR:
+        return -1
+    if (
+        _scan_roads_v2(world, scene, actor, agent)
+        if version == 2
+        else _scan_roads_v3(world, scene, actor, agent)
+    ):
+        agent.contact = OFFROAD
+    other = _other_party(actors, index, version == 3)
+    if other >= 0:
+        agent.contact = COLLISION
+    return other
+
+
+@inline
+def _remove(world: World, scene: Record, index: int) -> None:
+    actor = world.actors[scene.first_actor + index]
+    actor.x, actor.y = FAR, FAR
+    if index < scene.agents:
+        world.agents[scene.first_agent + index].removed = True
+    elif actor.left_log < 0:
+        actor.left_log = scene.clock + 1
+
+
+@inline
+def suffer_contact(world: World, scene: Record, index: int, other: int) -> None:
+    rules, agent = world.rules[0], world.agents[scene.first_agent + index]
+    if agent.contact == NO_CONTACT:
+        return
+    behaviour = rules.collision_behavior if agent.contact == COLLISION else rules.offroad_behavior
+    if behaviour == STOP:
+        agent.stopped = True
+        set_velocity(world.actors[agent.actor], f32(0), f32(0))
+    elif behaviour == REMOVE:
+        _remove(world, scene, index)
+        if other >= 0:
+            _remove(world, scene, other)

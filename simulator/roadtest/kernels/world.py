@@ -1,0 +1,240 @@
+"""The simulator's state, and the kernels that build, step and observe it.
+
+A world is a batch of scenes on flat arrays. A scene owns a run of `actors`, of which the first are its
+`agents`. Coordinates are centred on the scene, and arithmetic is float32.
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from roadtest.kernels.declare import Array, FloatRows, Ints, kernel, record
+from roadtest.kernels.maps import Objects, Points, Roads
+from roadtest.kernels.tracks import STEP
+
+CELL_METRES = np.float32(5)
+MOST_PARTNERS = 128
+
+# How an actor moves.
+BY_ACTIONS, BY_LOG, BY_IDM, FROZEN = range(4)
+# What arriving does. The first three are PufferDrive's `goal_behavior`.
+RESPAWN, NEW_GOAL, STOP_AT_GOAL, LEAVE = range(4)
+# What contact does: PufferDrive's `collision_behavior` and `offroad_behavior`.
+CARRY_ON, STOP, REMOVE = range(3)
+
+RULES = record(
+    version="i4",  # of the dialect: 2 or 3
+    jerk="i4",
+    full="i4",  # the log is replayed as it was: actors start at speed and return after a gap
+    replay_velocity="i4",
+    reactive="i4",
+    dt="f4",
+    init_steps="i4",
+    termination_mode="i4",
+    stopped_reset_threshold="f4",
+    goal_behavior="i4",
+    collision_behavior="i4",
+    offroad_behavior="i4",
+    goal_radius="f4",
+    min_goal_speed="f4",
+    max_goal_speed="f4",
+    min_goal_distance="f4",
+    max_goal_distance="f4",
+    reward_collision="f4",
+    reward_offroad="f4",
+    reward_goal="f4",
+    reward_goal_post_respawn="f4",
+    # What is observed.
+    ego_size="i4",
+    partners="i4",
+    nearest_partners="i4",
+    partner_obs_radius="f4",
+    partner_obs_norm="f4",
+    road_obs_norm="f4",
+    view_rings="i4",
+    # Reward conditioning, drive-3.0 only.
+    conditioning="i4",
+    observed_coefficients=("f4", 16),
+    comfort="f4",
+    lane_align="f4",
+    lane_center="f4",
+    velocity="f4",
+    center_bias="f4",
+    vel_align="f4",
+    overspeed="f4",
+    timestep="f4",
+    reverse="f4",
+)
+
+SCENE = record(
+    random="u8",  # the state of its own random stream
+    first_frame="i8",  # actor a at log frame t is frames[first_frame + t * actors + a]
+    first_actor="i4",
+    actors="i4",
+    first_agent="i4",
+    agents="i4",
+    first_cell="i4",
+    columns="i4",
+    rows="i4",
+    first_segment="i4",
+    segments="i4",
+    first_lane="i4",
+    lanes="i4",
+    first_vertex="i4",
+    vertices="i4",
+    roads="i4",
+    start_lane="i4",  # drive-3.0 takes road 0 for the current lane at the start
+    centre=("f4", 3),
+    x_min="f4",
+    y_min="f4",
+    clock="i4",
+    last_step="i4",
+    done="i4",
+)
+
+ACTOR = record(
+    x="f4",  # FAR when it is not in the world
+    y="f4",
+    z="f4",
+    cos="f4",
+    sin="f4",
+    speed="f4",  # negative when reversing
+    length="f4",  # as the policy sees it
+    width="f4",
+    height="f4",
+    heading="f4",
+    vx="f4",
+    vy="f4",
+    unseen="i1",
+    untouchable="i1",
+    motion="i1",
+    start_motion="i1",
+    object="i4",  # index in the scene's objects
+    left_log="i4",  # the first frame at which background was off its log, or -1
+    # For following its logged path by IDM.
+    may_react="i1",
+    strayed="i1",  # others must brake for it
+    cursor="i2",  # the last valid frame that it has passed
+    arc="f4",
+    acceleration="f4",
+    peak_speed="f4",
+    true_length="f4",
+    true_width="f4",
+)
+
+AGENT = record(
+    scene="i4",
+    actor="i4",
+    first_goal=("f4", 3),
+    goal=("f4", 3),
+    view_cell="i4",  # the cell for which `views` holds its road segments
+    view_count="i4",
+    # The rest is zero at reset.
+    a_long="f4",
+    a_lat="f4",
+    steering="f4",
+    jolted="i1",  # either realised jerk was uncomfortable
+    contact="i1",
+    aligned="i1",
+    last_aligned="i1",  # which a respawn does not clear
+    stopped="i1",
+    removed="i1",
+    tainted="i1",
+    retired="i1",
+    arrived="i1",  # in this step
+    finished="i1",  # it has left the world at its goal
+    reward="f4",
+    episode_return="f4",  # as PufferDrive counts it
+    speed_at_goal="f4",
+    steps="i4",
+    respawns="i4",
+    collisions="i4",
+    offroads="i4",
+    goals_reached="i4",
+    new_goals="i4",
+    # drive-3.0 only.
+    lane="i4",
+    lane_offset="f4",
+    lane_cos="f4",
+    points="i4",
+    centred_steps="i4",
+    discomfort_sum="i4",
+    progress_sum="f4",
+    speed_sum="f4",
+    clean_distance="f4",
+    leg_length="f4",
+    leg_start=("f4", 3),
+    leg_clock="i4",
+    observations="i4",
+    reach_sum="f4",
+    road_coverage_sum="f4",
+    partner_coverage_sum="f4",
+)
+
+FRAME = record(x="f4", y="f4", z="f4", heading="f4", vx="f4", vy="f4", arc="f4", valid="i4")
+
+SEGMENT = record(
+    # What an observer is shown.
+    mid_x="f4",
+    mid_y="f4",
+    mid_z="f4",
+    half_length="f4",
+    dir_x="f4",
+    dir_y="f4",
+    kind="i4",
+    # What contact needs.
+    x0="f4",
+    y0="f4",
+    z0="f4",
+    x1="f4",
+    y1="f4",
+    lane="i4",  # among the scene's lanes
+    vertex="i4",  # its start among the scene's lane vertices
+)
+
+RUN = record(first="i4", count="i4")
+VERTEX = record(x="f4", y="f4", z="f4")
+
+
+class World(NamedTuple):
+    # These change as it steps.
+    scenes: Annotated[np.ndarray, Array(SCENE)]
+    actors: Annotated[np.ndarray, Array(ACTOR)]
+    agents: Annotated[np.ndarray, Array(AGENT)]
+    moments: Annotated[np.ndarray, Array(STEP)]  # each agent as it was judged, before any respawn
+    views: Annotated[np.ndarray, Array(np.int32, 2)]  # (agents, road rows) indices into `segments`
+    # These are fixed once it is built.
+    rules: Annotated[np.ndarray, Array(RULES)]  # one record
+    frames: Annotated[np.ndarray, Array(FRAME)]
+    cells: Ints  # row-major; cell c holds segments[cells[c] : cells[c + 1]]
+    segments: Annotated[np.ndarray, Array(SEGMENT)]
+    lanes: Annotated[np.ndarray, Array(RUN)]  # runs of the scene's vertices
+    vertices: Annotated[np.ndarray, Array(VERTEX)]
+    spiral: Annotated[np.ndarray, Array(np.int32, 2)]  # (column, row) offsets, in viewing order
+
+
+@kernel("build")
+def survey(
+    objects: Objects, roads: Roads, points: Points, use_z: int, scene: Annotated[np.ndarray, Array(SCENE)]
+) -> None:
+    """Fill in the centre, the grid's size and the counts of `scene[0]`."""
+
+
+@kernel("build")
+def furnish(world: World, index: int, objects: Objects, roads: Roads, points: Points) -> None:
+    """Write a surveyed scene's log, goals, grid and lanes into the room that was made for them."""
+
+
+@kernel("step")
+def reset(world: World, scenes: Ints) -> None:
+    """Start a new episode in these scenes."""
+
+
+@kernel("step")
+def step(world: World, scenes: Ints, controls: FloatRows) -> None:
+    """Advance these scenes. `controls` has a (longitudinal, lateral) row for every agent of the world."""
+
+
+@kernel("observe")
+def observe(world: World, agents: Ints, observations: FloatRows) -> None:
+    """Write one observation for each of these agents."""

@@ -1,0 +1,66 @@
+"""Reading a checkpoint's weights. Errors give the cause alone; callers add the file."""
+
+import io
+import math
+import pickle
+import warnings
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from roadtest.errors import PolicyError
+from roadtest.policies.shapes import architecture_of, flat_architecture, plain_key
+
+Weights = dict[str, np.ndarray]
+
+
+def read_weights(path: Path, content: bytes) -> Weights:
+    """The float32 tensors of a `.pt` state dict or a flat `.bin`, under PufferDrive's keys."""
+    weights = _flat(content) if path.suffix.lower() == ".bin" else _state_dict(content)
+    for key, tensor in weights.items():
+        if not np.isfinite(tensor).all():
+            raise PolicyError(f"{key} holds NaN or infinite weights")
+    return weights
+
+
+def _flat(content: bytes) -> Weights:
+    shapes = flat_architecture(len(content)).shapes()
+    ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
+    pieces = np.split(np.frombuffer(content, "<f4"), ends[:-1])
+    return {key: piece.reshape(shape) for (key, shape), piece in zip(shapes.items(), pieces, strict=True)}
+
+
+def _state_dict(content: bytes) -> Weights:
+    import torch
+
+    if content.startswith(b"PK"):
+        _check_archive(content)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            loaded = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise PolicyError(
+            "it is corrupt, or holds more than tensors; code in a checkpoint is never run"
+        ) from error
+    except Exception as error:  # torch raises almost anything on a damaged file
+        raise PolicyError(f"it is half-written, corrupt or no torch file ({type(error).__name__})") from error
+    if isinstance(loaded, Mapping) and "optimizer_state_dict" in loaded:
+        raise PolicyError("it is a trainer's state, not a model")
+    if not isinstance(loaded, Mapping) or not all(isinstance(item, torch.Tensor) for item in loaded.values()):
+        raise PolicyError("it is not a plain state dict of tensors")
+    tensors = {plain_key(str(key)): tensor for key, tensor in loaded.items()}
+    architecture = architecture_of({key: tuple(tensor.shape) for key, tensor in tensors.items()})
+    return {key: tensors[key].detach().float().numpy() for key in architecture.shapes()}
+
+
+def _check_archive(content: bytes) -> None:
+    """torch does not look at the checksums that it writes, so it would load damaged weights."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            damaged = any(item.CRC for item in archive.infolist()) and archive.testzip()
+    except Exception as error:
+        raise PolicyError("it is half-written or corrupt: its archive is incomplete") from error
+    if damaged:
+        raise PolicyError(f"it is corrupt: {damaged} fails its checksum")

@@ -1,0 +1,87 @@
+"""From a name, a file or an object to a policy. Running it is the rollout loop's job."""
+
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from roadtest.errors import PolicyError
+from roadtest.policies.baselines import MOTIONS, Baseline
+from roadtest.policies.checkpoints import Weights, read_weights
+from roadtest.policies.foreign import OnDevice, from_export, from_instance
+from roadtest.policies.names import checkpoint_name, refuse_unsupported
+from roadtest.policies.network import Network
+from roadtest.policies.normalised import Normalised
+from roadtest.policies.policy import Policy
+
+
+def load_policy(
+    source: Any,
+    *,
+    name: str | None = None,
+    normalization: Mapping[str, Any] | Path | str | None = None,
+    device: str = "cpu",
+) -> Policy:
+    """Load a baseline by name, a PufferDrive `.pt` or flat `.bin`, a `.pt2` export, or wrap your own object.
+
+    `normalization` holds `mean` and `std` or `var`, or names an `.npz` that does. Raises PolicyError.
+    """
+    is_path = isinstance(source, str | os.PathLike)
+    with naming(source if is_path else type(source).__name__):
+        if isinstance(source, Policy):
+            policy = source
+        elif not is_path:
+            policy = from_instance(name or type(source).__name__, source, device)
+            normalization = normalization or getattr(source, "normalization", None)
+        elif source in MOTIONS:
+            policy = Baseline(source)
+            policy.name = name or source
+        elif Path(source).suffix.lower() == ".pt2":
+            policy = from_export(name or checkpoint_name(Path(source)), Path(source), device)
+        else:
+            weights = read_weights(Path(source), checkpoint_bytes(Path(source)))
+            policy = from_weights(name or checkpoint_name(Path(source)), weights, device)
+        return policy if normalization is None else Normalised(policy, normalization)
+
+
+def from_weights(name: str, weights: Weights, device: str) -> Policy:
+    network = Network(name, weights)
+    return network if device == "cpu" else OnDevice(name, network.interface, weights, device)
+
+
+def checkpoint_bytes(path: Path) -> bytes:
+    try:
+        refuse_unsupported(path)
+        return path.read_bytes()
+    except OSError as error:
+        raise PolicyError(f"it cannot be read ({error.strerror})") from error
+
+
+def instantiate(target: str, arguments: Mapping[str, Any]) -> Any:
+    """Build the class named `file.py:Class` or `package.module:Class`."""
+    where, _, name = target.rpartition(":")
+    try:
+        if where.endswith(".py"):  # imported as its own script would be, so that it finds its neighbours
+            sys.path.insert(0, str(Path(where).resolve().parent))
+            spec: Any = importlib.util.spec_from_file_location(f"roadtest_policy_{Path(where).stem}", where)
+            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+        else:
+            sys.path.append(str(Path.cwd()))
+            module = importlib.import_module(where)
+        return getattr(module, name)(**arguments)
+    except Exception as error:
+        raise PolicyError(f"building it raised {type(error).__name__}: {error}") from error
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the file or class in front of a PolicyError's cause."""
+    try:
+        yield
+    except PolicyError as error:
+        raise PolicyError(f"{source}: {error}") from error

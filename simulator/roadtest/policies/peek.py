@@ -1,0 +1,61 @@
+"""A look into a torch file without torch, for planning. Nothing that the file names is imported or run."""
+
+import contextlib
+import pickle
+import zipfile
+from collections import OrderedDict
+from pathlib import Path
+from typing import Any
+
+from roadtest.engine.dialects import Interface
+from roadtest.policies.shapes import architecture_of, flat_architecture, plain_key
+
+
+class _Inert:
+    """Stands in for every class and function in the pickle, and keeps its arguments."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+
+
+class _InertUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return (
+            OrderedDict if (module, name) == ("collections", "OrderedDict") else type("Inert", (_Inert,), {})
+        )
+
+    def persistent_load(self, _: Any) -> None:
+        return None
+
+
+def _outline(path: Path) -> Any:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            name = next(name for name in archive.namelist() if name.endswith("/data.pkl"))
+            return _InertUnpickler(archive.open(name)).load()
+    with path.open("rb") as file:  # torch's older format: three pickles about the format, then the content
+        return [_InertUnpickler(file).load() for _ in range(4)][-1]
+
+
+def _shape(tensor: _Inert) -> tuple[int, ...]:
+    inner = tensor.arguments[0]  # a Parameter wraps a tensor
+    return _shape(inner) if isinstance(inner, _Inert) else tuple(tensor.arguments[2])
+
+
+def peek_interface(path: Path) -> Interface | None:
+    """None if the file does not look like a checkpoint; loading it will say why."""
+    with contextlib.suppress(Exception):
+        if path.suffix.lower() == ".bin":
+            return flat_architecture(path.stat().st_size).interface
+        return architecture_of(
+            {plain_key(key): _shape(item) for key, item in _outline(path).items()}
+        ).interface
+    return None
+
+
+def peek_progress(trainer_state: Path) -> tuple[int, int] | None:
+    """The update number and the agent steps in a `trainer_state.pt`, or None while it is being replaced."""
+    with contextlib.suppress(Exception):
+        state = _outline(trainer_state)
+        return int(state["update"]), int(state.get("agent_step") or state["global_step"])
+    return None
