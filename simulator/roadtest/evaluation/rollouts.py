@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roadtest.kernels.tracks import STEP, TRACK
 from roadtest.scenes.scene import Scene
 
 
@@ -19,3 +20,7 @@ class Rollouts:
     scenes: Sequence[Scene]
     tracks: np.ndarray  # (tracks,) TRACK
     steps: np.ndarray  # (rows,) STEP, track after track
+
+    @classmethod
+    def empty(cls) -> "Rollouts":
+        return cls([], np.zeros(0, TRACK), np.zeros(0, STEP))

@@ -28,9 +28,9 @@ def use_backend(backend: Backend) -> None:
 
 
 @contextmanager
-def using_backend(backend: Backend) -> Iterator[None]:
+def using_backend(backend: Backend | None) -> Iterator[None]:
     before = _wanted
-    use_backend(backend)
+    use_backend(backend or before)
     try:
         yield
     finally:

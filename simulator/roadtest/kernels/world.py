@@ -149,6 +149,7 @@ AGENT = record(
     steps="i4",
     respawns="i4",
     collisions="i4",
+    first_hit="i4",  # the object of its first collision
     offroads="i4",
     goals_reached="i4",
     new_goals="i4",

@@ -95,6 +95,8 @@ def _judge(world: World, scene: Record, index: int) -> None:
         other = find_contact(world, scene, index)
         _note_pose(moment, scene, actor, agent)
         suffer_contact(world, scene, index, other)
+        if other >= 0 and agent.collisions == 0:
+            agent.first_hit = world.actors[scene.first_actor + other].object
         agent.last_aligned, speed = agent.aligned, actor.speed
         charge_contact(rules, actor, agent)
         check_goal(world, scene, actor, agent)

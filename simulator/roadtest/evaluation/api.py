@@ -1,0 +1,92 @@
+"""`evaluate`: what the pipeline does for one policy and one class, in memory."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import pyarrow as pa
+from msgspec import Meta
+
+from roadtest.checking import checked
+from roadtest.engine.drive import library_rules
+from roadtest.engine.settings import Protocol, Traffic
+from roadtest.errors import SceneError
+from roadtest.evaluation.episodes import Labels, episode_rows
+from roadtest.evaluation.loop import Options, drive
+from roadtest.evaluation.rollouts import Rollouts
+from roadtest.evaluation.thresholds import Thresholds
+from roadtest.kernels import Backend, using_backend
+from roadtest.policies.loading import load_policy, naming
+from roadtest.scenes.folders import scene_files, scene_names
+from roadtest.scenes.reading import read_scene
+from roadtest.scenes.scene import Scene
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source = Scene | str | os.PathLike[str]
+
+
+def evaluate(
+    scenes: Source | Iterable[Source],
+    policy: Any,
+    *,
+    protocol: Protocol = "full",
+    actions: Literal["greedy", "sample"] | None = None,
+    episodes: int = 1,
+    seed: int = 0,
+    traffic: Traffic = "replay",
+    env: Mapping[str, Any] | None = None,
+    rewards: Mapping[str, float] | None = None,
+    metrics: Mapping[str, Any] | None = None,
+    others: Any = None,
+    behaviour: str = "all",
+    backend: Backend | None = None,
+    threads: int = 1,
+) -> "pd.DataFrame":
+    """The rows of episodes.parquet for these scenes, files or folders. The keywords are the pipeline's settings.
+
+    `policy` and `others` are anything that `load_policy` takes. Scenes that cannot be read or driven are
+    logged, and listed with their reasons in the result's `attrs["excluded"]`.
+    """
+    loaded = load_policy(policy)
+    rules = library_rules(protocol, loaded.interface, env or {}, rewards, traffic)
+    thresholds = checked(dict(metrics or {}), Thresholds, "metrics")
+    actions = checked(actions, Literal["greedy", "sample"] | None, "actions")
+    options = Options(
+        sample=actions == "sample" if actions else not rules.full,
+        episodes=checked(episodes, Annotated[int, Meta(ge=1)], "episodes"),
+        seed=int(seed),
+        threads=threads,
+        others=others and load_policy(others),
+    )
+    labels, excluded = Labels(loaded.name, behaviour), dict[str, str]()
+    with using_backend(backend), naming(loaded.name):
+        waves = drive(_read(scenes, excluded), loaded, rules, options, excluded.__setitem__)
+        tables = [episode_rows(wave.rollouts, wave.verdicts, labels, rules, thresholds, {}) for wave in waves]
+        tables = tables or [episode_rows(Rollouts.empty(), {}, labels, rules, thresholds, {})]
+    rows = pa.concat_tables(tables).drop_columns(["run", "checkpoint_step", "scene_hash"]).to_pandas()
+    if excluded:
+        logging.getLogger("roadtest").warning(
+            '%d scenes were not scored: see attrs["excluded"].', len(excluded)
+        )
+    rows.attrs["excluded"] = excluded
+    return rows
+
+
+def _read(sources: Source | Iterable[Source], excluded: dict[str, str]) -> Iterator[Scene]:
+    for source in [sources] if isinstance(sources, Scene | str | os.PathLike) else sources:
+        if isinstance(source, Scene):
+            yield source
+            continue
+        path = Path(source)
+        if not path.exists():
+            raise SceneError(f"{path} does not exist.")
+        files = scene_files(path) if path.is_dir() else [path]
+        for file, name in zip(files, scene_names(files) if path.is_dir() else [path.stem], strict=True):
+            try:
+                yield read_scene(file, name=name)
+            except SceneError as error:
+                excluded[name] = str(error)

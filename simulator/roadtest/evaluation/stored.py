@@ -1,0 +1,136 @@
+"""Episodes from a results folder, as they were scored."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from roadtest.engine.cast import cast
+from roadtest.engine.dialects import DRIVE_2
+from roadtest.engine.rules import Rules
+from roadtest.engine.simulator import Simulator
+from roadtest.engine.staging import stage
+from roadtest.evaluation.playback import Playback
+from roadtest.evaluation.recording import signed_speed
+from roadtest.evaluation.rollout_files import read_rollouts, stored_rules
+from roadtest.evaluation.rollouts import Rollouts
+from roadtest.files import file_name, policy_folder
+from roadtest.kernels.maps import FAR, LANE, LOG_FRAMES
+from roadtest.scenes.folders import scene_files, scene_names
+from roadtest.scenes.reading import read_scene
+
+_POSE = ("x", "y", "heading", "speed")
+
+
+class Seen(NamedTuple):
+    """An observation, in metres in the observer's frame: x forward, y left."""
+
+    goal: np.ndarray  # (2,)
+    length: float
+    width: float
+    partners: np.ndarray  # (n, 5): x, y, length, width, heading
+    roads: np.ndarray  # (m, 5): x0, y0, x1, y1, kind
+
+
+def load_playbacks(
+    results: Path,
+    policy: str,
+    behaviour: str,
+    maps: Mapping[str, Path],
+    episodes: Mapping[str, int] | None = None,
+) -> Iterator[Playback]:
+    """One episode (by default the first) of each scene in `maps` that the policy drove."""
+    for path in _shards(results, policy, behaviour):
+        rules, traffic = stored_rules(path), results / "traffic" / path.relative_to(results / "rollouts")
+        for wave in read_rollouts(path, traffic, lambda name: read_scene(Path(maps[name]), name=name), maps):
+            for index, scene in enumerate(wave.scenes):
+                episode = (episodes or {}).get(scene.name, 0)
+                chosen = (wave.tracks["scene"] == index) & (wave.tracks["episode"] == episode)
+                if chosen.any():
+                    yield playback_of(wave, wave.tracks[chosen], policy, rules)
+
+
+def playback_of(rollouts: Rollouts, tracks: np.ndarray, policy: str, rules: Rules) -> Playback:
+    """`tracks` are those of one scene and episode."""
+    scene = rollouts.scenes[tracks["scene"][0]]
+    rows = {int(t["agent"]): rollouts.steps[t["first"] : t["first"] + t["count"]] for t in tracks}
+    scored = {int(agent): rows[agent] for agent in tracks["agent"][tracks["scored"] != 0]}
+    start = rules.values["init_steps"]
+    frames = np.arange(start, max(track["step"][-1] for track in scored.values()) + 1)
+
+    log = {
+        name: scene.objects[name].T[np.minimum(frames, LOG_FRAMES - 1)]
+        for name in (*_POSE[:3], "vx", "vy", "valid")
+    }
+    log["speed"] = signed_speed(log["vx"], log["vy"], log["heading"])
+    present = (log["valid"] != 0) & (frames < LOG_FRAMES)[:, None]
+    present &= np.isin(np.arange(len(scene.objects)), cast(scene, rules).objects)
+    if not rules.full:  # PufferDrive never brings anyone back
+        present = np.logical_and.accumulate(present, axis=0)
+    dense = {name: np.where(present, log[name].astype(np.float64), np.nan) for name in _POSE}
+    for agent, track in rows.items():
+        shown = track[track["step"] <= frames[-1]]
+        for name, values in dense.items():
+            values[:, agent] = np.nan
+            values[shown["step"] - start, agent] = shown[name]
+    return Playback(
+        scene,
+        policy,
+        rules.protocol,
+        rules.values["goal_radius"],
+        frames,
+        *dense.values(),
+        scored,
+        {agent: track for agent, track in rows.items() if agent not in scored},
+        scene.sdc if scene.sdc in scored else min(scored),
+        rules.interface.dynamics_model,
+    )
+
+
+def observed(results: Path, behaviour: str, playback: Playback) -> Iterator[Seen]:
+    """What the ego saw at each of its rows: the simulator's own observation of the stored poses."""
+    rules, scene = stored_rules(_shards(results, playback.policy, behaviour)[0]), playback.scene
+    own_maps = results / f"maps-{rules.interface.dialect}" / file_name(behaviour)
+    if rules.interface.dialect != DRIVE_2 and own_maps.is_dir():
+        files = scene_files(own_maps)
+        scene = read_scene(files[scene_names(files).index(scene.name)])
+    simulator = Simulator([stage(scene, rules)], rules, [0])
+    actors, centre = simulator.world.actors, simulator.world.scenes["centre"][0]
+    objects, ego = (
+        actors["object"].copy(),
+        np.flatnonzero(simulator.agent_object == playback.ego).astype(np.int32),
+    )
+    for step in playback.tracks[playback.ego]["step"]:
+        x, y, heading = (getattr(playback, name)[step - playback.frames[0], objects] for name in _POSE[:3])
+        actors["x"], actors["y"] = (
+            np.nan_to_num(x - centre[0], nan=FAR),
+            np.nan_to_num(y - centre[1], nan=FAR),
+        )
+        actors["cos"], actors["sin"] = np.cos(heading), np.sin(heading)
+        actors["z"] = scene.objects["z"][objects, min(step, LOG_FRAMES - 1)] - centre[2]
+        for agent, track in (playback.tracks | playback.traffic).items():
+            for row in track[track["step"] == step]:
+                actors["z"][objects == agent] = row["z"] - centre[2]
+                actors["unseen"][objects == agent] = row["ghost"] and rules.interface.dialect == DRIVE_2
+        yield _decode(simulator.observe(ego)[0], rules)
+
+
+def _decode(observation: np.ndarray, rules: Rules) -> Seen:
+    interface, z = rules.interface, int(rules.interface.dialect != DRIVE_2)
+    rows = observation[interface.ego_size :].reshape(-1, interface.row_size)
+    partners, roads = np.split(np.delete(rows, [2] * z, axis=1), [rules.values["observed_partners"]])
+    partners, roads = partners[partners.any(axis=1)], roads[roads.any(axis=1)]
+    middle, half = roads[:, :2] / rules.values["road_obs_norm"], roads[:, 4:6] * roads[:, 2:3] * 100
+    boxes = [partners[:, 3] * 30, partners[:, 2] * 15, np.arctan2(partners[:, 5], partners[:, 4])]
+    return Seen(
+        observation[:2] * 200,
+        float(observation[4 + z] * 30),
+        float(observation[3 + z] * 15),
+        np.column_stack([partners[:, :2] / rules.values["partner_obs_norm"], *boxes]),
+        np.column_stack([middle - half, middle + half, roads[:, 6] + LANE]),
+    )
+
+
+def _shards(results: Path, policy: str, behaviour: str) -> list[Path]:
+    return sorted((results / "rollouts" / policy_folder(policy) / file_name(behaviour)).glob("*.parquet"))

@@ -1,0 +1,122 @@
+"""Whole transitions, for offline RL and debugging: one Parquet row for each episode of a scored agent."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from roadtest.errors import RoadtestError
+from roadtest.evaluation.episodes import Labels, key_columns
+from roadtest.evaluation.loop import Wave
+from roadtest.files import whole_file
+
+_KEY = [("policy", pa.string()), ("behaviour", pa.string()), ("scene", pa.string())]
+_KEY += [("episode", pa.int32()), ("agent", pa.int32())]
+SCHEMA = pa.schema(
+    [
+        *_KEY,
+        ("observations", pa.list_(pa.float32())),  # (steps + 1, values), flat: each is stored once
+        ("actions", pa.list_(pa.float32())),  # (steps,) if discrete, or (steps, 2), flat
+        ("rewards", pa.list_(pa.float32())),
+        ("terminated", pa.bool_()),  # it ended at its goal, so nothing follows the last observation
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Transitions:
+    """One agent's episode. Each array has one row for each step."""
+
+    policy: str
+    behaviour: str
+    scene: str
+    episode: int
+    agent: int
+    observation: np.ndarray
+    action: np.ndarray
+    reward: np.ndarray
+    next_observation: np.ndarray
+    done: np.ndarray  # true in the step that ended the episode, which `max_steps` may have cut off
+    terminated: np.ndarray  # likewise, but only if it ended at its goal rather than by the clock
+
+
+@contextmanager
+def transition_writer(path: Path, labels: Labels) -> Iterator[Callable[[Wave], None]]:
+    schema = SCHEMA.with_metadata(
+        {"roadtest": json.dumps({"schema_version": 1, "checkpoint_step": labels.checkpoint_step})}
+    )
+    with (
+        whole_file(path) as partial,
+        pq.ParquetWriter(partial, schema, compression="zstd", use_dictionary=False) as file,
+    ):
+
+        def append(wave: Wave) -> None:
+            tracks = wave.rollouts.tracks[wave.rollouts.tracks["scored"] != 0]
+            rewards, terminated = [], []
+            for track, actions in zip(tracks, wave.actions, strict=True):
+                rows = wave.rollouts.steps[track["first"] : track["first"] + track["count"]]
+                earned = np.zeros(
+                    len(actions) + 1, np.float32
+                )  # a removed agent has no rows, and earns nothing
+                earned[rows["step"] - rows["step"][0]] = rows["reward"]
+                rewards.append(earned[1:])
+                terminated.append(bool(rows["at_goal"][-1]))
+            columns = key_columns(labels, wave.rollouts, tracks) | {
+                "observations": [seen.ravel() for seen in wave.observations],
+                "actions": [chosen.astype(np.float32).ravel() for chosen in wave.actions],
+                "rewards": rewards,
+                "terminated": terminated,
+            }
+            file.write_table(pa.table(columns, SCHEMA), row_group_size=8)
+
+        yield append
+
+
+def load_transitions(
+    folder: str | os.PathLike[str], latest: int | None = None, max_steps: int | None = None
+) -> list[Transitions]:
+    """The episodes stored anywhere under `folder`, oldest first, or the `latest` of them.
+
+    Episodes are ordered by training step, then as they were driven. Each is cut to its first `max_steps`.
+    """
+    if min(latest or 0, max_steps or 0) < 0:
+        raise ValueError("latest and max_steps cannot be negative.")
+    paths = [path for path in Path(folder).rglob("*.parquet") if pq.read_schema(path).equals(SCHEMA)]
+    if not paths:
+        raise RoadtestError(f"{folder} holds no transitions; store them with eval.transitions: true.")
+    episodes: list[Transitions] = []
+    for path in sorted(paths, key=lambda path: (_training_step(path), path), reverse=True):
+        file = pq.ParquetFile(path)
+        for group in reversed(range(file.num_row_groups)):
+            if latest is not None and len(episodes) >= latest:
+                break
+            table = file.read_row_group(group)
+            episodes += [_episode(table, row, max_steps) for row in reversed(range(len(table)))]
+    return episodes[:latest][::-1]
+
+
+def _training_step(path: Path) -> int:
+    return json.loads(pq.read_schema(path).metadata[b"roadtest"])["checkpoint_step"] or 0
+
+
+def _episode(table: pa.Table, row: int, max_steps: int | None) -> Transitions:
+    observations, actions, rewards = (table[name][row].values.to_numpy() for name in SCHEMA.names[5:8])
+    steps = len(rewards)
+    observations, done = observations.reshape(steps + 1, -1), np.arange(steps) == steps - 1
+    actions = actions.astype(np.int64) if len(actions) == steps else actions.reshape(steps, 2)
+    arrays = (
+        observations[:-1],
+        actions,
+        rewards,
+        observations[1:],
+        done,
+        done & table["terminated"][row].as_py(),
+    )
+    key = {name: table[name][row].as_py() for name, _ in _KEY}
+    return Transitions(*key.values(), *(array[:max_steps].copy() for array in arrays))
