@@ -1,0 +1,33 @@
+"""The `compare:` settings, and what the tables are told about each policy."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+# The behaviour that counts each scene once, whatever its classes.
+ALL = "all"
+
+
+class Compare(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    # A policy that every checkpoint is compared with, besides the checkpoint before it.
+    reference: str | None = None
+    # What the gate judges; the first also picks a run's best checkpoint.
+    # None: driving_score and success, or pd_score and success under PufferDrive's protocols.
+    metrics: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
+    # A change no larger than this, in the metric's own unit, is neither better nor worse.
+    tolerance: Annotated[float, Meta(ge=0, le=1e9)] = 0.02
+
+
+class PolicyInfo(msgspec.Struct, frozen=True, kw_only=True):
+    policy: str
+    kind: Literal["baseline", "checkpoint", "custom"]
+    run: str | None = None
+    checkpoint_step: int | None = None
+    agent_steps: int | None = None
+    variant: str | None = None
+    group: str | None = None
+    dialect: str | None = None
+    path: str | None = None
+    sha256: str | None = None
+    latest: bool = False
