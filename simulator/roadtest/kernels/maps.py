@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from roadtest.kernels.declare import Array, kernel, record
+from roadtest.kernels.declare import Array, DoubleRows, FloatRows, Floats, Ints, kernel, record
 
 LOG_FRAMES = 91
 FAR = np.float32(-10000)  # "no data" in Waymo's files, and "not in the world" in PufferDrive
@@ -39,8 +39,33 @@ Roads = Annotated[np.ndarray, Array(ROAD, readonly=True)]
 Points = Annotated[np.ndarray, Array(np.float32, 2, readonly=True)]  # (points, 3)
 
 
+# What `measure_scene` reports. The first five are largest magnitudes, where a NaN counts as infinite.
+TOP_POSITION, TOP_VELOCITY, TOP_HEADING, TOP_SIZE, TOP_UNUSED, ROAD_SPAN, MEASURES = range(7)
+
+
 @kernel("thinning")
-def thin_line(
-    line: Annotated[np.ndarray, Array(np.float64, 2)], max_area: float, max_squared_span: float, use_z: int
-) -> int:
+def thin_line(line: DoubleRows, max_area: float, max_squared_span: float, use_z: int) -> int:
     """Thin a (points, 3) polyline in place, as PufferDrive does. Returns how many points survive."""
+
+
+@kernel("thinning")
+def thin_lines(
+    points: DoubleRows, counts: Ints, chosen: Ints, max_area: float, max_squared_span: float, use_z: int
+) -> int:
+    """Thin the chosen ones of consecutive polylines, and close the gaps. Returns the new sum of `counts`."""
+
+
+@kernel("maps")
+def unpack_roads(
+    words: Annotated[np.ndarray, Array(np.int32, readonly=True)],
+    reals: Annotated[np.ndarray, Array(np.float32, readonly=True)],
+    legacy: int,
+    roads: Annotated[np.ndarray, Array(ROAD)],
+    points: FloatRows,
+) -> int:
+    """Read a map's road records, given as both int32 and float32. Returns how many of them fit."""
+
+
+@kernel("maps")
+def measure_scene(objects: Objects, roads: Roads, points: Points, measures: Floats) -> None:
+    """Fill `measures`. TOP_UNUSED covers frames that are not valid, and the sizes and goals of roads."""

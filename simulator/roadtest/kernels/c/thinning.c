@@ -27,3 +27,17 @@ int64_t rt_thin_line(Float64Array line, double max_area, double max_squared_span
     }
     return count;
 }
+
+int64_t rt_thin_lines(Float64Array points, Int32Array counts, Int32Array chosen, double max_area,
+                      double max_squared_span, int64_t use_z) {
+    int64_t first = 0, kept = 0;
+    for (int64_t index = 0; index < counts.n; index++) {
+        Float64Array line = {points.at + 3 * first, MIN(counts.at[index], points.n - first), 3};
+        first += line.n;
+        int64_t count = chosen.at[index] ? rt_thin_line(line, max_area, max_squared_span, use_z) : line.n;
+        memmove(points.at + 3 * kept, line.at, 3 * count * sizeof(double));
+        counts.at[index] = (int32_t)count;
+        kept += count;
+    }
+    return kept;
+}

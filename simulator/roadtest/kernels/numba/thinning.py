@@ -32,3 +32,25 @@ def thin_line(line: np.ndarray, max_area: float, max_squared_span: float, use_z:
             break
         count = kept
     return count
+
+
+@jit
+def thin_lines(
+    points: np.ndarray,
+    counts: np.ndarray,
+    chosen: np.ndarray,
+    max_area: float,
+    max_squared_span: float,
+    use_z: int,
+) -> int:
+    first, kept = 0, 0
+    for index in range(len(counts)):
+        line = points[first : first + counts[index]]
+        first += len(line)
+        count = thin_line(line, max_area, max_squared_span, use_z) if chosen[index] else len(line)
+        for p in range(count):
+            for axis in range(3):
+                points[kept + p, axis] = line[p, axis]
+        counts[index] = count
+        kept += count
+    return kept

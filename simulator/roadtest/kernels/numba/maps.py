@@ -1,0 +1,76 @@
+"""Reading and measuring a map that nobody has checked yet."""
+
+import numpy as np
+
+from roadtest.kernels.maps import (
+    LOG_FRAMES,
+    ROAD_SPAN,
+    TOP_HEADING,
+    TOP_POSITION,
+    TOP_SIZE,
+    TOP_UNUSED,
+    TOP_VELOCITY,
+)
+from roadtest.kernels.numba.jit import f32, inline, jit
+
+
+@jit
+def unpack_roads(
+    words: np.ndarray, reals: np.ndarray, legacy: int, roads: np.ndarray, points: np.ndarray
+) -> int:
+    head, at, first = 2 if legacy else 4, 0, 0
+    for index in range(len(roads)):
+        if at + head > len(words):
+            return index
+        count = np.int64(words[at + head - 1])
+        tail = at + head + 3 * count
+        if count < 0 or first + count > len(points) or tail + 7 > len(words):
+            return index
+        road = roads[index]
+        road.kind, road.id = words[at if legacy else at + 1], 0 if legacy else words[at + 2]
+        road.first, road.count = first, count
+        for p in range(count):
+            for axis in range(3):
+                points[first + p, axis] = reals[at + head + axis * count + p]
+        road.width, road.length, road.height = reals[tail], reals[tail + 1], reals[tail + 2]
+        road.goal_x, road.goal_y, road.goal_z = reals[tail + 3], reals[tail + 4], reals[tail + 5]
+        road.expert = words[tail + 6]
+        at, first = tail + 7, first + count
+    return len(roads)
+
+
+@inline
+def _magnitude(value: float) -> float:
+    return abs(value) if value == value else f32(np.inf)
+
+
+@inline
+def _largest(a: float, b: float, c: float) -> float:
+    return max(_magnitude(a), _magnitude(b), _magnitude(c))
+
+
+@jit
+def measure_scene(objects: np.ndarray, roads: np.ndarray, points: np.ndarray, measures: np.ndarray) -> None:
+    position = velocity = heading = size = unused = f32(0)
+    for body in objects:
+        size = max(size, _largest(body.width, body.length, body.height))
+        position = max(position, _largest(body.goal_x, body.goal_y, body.goal_z))
+        x, y, z, vx, vy, vz = body.x, body.y, body.z, body.vx, body.vy, body.vz
+        for t in range(LOG_FRAMES):
+            place, pace = _largest(x[t], y[t], z[t]), _largest(vx[t], vy[t], vz[t])
+            angle = _magnitude(body.heading[t])
+            if body.valid[t] != 0:
+                position, velocity, heading = max(position, place), max(velocity, pace), max(heading, angle)
+            else:
+                unused = max(unused, max(place, pace, angle))
+    for road in roads:
+        unused = max(unused, _largest(road.width, road.length, road.height))
+        unused = max(unused, _largest(road.goal_x, road.goal_y, road.goal_z))
+    x_min, y_min, x_max, y_max = f32(np.inf), f32(np.inf), f32(-np.inf), f32(-np.inf)
+    for p in range(len(points)):
+        position = max(position, _largest(points[p, 0], points[p, 1], points[p, 2]))
+        x_min, x_max = min(x_min, points[p, 0]), max(x_max, points[p, 0])
+        y_min, y_max = min(y_min, points[p, 1]), max(y_max, points[p, 1])
+    measures[TOP_POSITION], measures[TOP_VELOCITY], measures[TOP_HEADING] = position, velocity, heading
+    measures[TOP_SIZE], measures[TOP_UNUSED] = size, unused
+    measures[ROAD_SPAN] = max(f32(0), x_max - x_min, y_max - y_min)

@@ -1,0 +1,164 @@
+"""From a scene's JSON to the records of a map, as PufferDrive's converter makes them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from roadtest.errors import SceneError
+from roadtest.kernels import maps
+from roadtest.kernels.maps import LOG_FRAMES
+from roadtest.scenes import json_schema as schema
+from roadtest.scenes.folders import HeadingUnit
+from roadtest.scenes.headings import in_radians, likely_unit
+from roadtest.scenes.limits import check_count
+from roadtest.scenes.scene import Scene
+
+OBJECT_KINDS = {"vehicle": maps.VEHICLE, "pedestrian": maps.PEDESTRIAN, "cyclist": maps.CYCLIST}
+ROAD_KINDS = {
+    "lane": maps.LANE,
+    "road_line": maps.LINE,
+    "road_edge": maps.EDGE,
+    "stop_sign": maps.STOP_SIGN,
+    "crosswalk": maps.CROSSWALK,
+    "speed_bump": maps.SPEED_BUMP,
+    "driveway": maps.DRIVEWAY,
+}
+# Per dialect: the largest triangle and squared span over which a point is dropped, and whether z counts.
+THINNING = {"drive-2.0": (0.1, 250.0, 0), "drive-3.0": (0.1, 25.0, 1)}
+
+_UNCLASSIFIED = ("other", "unset")
+_KIND_OF_CODE = (
+    dict.fromkeys(range(5), maps.LANE)
+    | dict.fromkeys(range(5, 14), maps.LINE)
+    | dict.fromkeys(range(14, 17), maps.EDGE)
+    | {17: maps.STOP_SIGN, 18: maps.CROSSWALK, 19: maps.SPEED_BUMP, 20: maps.DRIVEWAY}
+)
+_LONGEST_UNTHINNED = 10
+_NO_GOAL = schema.Point(0.0, 0.0)
+
+
+def decode_scene(content: bytes, name: str, heading_unit: HeadingUnit, dialect: str) -> Scene:
+    document = schema.parse(content)
+    bodies, metadata = document.objects or [], document.metadata or schema.Metadata()
+    tracks = tuple(track.track_index for track in metadata.tracks_to_predict or ())
+    check_count(len(tracks), "tracks to predict")
+    notes: list[str] = []
+    # A number too large for float32 becomes infinite, and `limits` then names it.
+    with np.errstate(over="ignore", invalid="ignore"):
+        objects = _objects(bodies, notes)
+        objects["heading"] = _headings(document, objects, heading_unit, notes)
+        roads, points = _roads(document.roads or [], dialect, notes)
+    return Scene(name, objects, roads, points, _recording_car(document, notes), tracks, tuple(notes))
+
+
+def _objects(bodies: list[schema.Object], notes: list[str]) -> np.ndarray:
+    check_count(len(bodies), "objects")
+    objects = _records(bodies, maps.OBJECT)
+    objects["frames"] = LOG_FRAMES
+    objects["kind"] = [_object_kind(index, body.type) for index, body in enumerate(bodies)]
+    objects["valid"] = _frames([body.valid for body in bodies])
+    places, paces = [_axes(body.position) for body in bodies], [_axes(body.velocity) for body in bodies]
+    for axis, letter in enumerate("xyz"):
+        objects[letter] = _frames([place[axis] for place in places])
+        objects[f"v{letter}"] = _frames([pace[axis] for pace in paces])
+
+    if unclassified := [i for i, body in enumerate(bodies) if str(body.type).lower() in _UNCLASSIFIED]:
+        objects["expert"][unclassified] = 1
+        notes.append(f"objects of type other or unset ({len(unclassified)}) are replayed as vehicles")
+    if (longest := max((len(body.valid) for body in bodies), default=0)) > LOG_FRAMES:
+        notes.append(f"the log has {longest} frames, and only the first {LOG_FRAMES} are kept")
+    logged = np.array([min(len(x), len(b.heading)) for (x, _, _), b in zip(places, bodies, strict=True)])
+    if short := (objects["valid"] * (np.arange(LOG_FRAMES) >= logged[:, None])).any(axis=1).sum():
+        notes.append(f"objects with valid frames that lack a position or heading ({short}) get zeros there")
+    if aimless := sum(body.goal is None for body in bodies):
+        notes.append(f"objects without a goalPosition ({aimless}) get the origin as their goal")
+    return objects
+
+
+def _object_kind(index: int, word: str | int) -> int:
+    kind = OBJECT_KINDS.get(word.lower()) if isinstance(word, str) else word
+    if kind is not None and maps.VEHICLE <= kind <= maps.CYCLIST:
+        return kind
+    if str(word).lower() in _UNCLASSIFIED:
+        return maps.VEHICLE
+    raise SceneError(f"object {index} has the type {word!r:.40}, not {', '.join(OBJECT_KINDS)} or other")
+
+
+def _records(elements: Sequence[schema.Element], dtype: np.dtype) -> np.ndarray:
+    """Records with the fields that objects and roads share."""
+    records = np.zeros(len(elements), dtype)
+    records["id"] = [element.id or 0 for element in elements]
+    records["expert"] = [element.mark_as_expert for element in elements]
+    for size in ("width", "length", "height"):
+        records[size] = [getattr(element, size) for element in elements]
+    goals = _axes([element.goal or _NO_GOAL for element in elements])
+    records["goal_x"], records["goal_y"], records["goal_z"] = (np.array(axis, float) for axis in goals)
+    return records
+
+
+def _axes(points: list[schema.Point] | schema.Columns) -> tuple[list[schema.Number], ...]:
+    if isinstance(points, schema.Columns):
+        return points.x, points.y, points.z
+    return [p.x for p in points], [p.y for p in points], [p.z for p in points]
+
+
+def _frames(logs: Sequence[Sequence[schema.Number]]) -> np.ndarray:
+    """(objects, 91) float64: each log cut, or padded with zeros."""
+    rows = (log if len(log) == LOG_FRAMES else [*log, *[0] * LOG_FRAMES][:LOG_FRAMES] for log in logs)
+    return np.fromiter(chain.from_iterable(rows), float, len(logs) * LOG_FRAMES).reshape(-1, LOG_FRAMES)
+
+
+def _headings(
+    document: schema.Document, objects: np.ndarray, unit: HeadingUnit, notes: list[str]
+) -> np.ndarray:
+    headings = _frames([body.heading for body in document.objects or ()])
+    if not np.isfinite(headings[objects["valid"] != 0]).all():
+        return headings  # for `limits` to refuse, with the place
+    found = likely_unit(headings, objects, document.metadata is not None) if unit == "auto" else unit
+    if found is None:
+        raise SceneError(
+            "its motion does not tell whether its headings are in radians or degrees; "
+            "set `heading_unit` to one of them"
+        )
+    if found == "radians":
+        return headings
+    notes.append("headings were read as degrees" + " (`heading_unit` overrides this)" * (unit == "auto"))
+    return in_radians(headings, objects)
+
+
+def _recording_car(document: schema.Document, notes: list[str]) -> int:
+    bodies, metadata = document.objects or [], document.metadata
+    if metadata and metadata.sdc_track_index is not None:
+        return metadata.sdc_track_index
+    if marked := [index for index, body in enumerate(bodies) if body.is_sdc]:
+        return marked[0]
+    if metadata or not bodies:
+        return -1
+    # Scenario Dreamer moves the car to the front, and leaves its old place in `ego_idx`.
+    place, index = ("last", len(bodies) - 1) if document.ego_idx is None else ("first", 0)
+    notes.append(f"there is no metadata, so the {place} object is taken as the recording car")
+    return index
+
+
+def _roads(elements: list[schema.Road], dialect: str, notes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    check_count(len(elements), "roads")
+    counts = np.array([len(road.geometry) for road in elements], np.int32)
+    check_count(counts.sum(), "road points")
+    roads = _records(elements, maps.ROAD)
+    words = [str(road.type).lower() for road in elements]
+    codes = [road.map_element_id or 0 for road in elements]
+    roads["kind"] = [
+        ROAD_KINDS.get(word) or _KIND_OF_CODE.get(code, code) for word, code in zip(words, codes, strict=True)
+    ]
+    for word, count in Counter(word for word in words if word not in ROAD_KINDS).most_common(3):
+        notes.append(f"roads of the unknown type {word!r:.40} ({count}) take their kind from map_element_id")
+
+    points = np.empty((counts.sum(), 3))
+    for axis, values in enumerate(_axes(list(chain.from_iterable(road.geometry for road in elements)))):
+        points[:, axis] = np.fromiter(values, float, len(values))
+    thinned = (roads["kind"] <= maps.EDGE) & (counts > _LONGEST_UNTHINNED)
+    kept = maps.thin_lines(points, counts, thinned.astype(np.int32), *THINNING[dialect])
+    roads["count"], roads["first"] = counts, np.cumsum(counts) - counts
+    return roads, points[:kept].astype(np.float32)

@@ -1,0 +1,87 @@
+"""The keys that are read from a scene's JSON, in all its dialects. Other keys are skipped."""
+
+import codecs
+import json
+import math
+from typing import Annotated, Any
+
+import msgspec
+
+from roadtest.errors import SceneError
+
+Int32 = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
+Number = float | None  # null is how some writers spell NaN
+
+
+class Point(msgspec.Struct, gc=False):
+    x: Number = math.nan
+    y: Number = math.nan
+    z: Number = 0.0
+
+
+class Columns(msgspec.Struct, gc=False):
+    x: list[Number]
+    y: list[Number]
+    z: list[Number] = []
+
+
+class Element(msgspec.Struct, gc=False):
+    id: Int32 | None = None
+    width: float = 0.0
+    length: float = 0.0
+    height: float = 0.0
+    goal: Point | None = msgspec.field(default=None, name="goalPosition")
+    mark_as_expert: bool | Int32 = False
+
+
+class Object(Element, gc=False):
+    type: str | int = "vehicle"
+    position: list[Point] | Columns = []
+    velocity: list[Point] | Columns = []
+    heading: list[Number] = []
+    valid: list[bool | Int32] = []
+    is_sdc: bool | int = False
+
+
+class Road(Element, gc=False):
+    type: str | int | None = None
+    map_element_id: Int32 | None = None
+    geometry: list[Point] = []
+
+
+class Prediction(msgspec.Struct, gc=False):
+    track_index: Int32 = -1
+
+
+class Metadata(msgspec.Struct):
+    sdc_track_index: Int32 | None = None
+    tracks_to_predict: list[Prediction] | None = None
+
+
+class Document(msgspec.Struct):
+    objects: list[Object] | None = None
+    roads: list[Road] | None = None
+    metadata: Metadata | None = None
+    ego_idx: Any = None
+
+
+_DECODER = msgspec.json.Decoder(Document, strict=False)
+
+
+def parse(content: bytes) -> Document:
+    try:
+        try:
+            document = _DECODER.decode(content.removeprefix(codecs.BOM_UTF8))
+        except msgspec.ValidationError:
+            raise
+        except msgspec.DecodeError:
+            # Python writes NaN, which only its own slower parser reads. That one also names the line.
+            document = msgspec.convert(json.loads(content), Document, strict=False)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("`", "").replace(" - at $.", " at ")
+        raise SceneError(f"it is not a scene: {cause[0].lower()}{cause[1:]}") from None
+    except (ValueError, RecursionError) as error:
+        raise SceneError(f"it is cut short or not JSON: {error}") from None
+    if document.objects is None and document.roads is None:
+        raise SceneError("it is not a scene: it has neither `objects` nor `roads`")
+    return document
