@@ -1,0 +1,78 @@
+"""Where the camera of the `topdown` and `follow` views is. Panels side by side share it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from roadtest.evaluation.playback import Playback
+from roadtest.render.canvas import Camera
+from roadtest.render.panel import Panel
+
+MARGIN_METRES = 12.0
+# The closest that each view comes: metres across a square with the picture's area.
+TOPDOWN_METRES = 62.0
+FOLLOW_METRES = 50.0
+
+
+def human_path(playback: Playback, agent: int) -> np.ndarray:
+    """(points, 2): the agent's log from the starting frame."""
+    log = playback.scene.objects[agent]
+    valid = (log["valid"] != 0) & (np.arange(len(log["valid"])) >= playback.frames[0])
+    return np.column_stack([log["x"], log["y"]])[valid].astype(np.float64)
+
+
+def goal_of(playback: Playback, agent: int) -> np.ndarray:
+    log = playback.scene.objects[agent]
+    return np.array([log["goal_x"], log["goal_y"]], np.float64)
+
+
+def topdown(panels: Sequence[Panel], frames: np.ndarray, size: np.ndarray) -> tuple[Camera, np.ndarray]:
+    """A still camera that holds every scored drive, and its offset in pixels at each frame: none."""
+    playback = panels[0].playback
+    parts = [human_path(playback, playback.ego), goal_of(playback, playback.ego)[None]]
+    parts += [_driven(panel.playback, agent) for panel in panels for agent in panel.playback.tracks]
+    points = np.concatenate(parts)
+    camera = Camera(points[0], 1.0, _angle(playback, size))
+    offsets = camera.offsets(points)
+    low, high = offsets.min(axis=0), offsets.max(axis=0)
+    scale = min(*(size / (high - low + 2 * MARGIN_METRES)), np.sqrt(size.prod()) / TOPDOWN_METRES)
+    return Camera(camera.moved((low + high) / 2).centre, scale, camera.angle), np.zeros((len(frames), 2), int)
+
+
+def follow(panels: Sequence[Panel], frames: np.ndarray, size: np.ndarray) -> tuple[Camera, np.ndarray]:
+    """A camera that stays between the egos. It moves by whole pixels, so the roads are drawn only once."""
+    egos = np.stack([ego_positions(panel, frames) for panel in panels])
+    camera = Camera(egos[0, 0], 1.0, _angle(panels[0].playback, size))
+    offsets = camera.offsets(egos)
+    low, high = offsets.min(axis=0), offsets.max(axis=0)
+    apart = (high - low).max(axis=0)
+    scale = min(*(size / (apart + 2 * MARGIN_METRES)), np.sqrt(size.prod()) / FOLLOW_METRES)
+    return Camera(camera.centre, scale, camera.angle), np.rint((low + high) / 2 * scale).astype(int)
+
+
+def ego_positions(panel: Panel, frames: np.ndarray) -> np.ndarray:
+    """(frames, 2), carried through gaps and held after the ego has left."""
+    playback = panel.playback
+    x, y = playback.x[:, playback.ego], playback.y[:, playback.ego]
+    there = np.isfinite(x)
+    return np.column_stack([np.interp(frames, playback.frames[there], axis[there]) for axis in (x, y)])
+
+
+def forward_angle(size: np.ndarray) -> float:
+    """Forward is along the picture's longer side: to the right, or up."""
+    return 0.0 if size[0] > 1.25 * size[1] else -np.pi / 2
+
+
+def _angle(playback: Playback, size: np.ndarray) -> float:
+    """Turn the map so that the road on which the ego starts, or else ends, runs along the picture."""
+    log, first = playback.scene.objects[playback.ego], playback.frames[0]
+    heading = float(log["heading"][first])
+    journey = goal_of(playback, playback.ego) - [log["x"][first], log["y"][first]]
+    turn = np.angle(complex(*journey) * np.exp(-1j * heading)) if np.hypot(*journey) > 10 else 0.0
+    quarter_turns = np.round(turn / (np.pi / 2))
+    return heading + (turn if abs(turn) < 0.2 and np.hypot(*journey) > 80 else quarter_turns * np.pi / 2) + forward_angle(size)
+
+
+def _driven(playback: Playback, agent: int) -> np.ndarray:
+    points = np.column_stack([playback.x[:, agent], playback.y[:, agent]])
+    return points[np.isfinite(points[:, 0])]

@@ -1,0 +1,121 @@
+"""How an episode went, in words and in moments. The verdicts are the table's, so a video agrees with it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from roadtest.evaluation.playback import Playback
+from roadtest.kernels.maps import CYCLIST, PEDESTRIAN, VEHICLE
+from roadtest.kernels.tracks import COLLISION, OFFROAD
+from roadtest.render import colours
+from roadtest.render.panel import Panel
+from roadtest.scenes.scene import FRAME_SECONDS
+
+_KINDS = {VEHICLE: "a vehicle", PEDESTRIAN: "a pedestrian", CYCLIST: "a cyclist"}
+
+
+class Incident(NamedTuple):
+    """A scored agent's first collision, or the first time that it left the road."""
+
+    name: str
+    frame: int
+    agent: int
+    other: int | None = None
+
+
+class Outcome(NamedTuple):
+    headline: str
+    detail: str
+    colour: colours.Colour
+
+
+def clock(frame: int) -> str:
+    return f"{frame * FRAME_SECONDS:.1f} s"
+
+
+def incidents(panel: Panel) -> list[Incident]:
+    found = []
+    for agent, row in panel.rows.items():
+        if row["collided"] and row["collision_step"] is not None:
+            found.append(Incident("collision", row["collision_step"], agent, row["collided_with"]))
+        if row["offroad"]:
+            track = panel.playback.tracks[agent][1:]  # PufferDrive does not count the starting frame
+            flagged = track["step"][track["contact"] == OFFROAD]
+            frame = row.get("offroad_step", flagged[0] if len(flagged) else None)
+            if frame is not None:
+                found.append(Incident("off-road", int(frame), agent))
+    return found
+
+
+def outcome(panel: Panel) -> Outcome:
+    row, playback = panel.row, panel.playback
+    own = {incident.name: incident for incident in incidents(panel) if incident.agent == playback.ego}
+    when = {name: f" at {clock(incident.frame)}" for name, incident in own.items()}
+    words, colour = [], colours.CONTACT
+    if row["collided"]:
+        words.append("collision" + when.get("collision", ""))
+        if (other := row["collided_with"]) is not None:
+            words.append("with " + _KINDS.get(int(playback.scene.objects["kind"][other]), "an object"))
+        if row.get("at_fault_collision"):
+            words.append("at fault")
+        elif row.get("not_at_fault_collision"):
+            words.append("not at fault")
+        elif row.get("artefact_overlap"):
+            words.append("a data artefact")
+    if row["offroad"]:
+        words.append("off-road" + when.get("off-road", ""))
+    if row["success"]:
+        words, colour = ["success", *words], colours.SUCCESS
+    elif not words:
+        colour = colours.MUTED
+        words += ["failure"] if row["goal_reached"] else []
+    words.append("goal reached" if row["goal_reached"] else "goal not reached")
+    if len(panel.rows) > 1:
+        words.append(f"{sum(bool(r['success']) for r in panel.rows.values())} of {len(panel.rows)} agents succeed")
+    return Outcome(words[0].capitalize(), ", ".join(words[1:]), colour)
+
+
+def in_contact(panel: Panel) -> np.ndarray:
+    """(frames, objects): who is in a collision, from the first that the table counts."""
+    playback = panel.playback
+    touching = np.zeros(playback.x.shape, bool)
+    for name, frame, agent, other in incidents(panel):
+        if name != "collision":
+            continue
+        overlaps = _overlaps(playback, agent) & (playback.frames >= frame)[:, None]
+        if playback.protocol != "full":  # PufferDrive's boxes are smaller than those that are drawn
+            track = playback.tracks[agent]
+            overlaps &= np.isin(playback.frames, track["step"][track["contact"] == COLLISION])[:, None]
+        touching |= overlaps
+        touching[:, agent] |= overlaps.any(axis=1)
+        touching[panel.index(frame), [agent] if other is None else [agent, other]] = True
+    return touching
+
+
+def place(panel: Panel, incident: Incident) -> np.ndarray:
+    """The point of the agent's box that is nearest to whatever it hit; its centre if it left the road."""
+    playback, at, agent = panel.playback, panel.index(incident.frame), incident.agent
+    spots = playback.x[at] + 1j * playback.y[at]
+    spot = spots[agent]
+    if incident.other is not None and np.isfinite(spots[incident.other]):
+        turn, body = np.exp(1j * playback.heading[at, agent]), playback.scene.objects[agent]
+        offset, half = (spots[incident.other] - spot) / turn, np.array([body["length"], body["width"]]) / 2
+        spot += turn * complex(*np.clip([offset.real, offset.imag], -half, half))
+    return np.array([spot.real, spot.imag])
+
+
+def _overlaps(playback: Playback, agent: int) -> np.ndarray:
+    """(frames, objects): true-size boxes with no separating axis between them and the agent's."""
+    length, width = playback.scene.objects["length"] / 2, playback.scene.objects["width"] / 2
+    spots, turns = playback.x + 1j * playback.y, np.exp(1j * playback.heading)
+    offset, own_turn = spots - spots[:, [agent]], turns[:, [agent]]
+    between, mine, theirs = turns * own_turn.conj(), offset * own_turn.conj(), offset * turns.conj()
+    cos, sin = abs(between.real), abs(between.imag)
+    overlaps = (
+        (abs(mine.real) < length[agent] + length * cos + width * sin)
+        & (abs(mine.imag) < width[agent] + length * sin + width * cos)
+        & (abs(theirs.real) < length + length[agent] * cos + width[agent] * sin)
+        & (abs(theirs.imag) < width + length[agent] * sin + width[agent] * cos)
+    )
+    overlaps[:, agent] = False
+    return overlaps
