@@ -70,7 +70,11 @@ def _angle(playback: Playback, size: np.ndarray) -> float:
     journey = goal_of(playback, playback.ego) - [log["x"][first], log["y"][first]]
     turn = np.angle(complex(*journey) * np.exp(-1j * heading)) if np.hypot(*journey) > 10 else 0.0
     quarter_turns = np.round(turn / (np.pi / 2))
-    return heading + (turn if abs(turn) < 0.2 and np.hypot(*journey) > 80 else quarter_turns * np.pi / 2) + forward_angle(size)
+    return (
+        heading
+        + (turn if abs(turn) < 0.2 and np.hypot(*journey) > 80 else quarter_turns * np.pi / 2)
+        + forward_angle(size)
+    )
 
 
 def _driven(playback: Playback, agent: int) -> np.ndarray:

@@ -44,7 +44,9 @@ class Canvas:
         beyond = (abs(self.camera.offsets(points)) - self.size / 2).max(axis=-1)
         return beyond <= margin * self.camera.scale
 
-    def lines(self, lines: np.ndarray | Sequence[np.ndarray], colour: Colour, width: float = 1, closed: bool = False) -> None:
+    def lines(
+        self, lines: np.ndarray | Sequence[np.ndarray], colour: Colour, width: float = 1, closed: bool = False
+    ) -> None:
         if len(lines):
             thickness = max(round(width - 0.8), 1)  # anti-aliasing adds nearly a pixel
             cv2.polylines(self.image, self._each(lines), closed, colour, thickness, cv2.LINE_AA, _SHIFT)
@@ -74,7 +76,9 @@ class Canvas:
     def _each(self, lines: np.ndarray | Sequence[np.ndarray]) -> list[np.ndarray]:
         if isinstance(lines, np.ndarray):
             return list(self._fixed(lines))
-        return np.split(self._fixed(np.concatenate(lines)), np.cumsum([len(line) for line in lines[:-1]], dtype=int))
+        return np.split(
+            self._fixed(np.concatenate(lines)), np.cumsum([len(line) for line in lines[:-1]], dtype=int)
+        )
 
 
 def placed(shape: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -39,8 +39,28 @@ def outline(colour: Colour) -> Colour:
 def palette() -> list[Colour]:
     """256 colours for a GIF: each of ours exactly, and the blends that anti-aliasing makes of them."""
     bodies = [EGO, AGENT, VEHICLE, PEDESTRIAN, CYCLIST, CONTACT]
-    exact = [PAPER, INK, MUTED, RULE, GROUND, ASPHALT, DRIVEWAY, LANE, EDGE, SPEED_BUMP, GOAL, SUCCESS, *bodies]
-    ramps = [(INK, PAPER, 24), (EDGE, GROUND, 6), (ASPHALT, PAPER, 4), (ASPHALT, GROUND, 3), (LANE, ASPHALT, 2)]
+    exact = [
+        PAPER,
+        INK,
+        MUTED,
+        RULE,
+        GROUND,
+        ASPHALT,
+        DRIVEWAY,
+        LANE,
+        EDGE,
+        SPEED_BUMP,
+        GOAL,
+        SUCCESS,
+        *bodies,
+    ]
+    ramps = [
+        (INK, PAPER, 24),
+        (EDGE, GROUND, 6),
+        (ASPHALT, PAPER, 4),
+        (ASPHALT, GROUND, 3),
+        (LANE, ASPHALT, 2),
+    ]
     ramps += [(colour, ground, 6) for colour in (*bodies, GOAL, SUCCESS) for ground in (ASPHALT, PAPER)]
     ramps += [(outline(colour), ground, 5) for colour in bodies for ground in (ASPHALT, colour)]
     blends = [mixed(start, end, step / steps) for start, end, steps in ramps for step in range(steps)]

@@ -71,7 +71,9 @@ def outcome(panel: Panel) -> Outcome:
         words += ["failure"] if row["goal_reached"] else []
     words.append("goal reached" if row["goal_reached"] else "goal not reached")
     if len(panel.rows) > 1:
-        words.append(f"{sum(bool(r['success']) for r in panel.rows.values())} of {len(panel.rows)} agents succeed")
+        words.append(
+            f"{sum(bool(r['success']) for r in panel.rows.values())} of {len(panel.rows)} agents succeed"
+        )
     return Outcome(words[0].capitalize(), ", ".join(words[1:]), colour)
 
 

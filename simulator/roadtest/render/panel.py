@@ -50,7 +50,9 @@ def load_panels(
 ) -> Iterator[Panel]:
     """A panel for each scene and episode in `chosen`, in the order in which they are stored."""
     rows: dict[str, dict[int, Row]] = {scene: {} for scene in chosen}
-    keys = zip(*(episodes[name].to_pylist() for name in ("policy", "behaviour", "scene", "episode")), strict=True)
+    keys = zip(
+        *(episodes[name].to_pylist() for name in ("policy", "behaviour", "scene", "episode")), strict=True
+    )
     for index, (*owner, scene, episode) in enumerate(keys):
         if chosen.get(scene) == episode and owner == [policy, behaviour]:
             row = episodes.slice(index, 1).to_pylist()[0]

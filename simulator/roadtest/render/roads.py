@@ -41,7 +41,9 @@ def _in_view(scene: Scene, canvas: Canvas) -> dict[int, list[np.ndarray]]:
     points = scene.points[:, :2].astype(np.float64)
     offsets, reach = canvas.camera.offsets(points), canvas.size / 2 + LANE_METRES * canvas.camera.scale
     low, high = np.minimum.reduceat(offsets, roads["first"]), np.maximum.reduceat(offsets, roads["first"])
-    for kind, first, count in roads[((low < reach) & (high > -reach)).all(axis=1)][["kind", "first", "count"]].tolist():
+    for kind, first, count in roads[((low < reach) & (high > -reach)).all(axis=1)][
+        ["kind", "first", "count"]
+    ].tolist():
         found[kind].append(points[first : first + count])
     return found
 

@@ -32,7 +32,9 @@ def write_video(path: Path, panels: Sequence[Panel], settings: Render, threads: 
 def pictures(panels: Sequence[Panel], settings: Render) -> Iterator[np.ndarray]:
     """The RGB frames. Each is drawn over the one before, so copy any that you keep."""
     unit = _unit(settings, len(panels))
-    frames = np.arange(min(p.playback.frames[0] for p in panels), max(p.playback.frames[-1] for p in panels) + 1)
+    frames = np.arange(
+        min(p.playback.frames[0] for p in panels), max(p.playback.frames[-1] for p in panels) + 1
+    )
     picture = fill(np.empty((settings.height, settings.width, 3), np.uint8), colours.PAPER)
     top, legend_top = round(captions.HEADER * unit), settings.height - round(captions.LEGEND * unit)
     bottom, gap = legend_top - round(captions.FOOTER * unit), round(8 * unit)
@@ -48,13 +50,17 @@ def pictures(panels: Sequence[Panel], settings: Render) -> Iterator[np.ndarray]:
         grounds = itertools.repeat(fill(np.empty((size[1], size[0], 3), np.uint8), colours.GROUND))
     else:
         views = [WorldView(panel, unit) for panel in panels]
-        camera, offsets = (cameras.follow if settings.view == "follow" else cameras.topdown)(panels, frames, size)
+        camera, offsets = (cameras.follow if settings.view == "follow" else cameras.topdown)(
+            panels, frames, size
+        )
         grounds = backdrops(panels[0], camera, offsets, size, unit)
 
     footers = [captions.Footer(panel, frames, unit) for panel in panels]
     for panel, column in zip(panels, columns, strict=True):
         captions.header(column[:top], panel, unit)
-    captions.legend(picture[legend_top:], list(dict.fromkeys(n for view in views for n in view.legend())), unit)
+    captions.legend(
+        picture[legend_top:], list(dict.fromkeys(n for view in views for n in view.legend())), unit
+    )
     for frame, offset, ground in zip(frames.tolist(), offsets, grounds, strict=False):
         for view, footer, column in zip(views, footers, columns, strict=True):
             column[top:bottom] = ground

@@ -17,7 +17,9 @@ _LARGEST_BACKDROP = 4  # times the picture's area
 _JUMP_METRES = 10.0  # further than anyone drives in a step: a respawn
 
 
-def backdrops(panel: Panel, camera: Camera, offsets: np.ndarray, size: np.ndarray, unit: float) -> Iterator[np.ndarray]:
+def backdrops(
+    panel: Panel, camera: Camera, offsets: np.ndarray, size: np.ndarray, unit: float
+) -> Iterator[np.ndarray]:
     """What does not move, at each frame: windows on a few large pictures."""
     playback, start = panel.playback, 0
     while start < len(offsets):
@@ -39,7 +41,9 @@ class WorldView:
     def __init__(self, panel: Panel, unit: float) -> None:
         self.panel, self.playback, self.unit = panel, panel.playback, unit
         playback, objects = self.playback, panel.playback.scene.objects
-        poses = np.broadcast_arrays(playback.x, playback.y, objects["length"], objects["width"], playback.heading)
+        poses = np.broadcast_arrays(
+            playback.x, playback.y, objects["length"], objects["width"], playback.heading
+        )
         self.boxes = np.stack(poses, axis=-1)  # (frames, objects, 5)
         self.touching = in_contact(panel)
         self.incidents = [(incident, place(panel, incident)) for incident in incidents(panel)]
@@ -63,7 +67,14 @@ class WorldView:
         names |= {colours.PEDESTRIAN: "pedestrian", colours.CYCLIST: "cyclist"}
         present = np.isfinite(self.playback.x).any(axis=0)
         kinds = [name for colour, name in names.items() if (self.traffic[colour] & present).any()]
-        return ["ego", "human", "goal", *kinds, *["contact"] * bool(self.incidents), *["respawned"] * bool(self.ghosts.any())]
+        return [
+            "ego",
+            "human",
+            "goal",
+            *kinds,
+            *["contact"] * bool(self.incidents),
+            *["respawned"] * bool(self.ghosts.any()),
+        ]
 
     def draw(self, canvas: Canvas, frame: int) -> None:
         at = self.panel.index(frame)
@@ -77,11 +88,15 @@ class WorldView:
             symbols.bodies(canvas, boxes[solid & members & ~touching], colour)
         symbols.bodies(canvas, boxes[solid & self.is_ego], colours.EGO)
         symbols.bodies(canvas, boxes[shown & touching & ~self.is_ego], colours.CONTACT)
-        canvas.lines(corners(boxes[shown & touching & self.is_ego]), colours.CONTACT, 3 * self.unit, closed=True)
+        canvas.lines(
+            corners(boxes[shown & touching & self.is_ego]), colours.CONTACT, 3 * self.unit, closed=True
+        )
         symbols.halos(canvas, boxes[shown & self.on_foot], colours.PEDESTRIAN, self.unit)
         if shown[self.playback.ego] and len(self.playback.tracks) > 1:  # it would be lost in the crowd
             ego = boxes[self.playback.ego]
-            canvas.circles(ego[:2], ego[2] * canvas.camera.scale / 2 + 6 * self.unit, colours.EGO, 2 * self.unit)
+            canvas.circles(
+                ego[:2], ego[2] * canvas.camera.scale / 2 + 6 * self.unit, colours.EGO, 2 * self.unit
+            )
         self._incidents(canvas, frame)
         symbols.goal_pointer(canvas, goal_of(self.playback, self.playback.ego), self.ego_path[at], self.unit)
 
@@ -108,6 +123,13 @@ class WorldView:
                 if own:
                     x, y = canvas.pixels(point)
                     side = -1 if incident.name == "collision" else 1
-                    symbols.tag(canvas.image, incident.name, x, y + side * (radius + 15 * self.unit), colours.CONTACT, self.unit)
+                    symbols.tag(
+                        canvas.image,
+                        incident.name,
+                        x,
+                        y + side * (radius + 15 * self.unit),
+                        colours.CONTACT,
+                        self.unit,
+                    )
             if age > 2:  # earlier it would hide the very thing that it marks
                 symbols.cross(canvas, point, self.unit)
