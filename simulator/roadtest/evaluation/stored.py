@@ -17,6 +17,7 @@ from roadtest.evaluation.rollout_files import read_rollouts, stored_rules
 from roadtest.evaluation.rollouts import Rollouts
 from roadtest.files import file_name, policy_folder
 from roadtest.kernels.maps import FAR, LANE, LOG_FRAMES
+from roadtest.kernels.world import NEW_GOAL, RESPAWN
 from roadtest.scenes.folders import scene_files, scene_names
 from roadtest.scenes.reading import read_scene
 
@@ -26,7 +27,7 @@ _POSE = ("x", "y", "heading", "speed")
 class Seen(NamedTuple):
     """An observation, in metres in the observer's frame: x forward, y left."""
 
-    goal: np.ndarray  # (2,)
+    goal: np.ndarray | None  # (2,); None once PufferDrive has drawn a new goal, as those are not stored
     length: float
     width: float
     partners: np.ndarray  # (n, 5): x, y, length, width, heading
@@ -97,23 +98,38 @@ def observed(results: Path, behaviour: str, playback: Playback) -> Iterator[Seen
         scene = read_scene(files[scene_names(files).index(scene.name)])
     simulator = Simulator([stage(scene, rules)], rules, [0])
     actors, centre = simulator.world.actors, simulator.world.scenes["centre"][0]
-    objects, ego = (
-        actors["object"].copy(),
-        np.flatnonzero(simulator.agent_object == playback.ego).astype(np.int32),
-    )
-    for step in playback.tracks[playback.ego]["step"]:
-        x, y, heading = (getattr(playback, name)[step - playback.frames[0], objects] for name in _POSE[:3])
-        actors["x"], actors["y"] = (
-            np.nan_to_num(x - centre[0], nan=FAR),
-            np.nan_to_num(y - centre[1], nan=FAR),
-        )
-        actors["cos"], actors["sin"] = np.cos(heading), np.sin(heading)
-        actors["z"] = scene.objects["z"][objects, min(step, LOG_FRAMES - 1)] - centre[2]
-        for agent, track in (playback.tracks | playback.traffic).items():
-            for row in track[track["step"] == step]:
-                actors["z"][objects == agent] = row["z"] - centre[2]
-                actors["unseen"][objects == agent] = row["ghost"] and rules.interface.dialect == DRIVE_2
-        yield _decode(simulator.observe(ego)[0], rules)
+    ego = np.flatnonzero(simulator.agent_object == playback.ego).astype(np.int32)
+    poses = {name: values[:, actors["object"]] for name, values in _as_observed(playback, rules).items()}
+    track = playback.tracks[playback.ego]
+    goal_moves = not rules.full and rules.values["goal_behavior"] == NEW_GOAL
+    for at, arrivals in zip(track["step"] - playback.frames[0], track["at_goal"].cumsum(), strict=True):
+        for axis, name in enumerate("xyz"):
+            actors[name] = np.nan_to_num(poses[name][at] - centre[axis], nan=FAR)
+        actors["cos"], actors["sin"] = np.cos(poses["heading"][at]), np.sin(poses["heading"][at])
+        actors["unseen"] = poses["unseen"][at]
+        seen = _decode(simulator.observe(ego)[0], rules)
+        yield seen._replace(goal=None) if goal_moves and arrivals else seen
+
+
+def _as_observed(playback: Playback, rules: Rules) -> dict[str, np.ndarray]:
+    """(frames, objects) poses. A row is stored as it was judged, and observed after arrivals take effect."""
+    log, start = playback.scene.objects, playback.frames[0]
+    poses = {name: getattr(playback, name).copy() for name in _POSE[:3]}
+    poses["z"] = log["z"].T[np.minimum(playback.frames, LOG_FRAMES - 1)].astype(np.float64)
+    poses["unseen"] = np.zeros(playback.x.shape, bool)
+    for agent, track in (playback.tracks | playback.traffic).items():
+        rows = track[track["step"] <= playback.frames[-1]]
+        at, arrived = rows["step"] - start, rows["at_goal"] != 0
+        poses["z"][at, agent] = rows["z"]
+        if rules.full:
+            poses["unseen"][at, agent] = arrived
+        elif rules.values["goal_behavior"] == RESPAWN:
+            poses["unseen"][at, agent] = (arrived | (rows["ghost"] != 0)) & (
+                rules.interface.dialect == DRIVE_2
+            )
+            for name in ("x", "y", "z", "heading"):
+                poses[name][at[arrived], agent] = log[name][agent, 0]
+    return poses
 
 
 def _decode(observation: np.ndarray, rules: Rules) -> Seen:

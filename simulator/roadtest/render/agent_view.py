@@ -1,4 +1,4 @@
-"""The `agent` view: the policy's observation and nothing else, in its own frame and at the sizes it is told."""
+"""The `agent` view: only what the policy observes, in its own frame and at the sizes it is told."""
 
 from collections.abc import Sequence
 

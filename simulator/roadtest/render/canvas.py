@@ -82,7 +82,7 @@ class Canvas:
 
 
 def placed(shape: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    """(n, points, 2): a shape, in lengths forward and widths left, on boxes of x, y, length, width, heading."""
+    """(n, points, 2): a shape, in lengths and widths, on boxes of x, y, length, width and heading."""
     x, y, length, width, heading = boxes.T[:, :, None]
     forward, left, cos, sin = shape[:, 0] * length, shape[:, 1] * width, np.cos(heading), np.sin(heading)
     return np.stack([x + forward * cos - left * sin, y + forward * sin + left * cos], axis=-1)

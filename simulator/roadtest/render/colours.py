@@ -1,4 +1,4 @@
-"""The videos' colours, as RGB. Those that carry meaning stay apart under colour blindness (after Okabe and Ito)."""
+"""The videos' colours, as RGB. Those that carry meaning stay apart under colour blindness."""
 
 Colour = tuple[int, int, int]
 

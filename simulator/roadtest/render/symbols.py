@@ -1,4 +1,4 @@
-"""How each thing looks, on the road and in the legend. `unit` is the size of a design pixel, 1 at 1280 x 720."""
+"""How each thing looks, on the road and in the legend. `unit` is a design pixel: 1 at 1280 x 720."""
 
 import cv2
 import numpy as np
