@@ -72,6 +72,8 @@ def _objects(bodies: list[schema.Object], notes: list[str]) -> np.ndarray:
     logged = np.array([min(len(x), len(b.heading)) for (x, _, _), b in zip(places, bodies, strict=True)])
     if short := (objects["valid"] * (np.arange(LOG_FRAMES) >= logged[:, None])).any(axis=1).sum():
         notes.append(f"objects with valid frames that lack a position or heading ({short}) get zeros there")
+    if still := sum(not vx and len(x) > 1 for (x, _, _), (vx, _, _) in zip(places, paces, strict=True)):
+        notes.append(f"objects without a velocity ({still}) get a speed of zero")
     if aimless := sum(body.goal is None for body in bodies):
         notes.append(f"objects without a goalPosition ({aimless}) get the origin as their goal")
     return objects
