@@ -60,6 +60,11 @@ def read_policies(results: Path) -> list[PolicyInfo]:
     return msgspec.convert(read_table(results, "policies").to_pylist(), list[PolicyInfo])
 
 
+def read_behaviours(results: Path) -> list[str]:
+    """The classes in the order of the settings, without `all`."""
+    return list(read_metadata(results)["behaviours"])
+
+
 def map_paths(results: Path, behaviour: str) -> dict[str, Path]:
     """Where the map of each scene of a class lies."""
     rows = read_table(results, "scenes", ["scene", "map"], [("behaviour", "=", behaviour)]).to_pylist()

@@ -5,8 +5,13 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from roadtest.checking import nearest
+from roadtest.evaluation.catalogue import METRICS
+
 # The behaviour that counts each scene once, whatever its classes.
 ALL = "all"
+# Each needs the car to get somewhere, so standing still cannot improve it. A protocol has one of the scores.
+DEFAULT_GATED = ("driving_score", "pd_score", "success")
 
 
 class Compare(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -17,6 +22,13 @@ class Compare(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     metrics: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
     # A change no larger than this, in the metric's own unit, is neither better nor worse.
     tolerance: Annotated[float, Meta(ge=0, le=1e9)] = 0.02
+
+    def __post_init__(self) -> None:
+        for name in self.metrics or ():
+            if name not in METRICS:
+                raise ValueError(f"there is no metric {name} (did you mean {nearest(name, METRICS)}?)")
+            if METRICS[name].better is None:
+                raise ValueError(f"{name} has no better and worse end, so a gate cannot judge it")
 
 
 class PolicyInfo(msgspec.Struct, frozen=True, kw_only=True):

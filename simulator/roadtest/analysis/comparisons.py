@@ -1,0 +1,105 @@
+"""Paired comparisons of two policies. The table and the gate both judge here, so they agree."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from roadtest.analysis.intervals import FEW_EVENTS, estimate_change, weighted_mean
+from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix
+from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
+from roadtest.analysis.significance import ALPHA, benjamini_hochberg, holm, paired_p
+from roadtest.evaluation.catalogue import METRICS
+
+BETTER, WORSE, NO_CHANGE, TOO_FEW = "better", "worse", "no change", "too few scenes to tell"
+
+Row = dict[str, Any]
+
+
+def gated_metrics(settings: Compare, *policies: pa.Table) -> list[str]:
+    """The metrics to gate on, of those that all these policies' scene values have."""
+    return [name for name in dict.fromkeys(settings.metrics or DEFAULT_GATED) if _all_have(name, policies)]
+
+
+def compare(old: pa.Table, new: pa.Table, behaviours: Sequence[str], settings: Compare) -> list[Row]:
+    """Judged rows for every metric that has a better and a worse end, from two policies' scene values."""
+    gated = gated_metrics(settings, old, new)
+    others = [name for name in METRICS if METRICS[name].better and _all_have(name, (old, new))]
+    rows = differences(old, new, behaviours, list(dict.fromkeys(gated + others)))
+    judge(rows, gated, settings.tolerance)
+    return rows
+
+
+def differences(old: pa.Table, new: pa.Table, behaviours: Sequence[str], metrics: Sequence[str]) -> list[Row]:
+    """A row for each class and metric, not yet corrected or judged."""
+    return [
+        {"behaviour": behaviour} | row
+        for behaviour in [*behaviours, ALL]
+        for row in _paired(in_class(old, behaviour), in_class(new, behaviour), metrics)
+    ]
+
+
+def judge(rows: list[Row], gated: Sequence[str], tolerance: float) -> None:
+    """Fill in `gated`, `p_adjusted` and `verdict`. The gated rows are one family, and the rest another."""
+    lone_class = len({row["behaviour"] for row in rows if row["n"]} - {ALL}) == 1
+    for row in rows:
+        row.update(gated=row["metric"] in gated, p_adjusted=np.nan)
+    for is_gated, correct in ((True, holm), (False, benjamini_hochberg)):
+        family = [row for row in rows if row["gated"] == is_gated and not np.isnan(row["p_value"])]
+        # With a single class, `all` is the same test again, and must not count against it.
+        tests = [(row["metric"], ALL if lone_class else row["behaviour"]) for row in family]
+        p = {test: row["p_value"] for test, row in zip(tests, family, strict=True)}
+        adjusted = dict(zip(p, correct(np.array(list(p.values()))), strict=True))
+        for test, row in zip(tests, family, strict=True):
+            row["p_adjusted"] = adjusted[test]
+    for row in rows:
+        row["verdict"] = _verdict(row, tolerance)
+
+
+def _verdict(row: Row, tolerance: float) -> str:
+    # A change of exactly the tolerance is within it, however the mean was rounded.
+    limit = tolerance + 1e-12
+    if row["p_adjusted"] <= ALPHA and abs(row["difference"]) > limit:
+        return BETTER if row["difference"] * _sign(row["metric"]) > 0 else WORSE
+    # A failure that strikes a share q of scenes can go unseen in up to 3 / q of them.
+    enough = row["n"] * limit >= 3 if is_bounded([row["metric"]])[0] else row["n"] >= FEW_EVENTS
+    return NO_CHANGE if enough and -limit <= row["ci_low"] and row["ci_high"] <= limit else TOO_FEW
+
+
+def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str]) -> list[Row]:
+    _, in_old, in_new = np.intersect1d(old["key"].to_numpy(), new["key"].to_numpy(), return_indices=True)
+    by_name = np.argsort(in_new)
+    in_old, in_new = in_old[by_name], in_new[by_name]
+    scenes = np.array(new["scene"].to_pylist(), object)[in_new]
+    before, after = matrix(old, metrics)[in_old], matrix(new, metrics)[in_new]
+    changes = after - before
+    before[np.isnan(changes)] = after[np.isnan(changes)] = np.nan
+    found, p = estimate_change(changes, is_bounded(metrics)), paired_p(changes)
+    old_means, new_means = weighted_mean(before)[1], weighted_mean(after)[1]
+    rows = []
+    for i, name in enumerate(metrics):
+        row = {"metric": name, "n": found.n[i], "unpaired": len(old) + len(new) - 2 * len(scenes)}
+        row |= {"old_mean": old_means[i], "new_mean": new_means[i], "difference": found.mean[i]}
+        row |= {"ci_low": found.low[i], "ci_high": found.high[i], "p_value": p[i]}
+        if is_bounded([name])[0]:
+            # A score moves a little in most scenes; only a fall by half its range is a scene that broke.
+            least = 1e-9 if METRICS[name].kind == "rate" else 0.5
+            gains = changes[:, i] * _sign(name)
+            broken, fixed = scenes[gains <= -least].tolist(), scenes[gains >= least].tolist()
+            row |= {
+                "broken": len(broken),
+                "fixed": len(fixed),
+                "broken_scenes": broken,
+                "fixed_scenes": fixed,
+            }
+        rows.append(row)
+    return rows
+
+
+def _sign(metric: str) -> int:
+    return 1 if METRICS[metric].better == "higher" else -1
+
+
+def _all_have(metric: str, policies: Sequence[pa.Table]) -> bool:
+    return not any(np.isnan(floats(values, metric)).all() for values in policies)

@@ -1,0 +1,155 @@
+"""The gate: whether one policy, or one group of seeds, is worse than another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from roadtest.analysis import schemas
+from roadtest.analysis.comparisons import WORSE, Row, differences, gated_metrics, judge
+from roadtest.analysis.groups import Steps, matching_steps
+from roadtest.analysis.intervals import weighted_mean
+from roadtest.analysis.names import find_policy, require, series_name
+from roadtest.analysis.reading import read_behaviours, read_metadata, read_policies, read_schema, read_table
+from roadtest.analysis.scene_values import (
+    IDENTITY,
+    WEIGHTS,
+    floats,
+    in_class,
+    is_bounded,
+    matrix,
+    scene_values,
+)
+from roadtest.analysis.settings import DEFAULT_GATED, Compare
+from roadtest.analysis.significance import welch
+from roadtest.analysis.storage import table_of
+from roadtest.checking import checked
+from roadtest.errors import RoadtestError
+
+
+@dataclass(frozen=True)
+class GateResult:
+    old: str
+    new: str
+    tolerance: float
+    rows: pa.Table  # the columns of comparisons.parquet, for each class and gated metric
+    unpaired: int  # scenes that were left out because not all the policies scored them
+    # For groups: the step at which they were compared, and the number of runs in each.
+    checkpoint_step: int | None = None
+    seeds: tuple[int, int] | None = None
+
+    @property
+    def regressed(self) -> bool:
+        return WORSE in self.rows["verdict"].to_pylist()
+
+
+def gate(
+    results: Path, old: str, new: str, *, tolerance: float | None = None, metrics: Sequence[str] | None = None
+) -> GateResult:
+    """Compare two policies or two groups. What is not given comes from the `compare:` settings of the run."""
+    chosen = read_metadata(results)["compare"]
+    chosen |= {"metrics": metrics} if metrics else {}
+    chosen |= {} if tolerance is None else {"tolerance": tolerance}
+    settings = checked(chosen, Compare, "compare")
+    (old, new), step, members = _sides(results, old, new)
+    before, after = ([_values(results, policy, settings) for policy in side] for side in members)
+    unpaired = _unpaired(before + after, old, new)
+    gated = gated_metrics(settings, *before, *after)
+    if missing := [name for name in settings.metrics or () if name not in gated]:
+        raise RoadtestError(
+            f"{old} and {new} cannot be compared on {missing[0]}: not both have a value for it."
+        )
+    behaviours = read_behaviours(results)
+    if step is None:
+        rows = differences(before[0], after[0], behaviours, gated)
+    else:
+        rows = _between_groups(before, after, behaviours, gated)
+    judge(rows, gated, settings.tolerance)
+    table = table_of(schemas.COMPARISONS, ({"old": old, "new": new} | row for row in rows))
+    seeds = None if step is None else (len(before), len(after))
+    return GateResult(old, new, settings.tolerance, table.drop_columns("against"), unpaired, step, seeds)
+
+
+def _sides(results: Path, old: str, new: str) -> tuple[tuple[str, str], int | None, list[list[str]]]:
+    """The whole names of the two sides, their common step if they are groups, and the policies of each."""
+    policies = read_policies(results)
+    groups = {series_name(*key): steps for key, steps in matching_steps(policies).items()}
+    whole_names = {info.policy for info in policies}
+    if {old, new} & groups.keys() - whole_names:
+        if {old, new} & whole_names - groups.keys():
+            raise RoadtestError(f"Of {old} and {new}, one is a group and one a policy. Give two of a kind.")
+        step = _last_common_step({name: groups[require("group", name, groups)] for name in (old, new)})
+        return (old, new), step, [[info.policy for info in groups[name][step]] for name in (old, new)]
+    old, new = find_policy(old, policies, groups), find_policy(new, policies, groups)
+    return (old, new), None, [[old], [new]]
+
+
+def _last_common_step(groups: dict[str, Steps]) -> int:
+    common = set.intersection(*(set(steps) for steps in groups.values()))
+    if not common:
+        raise RoadtestError(
+            f"There is no step at which every run of {' and '.join(groups)} has a checkpoint."
+        )
+    for name, steps in groups.items():
+        if len(steps[max(common)]) < 2:
+            raise RoadtestError(f"Group {name} has one run, and a comparison across seeds needs two or more.")
+    return max(common)
+
+
+def _values(results: Path, policy: str, settings: Compare) -> pa.Table:
+    metrics = settings.metrics or DEFAULT_GATED
+    wanted = {*IDENTITY, *metrics, *(WEIGHTS[name] for name in metrics if name in WEIGHTS)}
+    columns = [name for name in read_schema(results, "episodes").names if name in wanted]
+    return scene_values(read_table(results, "episodes", columns, [("policy", "=", policy)]))
+
+
+def _unpaired(policies: list[pa.Table], old: str, new: str) -> int:
+    keys = [table["key"].to_numpy() for table in policies]
+    common = len(reduce(np.intersect1d, keys))
+    if not common:
+        raise RoadtestError(
+            f"{old} and {new} have no scene in common that was scored under the same protocol."
+        )
+    return len(reduce(np.union1d, keys)) - common
+
+
+def _between_groups(
+    old: list[pa.Table], new: list[pa.Table], behaviours: Sequence[str], metrics: Sequence[str]
+) -> list[Row]:
+    """A change between groups must show both across scenes and across seeds: either could be luck."""
+    aligned = _on_common_scenes(old + new)
+    old, new = aligned[: len(old)], aligned[len(old) :]
+    rows = differences(_mean_of_seeds(old, metrics), _mean_of_seeds(new, metrics), behaviours, metrics)
+    for row in rows:
+        before, after = (
+            np.array(
+                [weighted_mean(matrix(in_class(seed, row["behaviour"]), [row["metric"]]))[1] for seed in side]
+            )
+            for side in (old, new)
+        )
+        change, p = welch(before, after)
+        limit = 1 if is_bounded([row["metric"]])[0] else np.inf
+        row["ci_low"] = np.minimum(row["ci_low"], change.low[0]).clip(-limit)
+        row["ci_high"] = np.maximum(row["ci_high"], change.high[0]).clip(max=limit)
+        row["p_value"] = np.maximum(row["p_value"], p[0])
+        row["unpaired"] = None
+    return rows
+
+
+def _on_common_scenes(policies: list[pa.Table]) -> list[pa.Table]:
+    """The same rows in the same order for each policy."""
+    entries = [
+        list(zip(table["behaviour"].to_pylist(), table["key"].to_pylist(), strict=True)) for table in policies
+    ]
+    common = set.intersection(*map(set, entries))
+    return [
+        table.filter([entry in common for entry in own]) for table, own in zip(policies, entries, strict=True)
+    ]
+
+
+def _mean_of_seeds(seeds: list[pa.Table], metrics: Sequence[str]) -> pa.Table:
+    means = {name: weighted_mean(np.array([floats(seed, name) for seed in seeds]))[1] for name in metrics}
+    return pa.table({name: seeds[0][name] for name in ("behaviour", "scene", "key")} | means)

@@ -1,0 +1,216 @@
+"""What a run and the gate print. Everything is `Text` or plain, so that no name is taken for markup."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from roadtest.analysis.comparisons import BETTER, NO_CHANGE, TOO_FEW, WORSE
+from roadtest.analysis.gate import GateResult
+from roadtest.analysis.groups import matching_steps
+from roadtest.analysis.names import find_policy, listed, series_name
+from roadtest.analysis.reading import read_metadata, read_policies, read_table, table_path
+from roadtest.analysis.settings import ALL, Compare, PolicyInfo
+from roadtest.errors import RoadtestError
+from roadtest.evaluation.catalogue import METRICS
+
+Row = dict[str, Any]
+
+MOST_RUNS = 4
+MOST_SCENES = 5
+STYLES = {BETTER: "green", WORSE: "bold red", TOO_FEW: "dim"}
+# Each column shows the first of its metrics that the results have.
+COLUMNS = (("success",), ("driving_score", "pd_score"), ("at_fault_collision", "collided"))
+
+
+def print_summary(results: Path) -> None:
+    """The latest checkpoints and the baselines by class, their verdicts, what was left out and where the rest is."""
+    policies = read_policies(results)
+    latest = [info for info in policies if info.latest and info.kind == "checkpoint"]
+    shown = [info for info in policies if info.kind != "checkpoint"] + latest[:MOST_RUNS]
+    _say("")
+    if shown:
+        Console().print(_summary_table(results, [info.policy for info in shown]))
+        _say("n counts scenes. Beside each mean is its 95% interval.", "dim")
+    if latest[MOST_RUNS:]:
+        _say(f"Not shown here: {listed([info.policy for info in latest[MOST_RUNS:]])}.", "dim")
+    _print_verdicts(results, latest[:MOST_RUNS])
+    _print_unmet_settings(results, policies)
+    _print_excluded(results)
+    _say("")
+    _say(f"Results are in {results}", "bold")
+    for place in ("report/index.html", "plots", "videos", "tables"):
+        if (results / place).exists():
+            _say(f"  {results / place}")
+
+
+def print_gate(result: GateResult) -> None:
+    rows = result.rows.to_pylist()
+    _say(f"{result.old} -> {result.new}", "bold")
+    if result.seeds:
+        _say(f"{result.seeds[0]} and {result.seeds[1]} seeds, at step {result.checkpoint_step}")
+    for metric, own in _grouped(rows, "metric").items():
+        table = _table(metric, ["n", "old", "new", "change", "95% interval", "p"], "verdict")
+        for row in own:
+            means = [_number(row["old_mean"]), _number(row["new_mean"]), _number(row["difference"], "+")]
+            p = "-" if row["p_adjusted"] is None else f"{row['p_adjusted']:.3f}".replace("0.000", "<.001")
+            verdict = Text(row["verdict"].replace(TOO_FEW, "too few"), STYLES.get(row["verdict"], ""))
+            table.add_row(Text(row["behaviour"]), str(row["n"]), *means, _interval(row, "+"), p, verdict)
+        _say("")
+        Console().print(table)
+        for row in own:
+            for change in ("broken", "fixed") if row["behaviour"] == ALL else ():
+                if row[change]:
+                    _say(f"{row[change]:,} {change}: {listed(row[f'{change}_scenes'])}")
+    _say("")
+    _say("p is corrected for the number of rows (Holm).", "dim")
+    if any(row["verdict"] == TOO_FEW for row in rows):
+        _say(f"too few: too few {'scenes or seeds' if result.seeds else 'scenes'} to tell.", "dim")
+    if result.unpaired:
+        _say(_unpaired(result.unpaired), "yellow")
+    if result.regressed:
+        _say(f"FAIL: worse by more than {result.tolerance:g} in {_places(rows, WORSE)}.", "bold red")
+    else:
+        _say(f"PASS: no significant regression of more than {result.tolerance:g}.", "bold green")
+
+
+def _summary_table(results: Path, policies: list[str]) -> Table:
+    wanted = [name for choices in COLUMNS for name in choices]
+    rows = read_table(
+        results, "summary", filters=[("policy", "in", policies), ("metric", "in", wanted)]
+    ).to_pylist()
+    present = {row["metric"] for row in rows}
+    metrics = [found[0] for choices in COLUMNS if (found := [name for name in choices if name in present])]
+    table = _table("", ["n", *(METRICS[name].label for name in metrics)])
+    for behaviour, in_class in _grouped(rows, "behaviour").items():
+        table.add_row(Text(behaviour, "bold"))
+        by_policy = _grouped(in_class, "policy")
+        for policy in policies:
+            found_for = {row["metric"]: row for row in by_policy[policy]}
+            n = max((row["n"] for row in found_for.values()), default=0)
+            table.add_row(Text(f" {policy}"), str(n), *(_figure(found_for.get(name)) for name in metrics))
+    return table
+
+
+def _print_verdicts(results: Path, latest: list[PolicyInfo]) -> None:
+    if not latest:
+        return
+    filters = [("new", "in", [info.policy for info in latest]), ("gated", "=", True)]
+    rows = read_table(results, "comparisons", filters=filters).to_pylist()
+    for new, own in _grouped(rows, "new").items():
+        for old, pair in _grouped(own, "old").items():
+            _say("")
+            _say(f"{new} against {old}:", "bold")
+            found = [verdict for verdict in (WORSE, BETTER) if _places(pair, verdict)]
+            for verdict in found:
+                _say(f"  {verdict} in {_places(pair, verdict)}", STYLES[verdict])
+            overall = [row for row in pair if row["behaviour"] == ALL]
+            if not found:
+                _say(f"  {NO_CHANGE if all(row['verdict'] == NO_CHANGE for row in overall) else TOO_FEW}")
+            if (row := overall[-1])["n"]:
+                scenes = (
+                    "" if row["broken"] is None else f", {row['broken']:,} broken, {row['fixed']:,} fixed"
+                )
+                change = f"{_number(row['difference'], '+')} {_interval(row, '+')}"
+                _say(f"  {row['metric']} {change} on {_count(row['n'], 'scene')}{scenes}")
+            if row["unpaired"]:
+                _say(f"  {_unpaired(row['unpaired'])}", "yellow")
+
+
+def _print_unmet_settings(results: Path, policies: list[PolicyInfo]) -> None:
+    settings = msgspec.convert(read_metadata(results)["compare"], Compare)
+    if settings.reference is not None:
+        try:
+            find_policy(settings.reference, policies)
+        except RoadtestError as error:
+            _say(f"Nothing was compared with compare.reference. {error}", "yellow")
+    if settings.metrics and policies:
+        present = set(read_table(results, "summary", ["metric"], [("n", ">", 0)])["metric"].to_pylist())
+        if missing := [name for name in settings.metrics if name not in present]:
+            _say(f"compare.metrics names {listed(missing)}, for which no policy has a value.", "yellow")
+    for group, steps in matching_steps(policies).items():
+        if not steps:
+            _say(f"Group {series_name(*group)} has no figures: no step is common to all its runs.", "yellow")
+
+
+def _print_excluded(results: Path) -> None:
+    rows = read_table(results, "excluded").to_pylist() if table_path(results, "excluded").exists() else []
+    checkpoints: dict[str, str] = {}
+    scenes: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in rows:
+        if row["scene"] is None:
+            checkpoints.setdefault(row["policy"], row["reason"])
+        else:
+            scenes[row["behaviour"], row["scene"]].append(row)
+    if not rows:
+        return
+    counts = [
+        _count(len(found), noun) for found, noun in ((scenes, "scene"), (checkpoints, "checkpoint")) if found
+    ]
+    _say("")
+    _say(f"Excluded: {' and '.join(counts)} (see {table_path(results, 'excluded')})", "bold yellow")
+    for policy, reason in checkpoints.items():
+        _say(f"  {policy}: {reason}")
+    for (behaviour, scene), own in list(scenes.items())[:MOST_SCENES]:
+        _say(f"  {scene} ({behaviour}): {own[0]['reason']}")
+    if len(scenes) > MOST_SCENES:
+        _say(f"  and {len(scenes) - MOST_SCENES:,} more")
+
+
+def _say(line: str, style: str = "") -> None:
+    # Lines are left for the terminal to wrap, so that a path can be copied and a log searched.
+    Console().print(Text(line, style), soft_wrap=True)
+
+
+def _table(first: str, figures: Sequence[str], last: str | None = None) -> Table:
+    """Only the first column, of names, gives way on a narrow terminal."""
+    table = Table(box=None, pad_edge=False, padding=(0, 0, 0, 1))
+    table.add_column(first, overflow="fold")
+    for heading in figures:
+        table.add_column(heading, justify="right", no_wrap=True)
+    if last:
+        table.add_column(last, no_wrap=True)
+    return table
+
+
+def _grouped(rows: Iterable[Row], column: str) -> dict[str, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[column]].append(row)
+    return groups
+
+
+def _places(rows: list[Row], verdict: str) -> str:
+    """Where the verdict was reached, such as `success (lane_change, all)`."""
+    found = _grouped((row for row in rows if row["verdict"] == verdict), "metric")
+    classes = {metric: dict.fromkeys(row["behaviour"] for row in own) for metric, own in found.items()}
+    return " and ".join(f"{metric} ({', '.join(names)})" for metric, names in classes.items())
+
+
+def _unpaired(scenes: int) -> str:
+    return f"They did not score the same scenes: {scenes:,} could not be paired and were left out."
+
+
+def _figure(row: Row | None) -> Text:
+    if row is None or row["mean"] is None:
+        return Text("-")
+    return Text.assemble(_number(row["mean"]), " ", (_interval(row), "dim"))
+
+
+def _interval(row: Row, sign: str = "") -> str:
+    if row["ci_low"] is None:
+        return "-"
+    return f"({_number(row['ci_low'], sign)},{_number(row['ci_high'], sign)})"
+
+
+def _number(value: float | None, sign: str = "") -> str:
+    return "-" if value is None else f"{value:{sign}.2f}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
