@@ -1,0 +1,132 @@
+"""The pictures in `<results>/plots/`: each class over training, and an overview of classes and policies."""
+
+import math
+import re
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps
+
+from roadtest.analysis.names import runs
+from roadtest.analysis.reading import read_metadata, read_table
+from roadtest.analysis.settings import ALL, PolicyInfo
+from roadtest.evaluation.catalogue import CLASS_METRICS
+from roadtest.files import file_name
+from roadtest.report.curves import HUMAN, INK, MUTED, Curves, figure, label, save
+
+MOST_ROWS = 24  # in the overview
+_FULL = ("success", "driving_score", "at_fault_collision", "offroad")
+_FULL_REST = ("goal_reached", "collided")  # where a class has no metrics of its own
+_PUFFERDRIVE = ("success", "pd_score", "collided", "offroad", "goal_reached", "pd_episode_return")
+
+
+def write_plots(results: Path) -> None:
+    """Write `classes/<class>.png` for each class and for `all`, remove those of other classes, then the overview."""
+    behaviours = [*read_metadata(results)["behaviours"], ALL]
+    found = set(read_table(results, "summary", ["metric"])["metric"].unique().to_pylist())
+    metrics = {
+        name: _PUFFERDRIVE if "pd_score" in found else _FULL + CLASS_METRICS.get(name, _FULL_REST)
+        for name in behaviours
+    }
+    curves = Curves(results, sorted(set().union(*metrics.values())))
+    folder = results / "plots" / "classes"
+    paths = {name: folder / f"{file_name(name)}.png" for name in behaviours}
+    for stale in set(folder.glob("*.png")) - set(paths.values()):
+        stale.unlink()
+    for name, path in paths.items():
+        _plot_class(curves, name, metrics[name], path)
+    best = read_table(results, "best", ["policy"])["policy"].to_pylist()
+    _plot_overview(curves, behaviours, best, results / "plots" / "overview.png")
+
+
+def _plot_class(curves: Curves, behaviour: str, metrics: Sequence[str], path: Path) -> None:
+    # The layout is worked out in inches here: matplotlib's own would draw everything twice.
+    names = [name for name, _ in curves.entries()]
+    columns = max(int(150 / (max(map(len, names), default=0) + 9)), 1)
+    width, legend = 11.0, 0.1 + 0.21 * math.ceil(len(names) / columns)
+    height, scenes = 6.2 + legend, curves.scenes[behaviour, "success"]
+    with figure((width, height)) as page:
+        title = "All classes" if behaviour == ALL else label(behaviour, 80)
+        page.text(0.2 / width, 1 - 0.35 / height, title, size=14, weight="bold")
+        note = f"{scenes:,} scene{'s' * (scenes != 1)}, with 95% intervals"
+        note += "; a group's are across its seeds" * any(series.seeds for series in curves.series)
+        page.text(0.2 / width, 1 - 0.58 / height, note if scenes else "No scene was scored", color=MUTED)
+        margins = {"left": 0.7 / width, "right": 1 - 0.25 / width, "top": 1 - 1.0 / height}
+        spacing = {"bottom": (legend + 0.55) / height, "wspace": 0.24, "hspace": 0.42}
+        for axes, metric in zip(
+            page.subplots(2, 3, gridspec_kw=margins | spacing).flat, metrics, strict=True
+        ):
+            curves.draw(axes, behaviour, metric)
+        curves.legend(page, loc="lower center", ncols=columns)
+        save(page, path)
+
+
+def overview_rows(policies: Sequence[PolicyInfo], best: Sequence[str]) -> list[str]:
+    """At most MOST_ROWS policies: the baselines, each run's latest and best, then others evenly spaced."""
+    in_runs = [[info.policy for info in infos] for infos in runs(policies).values()]
+    numbered = [policy for run in in_runs for policy in run]
+    others = [info for info in policies if info.policy not in set(numbered)]
+    baselines = [info.policy for info in others if info.kind == "baseline"]
+    unnumbered = [info.policy for info in others if info.kind != "baseline"]
+    kept = list(dict.fromkeys([*baselines, *(run[-1] for run in in_runs), *unnumbered, *best]))[:MOST_ROWS]
+    rest = [policy for policy in numbered if policy not in kept]
+    kept += [rest[round(k)] for k in np.linspace(0, len(rest) - 1, min(MOST_ROWS - len(kept), len(rest)))]
+    return [policy for policy in (*numbered, *unnumbered, *baselines) if policy in kept]
+
+
+def _plot_overview(curves: Curves, behaviours: Sequence[str], best: Sequence[str], path: Path) -> None:
+    policies = overview_rows(curves.policies, best)
+    rows: dict[str | None, str] = {p: label(p, 60) + " ★" * (p in best) for p in policies if p != HUMAN}
+    if HUMAN in policies or (None, ALL, "success") in curves.figures:
+        rows[None] = "human"
+    heads = [_heading(name, curves.scenes[name, "success"]) for name in behaviours]
+    left = 0.45 + 0.078 * max(map(len, rows.values()), default=0)
+    top = 0.95 + 0.155 * max(head.count("\n") + 1 for head in heads)
+    width, height = max(left + 1.15 * len(heads) + 0.2, 7.5), top + 0.44 * max(len(rows), 1) + 0.2
+    with figure((width, height)) as page:
+        page.text(0.2 / width, 1 - 0.35 / height, "Success in each class", size=14, weight="bold")
+        note = "With 95% intervals." if rows else "No policy was scored."
+        note += " ★ is the best of its run." * any(policy in best for policy in policies)
+        if len(policies) < len(curves.policies):
+            note += f" {len(policies)} of {len(curves.policies):,} policies are shown."
+        page.text(0.2 / width, 1 - 0.58 / height, note, color=MUTED)
+        axes = page.add_axes((left / width, 0.2 / height, 1 - (left + 0.2) / width, 1 - (top + 0.2) / height))
+        axes.set(xlim=(0, len(heads)), ylim=(max(len(rows), 1), 0))
+        axes.set_axis_off()
+        shades = np.ones((max(len(rows), 1), len(heads), 4))
+        for x, head in enumerate(heads):
+            axes.text(x + 0.5, -0.15, head, ha="center", va="bottom")
+        for y, (key, name) in enumerate(rows.items()):
+            axes.text(-0.08, y + 0.5, name, ha="right", va="center")
+            for x, behaviour in enumerate(behaviours):
+                mean, low, high = curves.figures.get((key, behaviour, "success"), (math.nan,) * 3)
+                shades[y, x] = (
+                    (0.95, 0.95, 0.95, 1) if math.isnan(mean) else colormaps["Blues"](0.08 + 0.8 * mean)
+                )
+                ink = {"color": "white" if mean > 0.62 else INK, "ha": "center"}
+                axes.text(x + 0.5, y + 0.48, _percent(mean), size=10, weight="bold", **ink)
+                if not math.isnan(low):
+                    axes.text(x + 0.5, y + 0.82, f"{_percent(low)[:-1]}–{_percent(high)}", size=7.5, **ink)
+        axes.pcolormesh(shades, edgecolors="white", linewidth=2)
+        save(page, path)
+
+
+def _heading(behaviour: str, scenes: int) -> str:
+    """A class's name on lines that fit its column, broken after underscores where it can be."""
+    lines = [""]
+    for word in re.split(r"(?<=[_ /-])", label(behaviour)):
+        for piece in textwrap.wrap(word, 15, drop_whitespace=False):
+            lines += [""] * (len(lines[-1] + piece) > 15)
+            lines[-1] += piece
+    return "\n".join([*lines, f"n = {scenes:,}"])
+
+
+def _percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if math.isnan(share):
+        return "–"
+    if 0.995 <= share < 1 - 1e-9 or 1e-9 < share <= 0.005:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:z.0%}"
