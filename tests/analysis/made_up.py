@@ -49,7 +49,7 @@ def summarised(results, info, shards, behaviours):
     folder.mkdir(parents=True, exist_ok=True)
     paths = [folder / f"shard{i}" for i in range(len(shards))]
     for path, shard in zip(paths, shards, strict=True):
-        pq.write_table(shard.add_column(0, "policy", pa.repeat(info.policy, len(shard))), path)
+        pq.write_table(shard.add_column(0, "policy", pa.repeat(info.policy, len(shard))), path.absolute())
     summarise_policy(info.policy, paths, behaviours, folder)
     for path in paths:
         path.unlink()

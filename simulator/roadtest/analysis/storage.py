@@ -17,12 +17,13 @@ DIGEST_KEY = b"digest"
 def load(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
     """A whole file, or those of `columns` that it has."""
     # pq.read_table would import pyarrow.dataset, which costs more than these files do.
-    with pq.ParquetFile(path) as file:
+    with pq.ParquetFile(path.absolute()) as file:
         return file.read(columns, use_threads=False)
 
 
 def save(path: Path, table: pa.Table) -> None:
-    with whole_file(path) as partial:
+    # Absolute, as pyarrow takes a relative path with a colon in it for a URI.
+    with whole_file(path.absolute()) as partial:
         pq.write_table(table, partial, **cheap_encodings(table.schema))
 
 

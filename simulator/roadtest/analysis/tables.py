@@ -31,7 +31,7 @@ def write_tables(
 ) -> None:
     """Write episodes, summary, comparisons, best, groups and policies, from `summarise_policy`'s folders."""
     infos = [info for info, _ in policies]
-    folders = {info.policy: folder for info, folder in policies}
+    folders = {info.policy: folder.absolute() for info, folder in policies}
     # The gate judges by the settings that made the table, so that the two agree.
     metadata = metadata | {"compare": compare, "behaviours": list(behaviours)}
 
@@ -73,7 +73,10 @@ def _stream(path: Path, schema: pa.Schema, parts: Iterable[pa.Table], metadata: 
     """No row group holds rows of two parts, so a reader that filters on one part skips the others."""
     record = msgspec.to_builtins(metadata | {"schema_version": SCHEMA_VERSION}, enc_hook=str)
     schema = schema.with_metadata({METADATA_KEY: json.dumps(record)})
-    with whole_file(path) as partial, pq.ParquetWriter(partial, schema, **cheap_encodings(schema)) as writer:
+    with (
+        whole_file(path.absolute()) as partial,
+        pq.ParquetWriter(partial, schema, **cheap_encodings(schema)) as writer,
+    ):
         for part in parts:
             if len(part):
                 writer.write_table(part)

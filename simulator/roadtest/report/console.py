@@ -21,22 +21,21 @@ from roadtest.evaluation.catalogue import METRICS
 
 Row = dict[str, Any]
 
-MOST_RUNS = 4
+MOST_RUNS = 3
 MOST_SCENES = 5
 STYLES = {BETTER: "green", WORSE: "bold red", TOO_FEW: "dim"}
 # Each column shows the first of its metrics that the results have.
 COLUMNS = (("success",), ("driving_score", "pd_score"), ("at_fault_collision", "collided"))
+HEADINGS = {"at_fault_collision": "at fault"}
 
 
 def print_summary(results: Path) -> None:
-    """The latest checkpoints and the baselines by class, their verdicts, what was left out and where the rest is."""
+    """The baselines and latest checkpoints by class, the verdicts, what was left out and where to look."""
     policies = read_policies(results)
     latest = [info for info in policies if info.latest and info.kind == "checkpoint"]
     shown = [info for info in policies if info.kind != "checkpoint"] + latest[:MOST_RUNS]
-    _say("")
     if shown:
-        Console().print(_summary_table(results, [info.policy for info in shown]))
-        _say("n counts scenes. Beside each mean is its 95% interval.", "dim")
+        _print_figures(results, [info.policy for info in shown])
     if latest[MOST_RUNS:]:
         _say(f"Not shown here: {listed([info.policy for info in latest[MOST_RUNS:]])}.", "dim")
     _print_verdicts(results, latest[:MOST_RUNS])
@@ -57,10 +56,10 @@ def print_gate(result: GateResult) -> None:
     for metric, own in _grouped(rows, "metric").items():
         table = _table(metric, ["n", "old", "new", "change", "95% interval", "p"], "verdict")
         for row in own:
-            means = [_number(row["old_mean"]), _number(row["new_mean"]), _number(row["difference"], "+")]
+            means = [_number(row["old_mean"]), _number(row["new_mean"]), _number(row["difference"], "+.3f")]
             p = "-" if row["p_adjusted"] is None else f"{row['p_adjusted']:.3f}".replace("0.000", "<.001")
             verdict = Text(row["verdict"].replace(TOO_FEW, "too few"), STYLES.get(row["verdict"], ""))
-            table.add_row(Text(row["behaviour"]), str(row["n"]), *means, _interval(row, "+"), p, verdict)
+            table.add_row(Text(row["behaviour"]), str(row["n"]), *means, _interval(row), p, verdict)
         _say("")
         Console().print(table)
         for row in own:
@@ -68,33 +67,36 @@ def print_gate(result: GateResult) -> None:
                 if row[change]:
                     _say(f"{row[change]:,} {change}: {listed(row[f'{change}_scenes'])}")
     _say("")
-    _say("p is corrected for the number of rows (Holm).", "dim")
+    _say("p is corrected for the number of tests (Holm); the intervals are not.", "dim")
     if any(row["verdict"] == TOO_FEW for row in rows):
         _say(f"too few: too few {'scenes or seeds' if result.seeds else 'scenes'} to tell.", "dim")
     if result.unpaired:
         _say(_unpaired(result.unpaired), "yellow")
     if result.regressed:
-        _say(f"FAIL: worse by more than {result.tolerance:g} in {_places(rows, WORSE)}.", "bold red")
+        _say(f"FAIL: significantly worse, by more than {result.tolerance:g}.", "bold red")
+        _print_places(rows, WORSE)
     else:
         _say(f"PASS: no significant regression of more than {result.tolerance:g}.", "bold green")
 
 
-def _summary_table(results: Path, policies: list[str]) -> Table:
+def _print_figures(results: Path, policies: list[str]) -> None:
     wanted = [name for choices in COLUMNS for name in choices]
-    rows = read_table(
-        results, "summary", filters=[("policy", "in", policies), ("metric", "in", wanted)]
-    ).to_pylist()
+    filters = [("policy", "in", policies), ("metric", "in", wanted)]
+    rows = read_table(results, "summary", filters=filters).to_pylist()
     present = {row["metric"] for row in rows}
     metrics = [found[0] for choices in COLUMNS if (found := [name for name in choices if name in present])]
-    table = _table("", ["n", *(METRICS[name].label for name in metrics)])
-    for behaviour, in_class in _grouped(rows, "behaviour").items():
-        table.add_row(Text(behaviour, "bold"))
-        by_policy = _grouped(in_class, "policy")
-        for policy in policies:
-            found_for = {row["metric"]: row for row in by_policy[policy]}
-            n = max((row["n"] for row in found_for.values()), default=0)
-            table.add_row(Text(f" {policy}"), str(n), *(_figure(found_for.get(name)) for name in metrics))
-    return table
+    by_policy = _grouped(rows, "policy")
+    for policy in policies:
+        table = _table("", ["n", *(HEADINGS.get(name, name) for name in metrics)])
+        for behaviour, own in _grouped(by_policy[policy], "behaviour").items():
+            by_metric = {row["metric"]: row for row in own}
+            n = max(row["n"] for row in own)
+            table.add_row(Text(behaviour), str(n), *(_figure(by_metric.get(name)) for name in metrics))
+        _say("")
+        _say(policy, "bold")
+        Console().print(table)
+    _say("")
+    _say("n counts scenes. After each mean comes its 95% interval.", "dim")
 
 
 def _print_verdicts(results: Path, latest: list[PolicyInfo]) -> None:
@@ -106,17 +108,16 @@ def _print_verdicts(results: Path, latest: list[PolicyInfo]) -> None:
         for old, pair in _grouped(own, "old").items():
             _say("")
             _say(f"{new} against {old}:", "bold")
-            found = [verdict for verdict in (WORSE, BETTER) if _places(pair, verdict)]
-            for verdict in found:
-                _say(f"  {verdict} in {_places(pair, verdict)}", STYLES[verdict])
+            _print_places(pair, WORSE)
+            _print_places(pair, BETTER)
             overall = [row for row in pair if row["behaviour"] == ALL]
-            if not found:
+            if not any(row["verdict"] in (WORSE, BETTER) for row in pair):
                 _say(f"  {NO_CHANGE if all(row['verdict'] == NO_CHANGE for row in overall) else TOO_FEW}")
             if (row := overall[-1])["n"]:
                 scenes = (
                     "" if row["broken"] is None else f", {row['broken']:,} broken, {row['fixed']:,} fixed"
                 )
-                change = f"{_number(row['difference'], '+')} {_interval(row, '+')}"
+                change = f"{_number(row['difference'], '+.3f')} {_interval(row)}"
                 _say(f"  {row['metric']} {change} on {_count(row['n'], 'scene')}{scenes}")
             if row["unpaired"]:
                 _say(f"  {_unpaired(row['unpaired'])}", "yellow")
@@ -185,11 +186,10 @@ def _grouped(rows: Iterable[Row], column: str) -> dict[str, list[Row]]:
     return groups
 
 
-def _places(rows: list[Row], verdict: str) -> str:
-    """Where the verdict was reached, such as `success (lane_change, all)`."""
-    found = _grouped((row for row in rows if row["verdict"] == verdict), "metric")
-    classes = {metric: dict.fromkeys(row["behaviour"] for row in own) for metric, own in found.items()}
-    return " and ".join(f"{metric} ({', '.join(names)})" for metric, names in classes.items())
+def _print_places(rows: list[Row], verdict: str) -> None:
+    for metric, own in _grouped((row for row in rows if row["verdict"] == verdict), "metric").items():
+        classes = dict.fromkeys(row["behaviour"] for row in own)
+        _say(f"  {verdict} {metric}: {', '.join(classes)}", STYLES[verdict])
 
 
 def _unpaired(scenes: int) -> str:
@@ -199,17 +199,16 @@ def _unpaired(scenes: int) -> str:
 def _figure(row: Row | None) -> Text:
     if row is None or row["mean"] is None:
         return Text("-")
-    return Text.assemble(_number(row["mean"]), " ", (_interval(row), "dim"))
+    interval = "" if row["ci_low"] is None else f"{row['ci_low']:.2f}-{row['ci_high']:.2f}"
+    return Text.assemble(f" {row['mean']:.2f} ", (interval.ljust(9), "dim"))
 
 
-def _interval(row: Row, sign: str = "") -> str:
-    if row["ci_low"] is None:
-        return "-"
-    return f"({_number(row['ci_low'], sign)},{_number(row['ci_high'], sign)})"
+def _interval(row: Row) -> str:
+    return "-" if row["ci_low"] is None else f"[{row['ci_low']:+.3f},{row['ci_high']:+.3f}]"
 
 
-def _number(value: float | None, sign: str = "") -> str:
-    return "-" if value is None else f"{value:{sign}.2f}"
+def _number(value: float | None, style: str = ".2f") -> str:
+    return "-" if value is None else format(value, style)
 
 
 def _count(number: int, noun: str) -> str:
