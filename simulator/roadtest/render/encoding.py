@@ -22,21 +22,32 @@ _MP4 = (
     "-x264-params colormatrix=smpte170m:colorprim=bt709:transfer=iec61966-2-1 -f mp4"
 )
 # A fixed palette lets frames stream through. The last one stays for 1.5 s before the loop starts again.
-_GIF = "-filter_complex paletteuse=dither=none:diff_mode=rectangle -final_delay 150 -f gif"
+_GIF = "paletteuse=dither=none:diff_mode=rectangle -final_delay 150 -f gif"
 
 
 def encode(path: Path, pictures: Iterable[np.ndarray], settings: Render, threads: int) -> None:
-    gif = settings.format == "gif"
+    if settings.format == "gif":
+        source = _raw_input("-", "rgb24", settings.width, settings.height)
+        _write(path, source, f"-filter_complex {_GIF}", pictures, threads)
+    else:
+        source = _raw_input("-", "yuv420p", settings.width, settings.height)
+        _write(path, source, _MP4, (cv2.cvtColor(p, cv2.COLOR_RGB2YUV_I420) for p in pictures), threads)
+
+
+def convert_to_gif(video: Path, path: Path, most_width: int) -> None:
+    shrink = f"[0]scale='min(iw,{most_width})':-1:flags=area[small];[small][1]"
+    _write(path, ["-threads", "1", "-i", f"file:{video}"], f"-filter_complex {shrink}{_GIF}", [], 1)
+
+
+def _write(path: Path, source: list[str], output: str, frames: Iterable[np.ndarray], threads: int) -> None:
     try:
         with whole_file(path) as partial, tempfile.TemporaryDirectory() as folder:
-            command = [_ffmpeg(), "-y", "-v", "error"]
-            command += f"-filter_threads {threads} -filter_complex_threads {threads}".split()
-            command += _raw_input("-", "rgb24" if gif else "yuv420p", settings.width, settings.height)
-            if gif:
+            options = f"-y -v error -filter_threads {threads} -filter_complex_threads {threads}"
+            command = [_ffmpeg(), *options.split(), *source]
+            if _GIF in output:
                 Path(folder, "palette").write_bytes(np.array(palette(), np.uint8).tobytes())
                 command += _raw_input(f"{folder}/palette", "rgb24", 16, 16)
-            command += ["-threads", str(threads), *(_GIF if gif else _MP4).split(), f"file:{partial}"]
-            frames = pictures if gif else (cv2.cvtColor(p, cv2.COLOR_RGB2YUV_I420) for p in pictures)
+            command += ["-threads", str(threads), *output.split(), f"file:{partial}"]
             if cause := _run(command, frames, Path(folder, "log")):
                 raise RoadtestError(f"Cannot write {path}: {cause}")
     except OSError as error:

@@ -6,6 +6,7 @@ from roadtest.render.settings import Maps
 
 # Worst first. The PufferDrive protocols assign no fault, so their rows lack the first.
 _FAULTS = ("at_fault_collision", "collided", "offroad")
+COLUMNS = ("scene", "episode", "success", *_FAULTS)  # all that the choice reads
 
 
 def choose_scenes(episodes: pa.Table, maps: Maps) -> dict[str, int]:
