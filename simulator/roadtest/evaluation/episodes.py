@@ -53,13 +53,26 @@ def episode_rows(
         "scene_hash": scene_hashes.take(pa.array(tracks["scene"])),
     }
     if rules.full:
-        judged = measure(rollouts, thresholds, rules.values["goal_radius"])
+        judged = _as_we_judge(rollouts, rules, thresholds)
     else:
         judged = _as_pufferdrive_judges(rollouts, tracks, verdicts)
     for name, values in (returns(rollouts, thresholds) | judged).items():
         kind = pa.string() if values.dtype == object else None
         columns[name] = pa.array(np.ma.getdata(values), kind, mask=np.ma.getmaskarray(values))
     return pa.table(columns)
+
+
+def _as_we_judge(rollouts: Rollouts, rules: Rules, thresholds: Thresholds) -> dict[str, np.ndarray]:
+    values = rules.values
+    # drive-2.0 has no lowest speed at the goal, and a negative highest one turns both off.
+    slowest, fastest = values["min_goal_speed"] or -np.inf, values["max_goal_speed"]
+    return measure(
+        rollouts,
+        thresholds,
+        values["goal_radius"],
+        goal_speeds=(slowest, fastest) if fastest >= 0 else (-np.inf, np.inf),
+        last_step=values["episode_length"] - 1,
+    )
 
 
 def _as_pufferdrive_judges(
