@@ -25,7 +25,7 @@ Degrees = Annotated[float, Meta(ge=0, le=90)]
 class ClassRules(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The `class_rules:` settings, in metres, seconds and m/s. Clearances and gaps are box to box."""
 
-    min_travel: Metres = 5.0  # a recording car that covers less is in no class
+    min_travel: Metres = 2.0  # a recording car that covers less is in no class
     parked_speed: Speed = 0.5  # a parked vehicle is never faster than this,
     parked_travel: Metres = 1.0  # and ends nearer than this to where it began
 
@@ -43,7 +43,7 @@ class ClassRules(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     dense_radius: Metres = 20.0  # with centres this near,
     dense_seconds: Duration = 2.0  # for this long in total
 
-    obstacle_clearance: Metres = 1.0  # the most, when level with a parked vehicle
+    obstacle_clearance: Metres = 1.2  # the most, when level with a parked vehicle
     obstacle_speed: Speed = 1.0  # the least, at that moment
 
     vru_clearance: Metres = 3.0  # a pedestrian or cyclist counts this near,

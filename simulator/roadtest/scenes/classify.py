@@ -1,6 +1,7 @@
 """Which behaviour classes a scene shows, judged from the recording car's log alone."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -11,7 +12,7 @@ from roadtest.scenes.class_rules import DENSE_TRAFFIC, LANE_CHANGE, LEAD_VEHICLE
 from roadtest.scenes.classify_lanes import nearest_lanes
 from roadtest.scenes.scene import FRAME_SECONDS, Scene
 
-# A leader, as Waymo's sim agents metrics have it: one that barely overlaps the car's strip must be well aligned.
+# A leader, as in Waymo's sim agents metrics: one that barely overlaps the car's strip must be well aligned.
 LEADER_ANGLE, THIN_OVERLAP, THIN_OVERLAP_ANGLE = np.radians(75), 0.5, np.radians(10)
 
 
@@ -105,13 +106,12 @@ def _lane_change(log: _Log, rules: ClassRules) -> Evidence | None:
     crosses = (offset[:-1] * offset[1:] < 0) & (log.speed[1:] > rules.lane_change_speed)
     crosses &= (jump >= rules.lane_change_min_spacing) & (jump <= rules.lane_change_max_spacing)
     crosses &= np.cos(np.diff(direction)) >= np.cos(np.radians(rules.lane_change_degrees))
-    settled = np.flatnonzero(abs(offset) < rules.lane_change_settled)
-    for at in np.flatnonzero(crosses):
-        before, after = settled[settled <= at], settled[settled > at]
-        # A car that swerves over the line and back crosses an even number of times before it settles.
-        if len(before) and len(after) and crosses[before[-1] : after[0]].sum() % 2:
-            first, last = log.steps[[before[-1], after[0]]].tolist()
-            return Evidence(first, last, None, round(float(jump[at]), 2))
+    settled = abs(offset) < rules.lane_change_settled
+    # Look at each stretch away from the lane centres. The log may cut off one end of it, but not both.
+    for first, last in pairwise(np.union1d(np.flatnonzero(settled), [0, len(settled) - 1])):
+        jumps = jump[first:last][crosses[first:last]]
+        if len(jumps) % 2 and (settled[first] or settled[last]):  # an even number is a swerve and back
+            return Evidence(int(log.steps[first]), int(log.steps[last]), None, round(float(jumps[0]), 2))
     return None
 
 

@@ -1,4 +1,4 @@
-"""One script for each behaviour class. Each settles the human's drive first, then builds the scene around it."""
+"""One script for each behaviour class. Each settles the human's drive, then builds a scene around it."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,7 @@
 """A street with right-hand traffic, its bends, and at most one junction.
 
 Places are given as (station, offset): metres along the centre line, and metres to its left. The recording
-car starts at station 0. The street is straight around its junction, so side streets use these coordinates too.
+car starts at station 0. The street is straight around its junction, so these also serve for side streets.
 """
 
 from collections.abc import Iterator

@@ -107,7 +107,7 @@ class Traffic:
         self.add(body, Route(points), STANDING, 0)
 
     def add_bystanders(self, speed: float, *, busy: bool = False, pedestrians: int = 4) -> None:
-        """Oncoming traffic at about `speed`, parked cars, cars in the side streets, people on the pavements."""
+        """Oncoming traffic at about `speed`, parked cars, cars in side streets, people on the pavements."""
         rng, street = self.rng, self.street
         for lane in range(street.lanes, street.lanes + street.oncoming):
             spacing = (14, 32) if busy else (25, 110)
