@@ -17,7 +17,6 @@ from roadtest.analysis.names import find_policy, listed, series_name
 from roadtest.analysis.reading import read_metadata, read_policies, read_table, table_path
 from roadtest.analysis.settings import ALL, Compare, PolicyInfo
 from roadtest.errors import RoadtestError
-from roadtest.evaluation.catalogue import METRICS
 
 Row = dict[str, Any]
 
