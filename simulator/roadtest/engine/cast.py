@@ -50,6 +50,8 @@ def cast(scene: Scene, rules: Rules) -> Cast:
         raise NotDrivable(scene, _why_nobody(scene, rules, present))
 
     agents = np.flatnonzero(controlled)
+    if not (objects["length"][agents] > 0).all():  # both vehicle models divide by it
+        raise NotDrivable(scene, "an object to be driven has no length")
     background = np.flatnonzero(exists & ~controlled)[: 0 if _only_controlled(rules) else None]
     # PufferDrive shrinks and freezes whoever it meets before its last controlled agent.
     if version_2:
@@ -57,11 +59,9 @@ def cast(scene: Scene, rules: Rules) -> Cast:
         shrunk = (order <= last) | rules.full
     else:
         others = agents[agents != scene.sdc]
-        order, last = (
-            np.concatenate([agents[agents == scene.sdc], others, background]),
-            others.max(initial=-1),
-        )
-        shrunk = (order <= last) & (order != scene.sdc)
+        order = np.concatenate([agents[agents == scene.sdc], others, background])
+        last = others.max(initial=-1)
+        shrunk = ((order <= last) | (rules.full and not solo)) & (order != scene.sdc)
     frozen = (order < last) & ~controlled[order] & (objects["expert"][order] == 0)
     replays_all = rules.full or (solo and rules.protocol == "pufferdrive")
     return Cast(order, len(agents), shrunk, frozen & (not replays_all))
@@ -106,7 +106,7 @@ def _created(scene: Scene, rules: Rules, present: np.ndarray) -> np.ndarray:
         return candidates & (np.cumsum(candidates) <= room)
     candidates[scene.sdc] = False
     created = candidates & (np.cumsum(candidates) < room)
-    created[scene.sdc] = True
+    created[scene.sdc] = present[scene.sdc]  # PufferDrive would drive it from nowhere
     return created
 
 

@@ -65,8 +65,9 @@ class Rules:
         return self.interface.ego_size + rows * self.interface.row_size
 
     @property
-    def view_rings(self) -> int:
-        return (math.ceil(self.values["observation_window_size"] / 5) + 1) // 2
+    def view_cells(self) -> int:
+        """The width of the observed window, in cells."""
+        return math.ceil(self.values["observation_window_size"] / 5) + 1
 
     def observed_coefficients(self) -> list[float]:
         """The pinned coefficients, raw or scaled to [-1, 1] by the bounds of training."""

@@ -22,7 +22,7 @@ class Simulator:
         staged: Sequence[Staged],
         rules: Rules,
         keys: Sequence[int],
-        motion: int = w.BY_ACTIONS,
+        motion: int | np.ndarray = w.BY_ACTIONS,
         threads: int = 1,
     ) -> None:
         """`keys` start each scene's random stream."""

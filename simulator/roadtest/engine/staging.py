@@ -1,12 +1,13 @@
 """From scenes to the flat arrays of a world."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from roadtest.engine.cast import SHRINK, Cast, cast
+from roadtest.engine.cast import SHRINK, Cast, NotDrivable, cast
 from roadtest.engine.dialects import DRIVE_2
 from roadtest.engine.rules import Rules
 from roadtest.kernels import world as w
@@ -39,6 +40,8 @@ def stage(scene: Scene, rules: Rules) -> Staged:
         scene = _with_drive_3_roads(scene, rules)
     survey = np.zeros(1, w.SCENE)
     w.survey(scene.objects, scene.roads, scene.points, int(not version_2), survey)
+    if int(survey["columns"][0]) * int(survey["rows"][0]) > w.MOST_CELLS:
+        raise NotDrivable(scene, "its roads span more than 400 square kilometres")
     return Staged(scene, actors, survey)
 
 
@@ -55,8 +58,8 @@ def _with_drive_3_roads(scene: Scene, rules: Rules) -> Scene:
     return dataclasses.replace(scene, roads=roads, points=points)
 
 
-def build_world(staged: Sequence[Staged], rules: Rules, motion: int) -> w.World:
-    """A world, not yet reset, whose agents move by `motion`."""
+def build_world(staged: Sequence[Staged], rules: Rules, motion: int | np.ndarray) -> w.World:
+    """A world, not yet reset, whose agents move by `motion`: one for all, or one for each."""
     scenes = np.frombuffer(bytearray().join(item.survey.data for item in staged), w.SCENE)
     scenes["actors"] = [len(item.cast.objects) for item in staged]
     scenes["agents"] = [item.cast.agents for item in staged]
@@ -82,13 +85,13 @@ def build_world(staged: Sequence[Staged], rules: Rules, motion: int) -> w.World:
         agents,
         moments=np.zeros(len(agents), STEP),
         views=np.zeros((len(agents), rules.values["observed_road_segments"]), np.int32),
-        rules=_rules_record(rules),
+        rules=_rules_record(rules, bool(np.any(motion == w.BY_IDM))),
         frames=np.empty(len(actors) * LOG_FRAMES, w.FRAME),
         cells=np.zeros(cells.sum(), np.int32),
         segments=np.empty(scenes["segments"].sum(), w.SEGMENT),
         lanes=np.empty(scenes["lanes"].sum(), w.RUN),
         vertices=np.empty(scenes["vertices"].sum(), w.VERTEX),
-        spiral=_spiral(rules.view_rings),
+        spiral=_spiral(rules.view_cells),
     )
     for index, item in enumerate(staged):
         w.furnish(world, index, item.scene.objects, item.scene.roads, item.scene.points)
@@ -109,21 +112,17 @@ def _actors(staged: Sequence[Staged]) -> np.ndarray:
         return np.concatenate([item.scene.objects[field][item.cast.objects] for item in staged])
 
     shrunk = np.concatenate([item.cast.shrunk for item in staged])
+    frozen = np.concatenate([item.cast.frozen for item in staged])
     actors = np.zeros(len(shrunk), w.ACTOR)
-    actors["object"], actors["height"] = (
-        np.concatenate([item.cast.objects for item in staged]),
-        gather("height"),
-    )
-    actors["start_motion"] = np.where(
-        np.concatenate([item.cast.frozen for item in staged]), w.FROZEN, w.BY_LOG
-    )
+    actors["object"] = np.concatenate([item.cast.objects for item in staged])
+    actors["height"], actors["start_motion"] = gather("height"), np.where(frozen, w.FROZEN, w.BY_LOG)
     for size in ("length", "width"):
         actors[f"true_{size}"] = true = gather(size)
         actors[size] = np.where(shrunk, true * SHRINK, true)
     return actors
 
 
-def _rules_record(rules: Rules) -> np.ndarray:
+def _rules_record(rules: Rules, has_idm_agent: bool) -> np.ndarray:
     interface, values = rules.interface, rules.values
     choices = values | {
         "version": 2 if interface.dialect == DRIVE_2 else 3,
@@ -131,12 +130,12 @@ def _rules_record(rules: Rules) -> np.ndarray:
         "full": rules.full,
         "replay_velocity": rules.protocol != "pufferdrive-release",
         "reactive": rules.traffic == "reactive",
+        "uses_idm": rules.traffic == "reactive" or has_idm_agent,
         "reward_collision": values["reward_vehicle_collision"],
         "reward_offroad": values["reward_offroad_collision"],
         "ego_size": interface.ego_size,
         "partners": values["observed_partners"],
         "nearest_partners": rules.full or interface.dialect != DRIVE_2,
-        "view_rings": rules.view_rings,
         "conditioning": interface.reward_conditioning,
         "observed_coefficients": rules.observed_coefficients(),
     }
@@ -153,11 +152,12 @@ def _rules_record(rules: Rules) -> np.ndarray:
     return record
 
 
-def _spiral(rings: int) -> np.ndarray:
+@functools.cache
+def _spiral(width: int) -> np.ndarray:
     offsets = [(0, 0)]
-    for r in range(1, rings + 1):
+    for r in range(1, width // 2 + 1):
         offsets += [(r, row) for row in range(1 - r, r + 1)]
         offsets += [(column, r) for column in range(r - 1, -r - 1, -1)]
         offsets += [(-r, row) for row in range(r - 1, -r - 1, -1)]
         offsets += [(column, -r) for column in range(1 - r, r + 1)]
-    return np.array(offsets, np.int32)
+    return np.array(offsets[: width * width], np.int32)

@@ -89,15 +89,15 @@ def _roll_out(
     wave: list[Attempt], policy: Policy, others: Policy | None, rules: Rules, options: Options
 ) -> Wave:
     names = [(options.seed, staged.scene.name, episode) for staged, episode in wave]
+    scored = _scored(wave) if others else np.ones(sum(staged.cast.agents for staged, _ in wave), bool)
     simulator = Simulator(
         [staged for staged, _ in wave],
         rules,
         [stream_key(*name) for name in names],
-        policy.motion,
+        np.where(scored, policy.motion, (others or policy).motion),
         options.threads,
     )
     world, scene_of = simulator.world, simulator.agent_scene
-    scored = _scored(wave, simulator) if others else np.ones(len(scene_of), bool)
     owners = zip(scene_of.tolist(), simulator.agent_object.tolist(), strict=True)
     keys = np.array([stream_key(*names[scene], agent) for scene, agent in owners], np.uint64)
     teams = [_Team(policy, np.flatnonzero(scored), options.keep_observations)]
@@ -184,12 +184,10 @@ class _Team:
                 lists[agent].append(row)
 
 
-def _scored(wave: list[Attempt], simulator: Simulator) -> np.ndarray:
+def _scored(wave: list[Attempt]) -> np.ndarray:
     """In cross-play: the recording car if it is controlled, otherwise the scene's first agent."""
-    scored = np.zeros(len(simulator.agent_scene), bool)
-    for (staged, _), first in zip(wave, simulator.world.scenes["first_agent"], strict=True):
-        scored[first + np.argmax(staged.cast.objects[: staged.cast.agents] == staged.scene.sdc)] = True
-    return scored
+    is_sdc = [staged.cast.objects[: staged.cast.agents] == staged.scene.sdc for staged, _ in wave]
+    return np.concatenate([np.arange(len(flags)) == flags.argmax() for flags in is_sdc])
 
 
 def _verdicts(simulator: Simulator) -> dict[str, np.ndarray]:

@@ -14,6 +14,7 @@ from roadtest.kernels.tracks import STEP
 
 CELL_METRES = np.float32(5)
 MOST_PARTNERS = 128
+MOST_CELLS = 2**24  # in one scene's grid: 20 km by 20 km
 
 # How an actor moves.
 BY_ACTIONS, BY_LOG, BY_IDM, FROZEN = range(4)
@@ -28,6 +29,7 @@ RULES = record(
     full="i4",  # the log is replayed as it was: actors start at speed and return after a gap
     replay_velocity="i4",
     reactive="i4",
+    uses_idm="i4",  # reactive traffic, or an agent that moves BY_IDM
     dt="f4",
     init_steps="i4",
     termination_mode="i4",
@@ -51,7 +53,6 @@ RULES = record(
     partner_obs_radius="f4",
     partner_obs_norm="f4",
     road_obs_norm="f4",
-    view_rings="i4",
     # Reward conditioning, drive-3.0 only.
     conditioning="i4",
     observed_coefficients=("f4", 16),
@@ -129,6 +130,7 @@ AGENT = record(
     goal=("f4", 3),
     view_cell="i4",  # the cell for which `views` holds its road segments
     view_count="i4",
+    view_total="i4",  # drive-3.0: the segments in the window, with or without a row
     # The rest is zero at reset.
     a_long="f4",
     a_lat="f4",

@@ -28,7 +28,9 @@ def _header(source: Path) -> str:
     imported = {alias.name for node in imports for alias in node.names}
     siblings = [str(node.module).removeprefix("roadtest.kernels.") for node in imports]
     siblings = [name for name in siblings if name != "declare" and (source.parent / f"{name}.py").exists()]
-    records = {v: name.title().replace("_", "") for name, v in module.items() if isinstance(v, np.dtype)}
+    visible = [*(vars(importlib.import_module(f"roadtest.kernels.{name}")) for name in siblings), module]
+    named = [(name, v) for names in visible for name, v in names.items() if isinstance(v, np.dtype)]
+    records = {dtype: name.title().replace("_", "") for name, dtype in named}
 
     def type_name(kind: Any) -> str:
         if isinstance(kind, Array):

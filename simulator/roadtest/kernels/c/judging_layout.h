@@ -95,6 +95,6 @@ _Static_assert(sizeof(Piece) == 56, "Piece");
 #define UNDIRECTED_EDGES (1)
 #define DIRECTED_EDGES (2)
 void rt_follow_routes(SubjectArray subjects, PoseArray poses);
-int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, Void23648Array objects, Void352Array roads, Float32Array points, LimitsArray limits, PieceArray scratch);
-void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, Void23648Array logs, Void23648Array world, LimitsArray limits);
+int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, ObjectArray objects, RoadArray roads, Float32Array points, LimitsArray limits, PieceArray scratch);
+void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, ObjectArray logs, ObjectArray world, LimitsArray limits);
 #endif

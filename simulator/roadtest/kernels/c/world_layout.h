@@ -6,6 +6,7 @@
 #include "tracks_layout.h"
 #define CELL_METRES (5.0f)
 #define MOST_PARTNERS (128)
+#define MOST_CELLS (16777216)
 #define BY_ACTIONS (0)
 #define BY_LOG (1)
 #define BY_IDM (2)
@@ -23,6 +24,7 @@ typedef struct {
     int32_t full;
     int32_t replay_velocity;
     int32_t reactive;
+    int32_t uses_idm;
     float dt;
     int32_t init_steps;
     int32_t termination_mode;
@@ -45,7 +47,6 @@ typedef struct {
     float partner_obs_radius;
     float partner_obs_norm;
     float road_obs_norm;
-    int32_t view_rings;
     int32_t conditioning;
     float observed_coefficients[16];
     float comfort;
@@ -124,6 +125,7 @@ typedef struct {
     float goal[3];
     int32_t view_cell;
     int32_t view_count;
+    int32_t view_total;
     float a_long;
     float a_lat;
     float steering;
@@ -143,6 +145,7 @@ typedef struct {
     int32_t steps;
     int32_t respawns;
     int32_t collisions;
+    int32_t first_hit;
     int32_t offroads;
     int32_t goals_reached;
     int32_t new_goals;
@@ -164,7 +167,7 @@ typedef struct {
     float partner_coverage_sum;
 } Agent;
 ARRAY(AgentArray, Agent);
-_Static_assert(sizeof(Agent) == 172, "Agent");
+_Static_assert(sizeof(Agent) == 180, "Agent");
 typedef struct {
     float x;
     float y;
@@ -222,8 +225,8 @@ typedef struct {
     VertexArray vertices;
     Int32Array spiral;
 } World;
-void rt_survey(Void23648Array objects, Void352Array roads, Float32Array points, int64_t use_z, SceneArray scene);
-void rt_furnish(const World * world, int64_t index, Void23648Array objects, Void352Array roads, Float32Array points);
+void rt_survey(ObjectArray objects, RoadArray roads, Float32Array points, int64_t use_z, SceneArray scene);
+void rt_furnish(const World * world, int64_t index, ObjectArray objects, RoadArray roads, Float32Array points);
 void rt_reset(const World * world, Int32Array scenes);
 void rt_step(const World * world, Int32Array scenes, Float32Array controls);
 void rt_observe(const World * world, Int32Array agents, Float32Array observations);

@@ -7,7 +7,7 @@ import numpy as np
 from roadtest.kernels.maps import EDGE, FAR, LANE, LOG_FRAMES, VEHICLE
 from roadtest.kernels.numba.geometry import cell_of, norm
 from roadtest.kernels.numba.jit import Record, f32, inline, jit
-from roadtest.kernels.world import CELL_METRES, World
+from roadtest.kernels.world import CELL_METRES, MOST_CELLS, World
 
 Point = tuple[float, float, float]
 PARKED_SPEED, PARKED_PATH = np.float32(0.5), np.float32(1)
@@ -62,8 +62,8 @@ def survey(objects: np.ndarray, roads: np.ndarray, points: np.ndarray, use_z: in
                 x_min, y_min, x_max, y_max = min(x_min, x), min(y_min, y), max(x_max, x), max(y_max, y)
     if x_max > x_min and y_max > y_min:
         out.x_min, out.y_min = x_min, y_min
-        out.columns = math.ceil((x_max - x_min) / CELL_METRES)
-        out.rows = math.ceil((y_max - y_min) / CELL_METRES)
+        out.columns = math.ceil(min((x_max - x_min) / CELL_METRES, f32(2 * MOST_CELLS)))
+        out.rows = math.ceil(min((y_max - y_min) / CELL_METRES, f32(2 * MOST_CELLS)))
     out.roads = len(roads)
     out.start_lane = 0 if len(roads) > 0 and roads[0].kind == LANE else -1
 

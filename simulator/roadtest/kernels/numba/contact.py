@@ -17,13 +17,14 @@ from roadtest.kernels.numba.geometry import (
     strip,
     wrap,
 )
-from roadtest.kernels.numba.jit import Record, f32, inline, jit
+from roadtest.kernels.numba.jit import Record, f32, inline, jit, stack
 from roadtest.kernels.tracks import COLLISION, NO_CONTACT, OFFROAD
 from roadtest.kernels.world import REMOVE, STOP, World
 
 MOST_SEGMENTS = 750  # drive-2.0 examines no more than these
 CONTACT_RANGE = np.float32(15)
 LANE_RANGE = np.float32(4)
+LANES_REMEMBERED = 64
 
 
 @inline
@@ -86,13 +87,16 @@ def _scan_roads_v2(world: World, scene: Record, actor: Record, agent: Record) ->
 
 @jit
 def _lane_pose(vertices: np.ndarray, actor: Record) -> tuple[float, float]:
-    """The offset to the right of a whole lane, and the heading relative to it."""
-    nearest, offset = 0, f32(np.inf)
+    """The offset to the right of a whole lane (infinite if too far), and the heading relative to it."""
+    nearest, least, side = 0, f32(np.inf), f32(0)
     for k in range(len(vertices) - 1):
         a, b = vertices[k], vertices[k + 1]
         dx, dy = offset_from(actor.x, actor.y, a.x, a.y, b.x, b.y)
-        if norm(dx, dy) < abs(offset):
-            nearest, offset = k, math.copysign(norm(dx, dy), dx * (b.y - a.y) - dy * (b.x - a.x))
+        if dx * dx + dy * dy < least:
+            nearest, least, side = k, dx * dx + dy * dy, dx * (b.y - a.y) - dy * (b.x - a.x)
+    offset = math.copysign(math.sqrt(least), side)
+    if abs(offset) > f32(3) * actor.width:
+        return f32(np.inf), f32(0)
     direction, total = f32(0), f32(0)
     for k in range(max(nearest - 1, 0), min(nearest + 2, len(vertices) - 1)):
         weight = f32(2) if k == nearest else f32(1)
@@ -107,29 +111,29 @@ def _scan_roads_v3(world: World, scene: Record, actor: Record, agent: Record) ->
     column, row = cell_of(scene, actor.x, actor.y)
     current, best_cost, crossed = agent.lane, f32(np.inf), False
     agent.lane, agent.lane_offset, agent.lane_cos = -1, LANE_RANGE, 0
+    tried = stack(LANES_REMEMBERED, np.int32)  # trying a lane twice would only cost time
+    for k in range(LANES_REMEMBERED):
+        tried[k] = -1
     for r in range(row - 2, row + 3):
         if column < 0 or crossed:
             break
         first, end = strip(world.cells, scene, column, r, 2)
-        previous = -1
         for segment in world.segments[first:end]:
-            if (
-                segment.kind == EDGE
-                and abs(segment.z0 - actor.z) <= OTHER_LEVEL
-                and box_crosses(actor, segment)
-            ):
-                crossed = True
-                break
-            if segment.kind != LANE or segment.lane == previous or segment.lane == agent.lane:
+            if segment.kind == EDGE:
+                crossed = abs(segment.z0 - actor.z) <= OTHER_LEVEL and box_crosses(actor, segment)
+                if crossed:
+                    break
                 continue
-            previous = segment.lane
+            if tried[segment.lane % LANES_REMEMBERED] == segment.lane:
+                continue
+            tried[segment.lane % LANES_REMEMBERED] = segment.lane
             run = world.lanes[scene.first_lane + segment.lane]
             start = scene.first_vertex + run.first
             offset, angle = _lane_pose(world.vertices[start : start + run.count], actor)
             cost = f32(0.6) * abs(offset) / LANE_RANGE + f32(0.4) * abs(angle) / PI
             if current >= 0 and segment.lane != current:
                 cost += f32(0.05)
-            if abs(offset) <= f32(3) * actor.width and cost < best_cost:
+            if cost < best_cost:
                 best_cost = cost
                 agent.lane, agent.lane_offset, agent.lane_cos = segment.lane, offset, math.cos(angle)
     agent.aligned = abs(agent.lane_cos) > f32(0.965)
@@ -139,7 +143,7 @@ def _scan_roads_v3(world: World, scene: Record, actor: Record, agent: Record) ->
 @inline
 def _other_party(actors: np.ndarray, index: int, use_z: bool) -> int:
     actor = actors[index]
-    if actor.untouchable:
+    if actor.untouchable or actor.x == FAR:
         return -1
     for k in range(len(actors)):
         other = actors[k]
@@ -153,19 +157,17 @@ def _other_party(actors: np.ndarray, index: int, use_z: bool) -> int:
     return -1
 
 
-@inline
+@jit
 def find_contact(world: World, scene: Record, index: int) -> int:
     """Set an agent's contact and lane values. Returns the other party of a collision, or -1."""
     actors = world.actors[scene.first_actor : scene.first_actor + scene.actors]
     actor, agent, version = actors[index], world.agents[scene.first_agent + index], world.rules[0].version
     agent.contact, agent.aligned = NO_CONTACT, False
-    if actor.x == FAR:
-        return -1
-    if (
-        _scan_roads_v2(world, scene, actor, agent)
-        if version == 2
-        else _scan_roads_v3(world, scene, actor, agent)
-    ):
+    if version == 2:
+        crossed = _scan_roads_v2(world, scene, actor, agent)
+    else:
+        crossed = _scan_roads_v3(world, scene, actor, agent)
+    if crossed:
         agent.contact = OFFROAD
     other = _other_party(actors, index, version == 3)
     if other >= 0:

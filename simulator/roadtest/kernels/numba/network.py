@@ -23,9 +23,8 @@ def _exp(x: float) -> float:
     r = x - power * f32(0.693359375) + power * f32(2.12194440e-4)
     series = f32(1 / 6) + r * (f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720)))
     series = f32(1) + r * (f32(1) + r * (f32(0.5) + r * series))
-    return series * np.uint32((f32(shifted).view(np.uint32) + np.uint32(127)) << np.uint32(23)).view(
-        np.float32
-    )
+    exponent = np.uint32((f32(shifted).view(np.uint32) + np.uint32(127)) << np.uint32(23))
+    return series * exponent.view(np.float32)
 
 
 @inline

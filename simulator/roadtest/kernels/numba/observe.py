@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from roadtest.kernels.maps import LANE
-from roadtest.kernels.numba.geometry import PI, cell_of, clamp, norm, strip
+from roadtest.kernels.numba.geometry import PI, cell_of, clamp, norm
 from roadtest.kernels.numba.jit import Record, f32, inline, jit, stack
 from roadtest.kernels.world import MOST_PARTNERS, World
 
@@ -26,18 +26,13 @@ def _clear(values: np.ndarray) -> None:
 @inline
 def _observe_ego(rules: Record, actor: Record, agent: Record, out: np.ndarray) -> None:
     dx, dy = agent.goal[0] - actor.x, agent.goal[1] - actor.y
-    out[0], out[1] = (
-        (dx * actor.cos + dy * actor.sin) * PER_GOAL,
-        (dy * actor.cos - dx * actor.sin) * PER_GOAL,
-    )
+    out[0] = (dx * actor.cos + dy * actor.sin) * PER_GOAL
+    out[1] = (dy * actor.cos - dx * actor.sin) * PER_GOAL
     k = 2
     if rules.version == 3:
         out[2], k = (agent.goal[2] - actor.z) * PER_GOAL, 3
-    out[k], out[k + 1], out[k + 2] = (
-        actor.speed * PER_SPEED,
-        actor.width * PER_WIDTH,
-        actor.length * PER_LENGTH,
-    )
+    out[k] = actor.speed * PER_SPEED
+    out[k + 1], out[k + 2] = actor.width * PER_WIDTH, actor.length * PER_LENGTH
     out[k + 3] = agent.contact != 0
     k += 4
     if rules.jerk:
@@ -90,33 +85,33 @@ def _observe_partners(rules: Record, actors: np.ndarray, index: int, out: np.nda
             ux, uy = other.vx - actor.vx, other.vy - actor.vy
             speed = math.copysign(norm(ux, uy), ux * other.cos + uy * other.sin)
         out[at + z + 2], out[at + z + 3] = other.width * PER_WIDTH, other.length * PER_LENGTH
-        out[at + z + 4], out[at + z + 5] = (
-            other.cos * cos + other.sin * sin,
-            other.sin * cos - other.cos * sin,
-        )
+        out[at + z + 4] = other.cos * cos + other.sin * sin
+        out[at + z + 5] = other.sin * cos - other.cos * sin
         out[at + z + 6] = speed * PER_SPEED
     _clear(out[count * (7 + z) :])
     return f32(count) / f32(found) if found else f32(1)
 
 
 @inline
-def _update_view(world: World, scene: Record, agent: Record, view: np.ndarray, column: int, row: int) -> None:
+def _update_view(world: World, scene: Record, agent: Record, view: np.ndarray, z: int) -> None:
     """List the first segments of the spiral around a cell. The list holds until the agent changes cell."""
+    column, row = cell_of(scene, world.actors[agent.actor].x, world.actors[agent.actor].y)
     cell = row * scene.columns + column if column >= 0 else -1
     if cell == agent.view_cell:
         return
-    count, columns, rows, first_cell = 0, scene.columns, scene.rows, scene.first_cell
+    count, total, columns, rows, first_cell = 0, 0, scene.columns, scene.rows, scene.first_cell
     for k in range(len(world.spiral) if cell >= 0 else 0):
         c, r = column + world.spiral[k, 0], row + world.spiral[k, 1]
         if 0 <= c < columns and 0 <= r < rows:
             at = first_cell + r * columns + c
-            first = world.cells[np.uint64(at)]
-            for s in range(first, min(world.cells[np.uint64(at + 1)], first + len(view) - count)):
+            first, end = world.cells[np.uint64(at)], world.cells[np.uint64(at + 1)]
+            total += end - first
+            for s in range(first, min(end, first + len(view) - count)):
                 view[np.uint64(count)] = s
                 count += 1
-            if count == len(view):
+            if count == len(view) and not z:
                 break
-    agent.view_cell, agent.view_count = cell, count
+    agent.view_cell, agent.view_count, agent.view_total = cell, count, total
 
 
 @inline
@@ -138,23 +133,16 @@ def _observe_roads(
 
 
 @jit
-def _tally_view(world: World, scene: Record, agent: Record, view: np.ndarray, partner_share: float) -> None:
+def _tally_view(world: World, agent: Record, view: np.ndarray, partner_share: float) -> None:
     """drive-3.0 reports how much of its surroundings an agent was shown."""
-    actor, rings = world.actors[agent.actor], world.rules[0].view_rings
-    column, row = cell_of(scene, actor.x, actor.y)
-    reach, around = f32(0), 0
+    actor, reach = world.actors[agent.actor], f32(0)
     for s in view:
         segment = world.segments[s]
-        reach = max(
-            reach, norm(norm(segment.mid_x - actor.x, segment.mid_y - actor.y), segment.mid_z - actor.z)
-        )
-    for r in range(row - rings, row + rings + 1):
-        if column >= 0:
-            first, end = strip(world.cells, scene, column, r, rings)
-            around += end - first
+        dx, dy, dz = segment.mid_x - actor.x, segment.mid_y - actor.y, segment.mid_z - actor.z
+        reach = max(reach, dx * dx + dy * dy + dz * dz)
     agent.observations += 1
-    agent.reach_sum += reach
-    agent.road_coverage_sum += f32(len(view)) / f32(around) if around else f32(1)
+    agent.reach_sum += math.sqrt(reach)
+    agent.road_coverage_sum += f32(len(view)) / f32(agent.view_total) if agent.view_total else f32(1)
     agent.partner_coverage_sum += partner_share
 
 
@@ -166,12 +154,11 @@ def _observe_one(world: World, index: int, out: np.ndarray, z: int) -> None:
     roads_at = rules.ego_size + rules.partners * (7 + z)
     _observe_ego(rules, actor, agent, out)
     share = _observe_partners(rules, actors, index - scene.first_agent, out[rules.ego_size : roads_at], z)
-    column, row = cell_of(scene, actor.x, actor.y)
-    _update_view(world, scene, agent, world.views[index], column, row)
+    _update_view(world, scene, agent, world.views[index], z)
     view = world.views[index, : agent.view_count]
     _observe_roads(world.segments, view, actor, rules.road_obs_norm, out[roads_at:], z)
     if z and not scene.done and agent.observations <= agent.steps:  # once a step, however often it is asked
-        _tally_view(world, scene, agent, view, share)
+        _tally_view(world, agent, view, share)
 
 
 @jit

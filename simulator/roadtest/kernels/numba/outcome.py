@@ -66,9 +66,9 @@ def _set_new_goal(world: World, scene: Record, actor: Record, agent: Record) -> 
 
 
 @inline
-def start_leg(scene: Record, actor: Record, agent: Record) -> None:
+def start_leg(actor: Record, agent: Record, clock: int) -> None:
     agent.leg_start[0], agent.leg_start[1], agent.leg_start[2] = actor.x, actor.y, actor.z
-    agent.leg_length, agent.leg_clock = 0, scene.clock
+    agent.leg_length, agent.leg_clock = 0, clock
 
 
 @inline
@@ -96,7 +96,7 @@ def check_goal(world: World, scene: Record, actor: Record, agent: Record) -> Non
         _set_new_goal(world, scene, actor, agent)
         agent.points += not agent.tainted
         agent.tainted = False
-        start_leg(scene, actor, agent)
+        start_leg(actor, agent, scene.clock)
         return
     agent.reward = rules.reward_goal
     agent.episode_return = rules.reward_goal + (f32(0) if rules.version == 2 else agent.episode_return)

@@ -46,16 +46,13 @@ def reset(world: World, scenes: np.ndarray) -> None:
             agent.lane = scene.start_lane
             for axis in range(3):
                 agent.goal[axis] = agent.first_goal[axis]
-            start_leg(scene, actor, agent)
+            start_leg(actor, agent, 0)
             _note_pose(moment, scene, actor, agent)
         for index in range(scene.agents):
             suffer_contact(world, scene, index, find_contact(world, scene, index))
             moment = world.moments[scene.first_agent + index]
-            moment.contact, moment.reward, moment.at_goal = (
-                world.agents[scene.first_agent + index].contact,
-                0,
-                0,
-            )
+            moment.contact = world.agents[scene.first_agent + index].contact
+            moment.reward, moment.at_goal = 0, False
 
 
 @inline
@@ -141,7 +138,7 @@ def step(world: World, scenes: np.ndarray, controls: np.ndarray) -> None:
     rules = world.rules[0]
     for s in scenes:
         scene = world.scenes[s]
-        if rules.reactive or world.actors[scene.first_actor].motion == BY_IDM:
+        if rules.uses_idm:
             plan_speeds(world, scene)
         scene.clock += 1
         for index in range(scene.agents, scene.actors):

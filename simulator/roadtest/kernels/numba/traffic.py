@@ -29,10 +29,8 @@ def _trace_path(world: World, scene: Record, index: int, reach: float, xs: np.nd
             if frame.arc - actor.arc > reach:
                 return count
     beyond = f32(0.5) * actor.true_length + f32(1) + STANDING_GAP  # the bonnet goes further than the centre
-    xs[count], ys[count] = (
-        xs[count - 1] + beyond * math.cos(heading),
-        ys[count - 1] + beyond * math.sin(heading),
-    )
+    xs[count] = xs[count - 1] + beyond * math.cos(heading)
+    ys[count] = ys[count - 1] + beyond * math.sin(heading)
     return count + 1
 
 
@@ -49,9 +47,8 @@ def _gap_to(actor: Record, other: Record, xs: np.ndarray, ys: np.ndarray) -> tup
         half_along = f32(0.5) * (other.true_length * cos + other.true_width * sin)
         half_across = f32(0.5) * (other.true_length * sin + other.true_width * cos + actor.true_width)
         if abs(across) < half_across and -half_along < along < length + half_along and travelled + along > 0:
-            return travelled + along - half_along - f32(
-                0.5
-            ) * actor.true_length, other.vx * ux + other.vy * uy
+            gap = travelled + along - half_along - f32(0.5) * actor.true_length
+            return gap, other.vx * ux + other.vy * uy
         travelled += length
     return f32(np.inf), f32(0)
 
