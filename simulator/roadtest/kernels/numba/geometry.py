@@ -44,7 +44,12 @@ def set_velocity(actor: Record, vx: float, vy: float) -> None:
 def cell_of(scene: Record, x: float, y: float) -> tuple[int, int]:
     """Column and row, truncated towards zero; or (-1, -1) outside the grid."""
     column, row = (x - scene.x_min) / CELL_METRES, (y - scene.y_min) / CELL_METRES
-    if scene.columns > 0 and x != FAR and f32(-1) < column < f32(scene.columns) and f32(-1) < row < f32(scene.rows):
+    if (
+        scene.columns > 0
+        and x != FAR
+        and f32(-1) < column < f32(scene.columns)
+        and f32(-1) < row < f32(scene.rows)
+    ):
         return int(column), int(row)
     return -1, -1
 

@@ -1,0 +1,152 @@
+/* From a scene's records to the world's arrays. */
+#include "geometry.h"
+
+#define PARKED_SPEED 0.5f
+#define PARKED_PATH 1.0f
+
+/* PufferDrive's recurrence. Its rounding decides which cell a segment falls in. */
+static Vertex running_mean(Vertex mean, float x, float y, float z, int64_t count) {
+    float k = (float)count;
+    return (Vertex){mean.x + (x - mean.x) / k, mean.y + (y - mean.y) / k, mean.z + (z - mean.z) / k};
+}
+
+static Vertex centred(const Scene *scene, float x, float y, float z) {
+    if (x == FAR) return (Vertex){x, y, z};
+    return (Vertex){x - scene->centre[0], y - scene->centre[1], z - scene->centre[2]};
+}
+
+static Vertex point(const Scene *scene, Float32Array points, int64_t index) {
+    const float *at = points.at + 3 * index;
+    return centred(scene, at[0], at[1], at[2]);
+}
+
+static bool is_gridded(const Road *road) { return LANE <= road->kind && road->kind <= EDGE; }
+
+void rt_survey(ObjectArray objects, RoadArray roads, Float32Array points, int64_t use_z, SceneArray scene) {
+    Scene *out = scene.at;
+    Vertex mean = {0, 0, 0};
+    int64_t count = 0;
+    for (int64_t k = 0; k < objects.n; k++) {
+        const Object *body = &objects.at[k];
+        for (int t = 0; t < LOG_FRAMES; t++)
+            if (body->valid[t]) mean = running_mean(mean, body->x[t], body->y[t], body->z[t], ++count);
+    }
+    for (int64_t r = 0; r < roads.n; r++) {
+        const Road *road = &roads.at[r];
+        if (road->kind < LANE) continue;
+        for (int64_t p = road->first; p < road->first + road->count; p++)
+            mean = running_mean(mean, points.at[3 * p], points.at[3 * p + 1], points.at[3 * p + 2], ++count);
+    }
+    out->centre[0] = mean.x;
+    out->centre[1] = mean.y;
+    out->centre[2] = use_z ? mean.z : 0;
+
+    float x_min = INFINITY, y_min = INFINITY, x_max = -INFINITY, y_max = -INFINITY;
+    for (int64_t r = 0; r < roads.n; r++) {
+        const Road *road = &roads.at[r];
+        if (!is_gridded(road)) continue;
+        out->segments += MAX(road->count - 1, 0);
+        if (road->kind == LANE) {
+            out->lanes++;
+            out->vertices += road->count;
+        }
+        for (int p = road->first; p < road->first + road->count; p++) {
+            Vertex v = point(out, points, p);
+            if (v.x == FAR || v.y == FAR) continue;
+            x_min = MIN(x_min, v.x), y_min = MIN(y_min, v.y);
+            x_max = MAX(x_max, v.x), y_max = MAX(y_max, v.y);
+        }
+    }
+    if (x_max > x_min && y_max > y_min) {
+        out->x_min = x_min, out->y_min = y_min;
+        out->columns = (int32_t)ceilf(MIN((x_max - x_min) / CELL_METRES, 2.0f * MOST_CELLS));
+        out->rows = (int32_t)ceilf(MIN((y_max - y_min) / CELL_METRES, 2.0f * MOST_CELLS));
+    }
+    out->roads = (int32_t)roads.n;
+    out->start_lane = roads.n > 0 && roads.at[0].kind == LANE ? 0 : -1;
+}
+
+static void furnish_log(const World *world, const Scene *scene, ObjectArray objects) {
+    for (int a = 0; a < scene->actors; a++) {
+        Actor *actor = &world->actors.at[scene->first_actor + a];
+        const Object *body = &objects.at[actor->object];
+        float arc = 0, peak = 0;
+        for (int t = 0, last = -1; t < LOG_FRAMES; t++) {
+            Vertex at = centred(scene, body->x[t], body->y[t], body->z[t]);
+            float vx = body->vx[t], vy = body->vy[t];
+            if (body->valid[t]) {
+                if (last >= 0) arc += norm(body->x[t] - body->x[last], body->y[t] - body->y[last]);
+                peak = MAX(peak, vx * vx + vy * vy);
+                last = t;
+            }
+            world->frames.at[scene->first_frame + t * scene->actors + a] =
+                (Frame){at.x, at.y, at.z, body->heading[t], vx, vy, arc, body->valid[t]};
+        }
+        actor->peak_speed = sqrtf(peak);
+        actor->may_react = body->kind == VEHICLE && actor->peak_speed > PARKED_SPEED && arc > PARKED_PATH;
+        if (a < scene->agents) {
+            float *goal = world->agents.at[scene->first_agent + a].first_goal;
+            goal[0] = body->goal_x - scene->centre[0];
+            goal[1] = body->goal_y - scene->centre[1];
+            goal[2] = body->goal_z - scene->centre[2];
+        }
+    }
+}
+
+static void shape_segment(Segment *segment, Vertex start, Vertex end, bool use_z) {
+    segment->x0 = start.x, segment->y0 = start.y, segment->z0 = start.z;
+    segment->x1 = end.x, segment->y1 = end.y;
+    segment->mid_x = (start.x + end.x) * 0.5f;
+    segment->mid_y = (start.y + end.y) * 0.5f;
+    segment->mid_z = (start.z + end.z) * 0.5f;
+    float dx = end.x - segment->mid_x, dy = end.y - segment->mid_y, planar = norm(dx, dy);
+    segment->half_length = use_z ? norm(planar, end.z - segment->mid_z) : planar;
+    segment->dir_x = planar > 0 ? dx / planar : 0;
+    segment->dir_y = planar > 0 ? dy / planar : 0;
+}
+
+/* Count each cell's segments, or place them. Going backwards keeps file order within a cell. */
+static void sweep_roads(const World *world, const Scene *scene, RoadArray roads, Float32Array points,
+                        bool place) {
+    int lane = scene->lanes, vertex = scene->vertices;
+    for (int64_t r = roads.n - 1; r >= 0; r--) {
+        const Road *road = &roads.at[r];
+        if (!is_gridded(road)) continue;
+        if (road->kind == LANE) lane--, vertex -= road->count;
+        for (int k = road->count - 2; k >= 0; k--) {
+            Vertex start = point(scene, points, road->first + k);
+            Vertex end = point(scene, points, road->first + k + 1);
+            Cell cell = cell_of(scene, (start.x + end.x) * 0.5f, (start.y + end.y) * 0.5f);
+            if (cell.column < 0) continue;
+            int32_t *slot = &world->cells.at[scene->first_cell + cell.row * scene->columns + cell.column];
+            *slot += place ? -1 : 1;
+            if (place) {
+                Segment *segment = &world->segments.at[*slot];
+                segment->kind = road->kind, segment->lane = lane, segment->vertex = vertex + k;
+                shape_segment(segment, start, end, world->rules.at->version == 3);
+            }
+        }
+    }
+}
+
+static void furnish_lanes(const World *world, const Scene *scene, RoadArray roads, Float32Array points) {
+    int lane = scene->first_lane, count = 0;
+    for (int64_t r = 0; r < roads.n; r++) {
+        const Road *road = &roads.at[r];
+        if (road->kind != LANE) continue;
+        world->lanes.at[lane++] = (Run){count, road->count};
+        for (int k = 0; k < road->count; k++)
+            world->vertices.at[scene->first_vertex + count++] = point(scene, points, road->first + k);
+    }
+}
+
+void rt_furnish(const World *world, int64_t index, ObjectArray objects, RoadArray roads, Float32Array points) {
+    const Scene *scene = &world->scenes.at[index];
+    furnish_log(world, scene, objects);
+    furnish_lanes(world, scene, roads, points);
+    /* A counting sort of the segments by cell. */
+    sweep_roads(world, scene, roads, points, false);
+    int32_t *cells = world->cells.at + scene->first_cell, end = scene->first_segment;
+    for (int cell = 0; cell <= scene->columns * scene->rows; cell++) cells[cell] = end += cells[cell];
+    sweep_roads(world, scene, roads, points, true);
+}
