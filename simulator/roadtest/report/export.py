@@ -1,0 +1,148 @@
+"""`roadtest export`: figures and tables for a paper, with the settings that reproduce them."""
+
+import json
+import math
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import yaml
+
+from roadtest.analysis.names import require, series_name
+from roadtest.analysis.reading import read_behaviours, read_metadata, read_policies, read_table
+from roadtest.analysis.settings import ALL, DEFAULT_GATED
+from roadtest.errors import RoadtestError
+from roadtest.evaluation.catalogue import METRICS
+from roadtest.files import write_whole
+from roadtest.report.curves import HUMAN, Curves, figure, label, save
+from roadtest.report.export_tables import WRITERS, Point
+
+FORMATS = ("pdf", "svg", *WRITERS)
+DEFAULT_FORMATS = ("pdf", *WRITERS)
+_LONG_NAMES = {"markdown": "md", "latex": "tex"}
+PANELS_ACROSS = 3
+
+
+def export(
+    results: Path,
+    out: Path,
+    *,
+    runs: Sequence[str] | None = None,
+    groups: Sequence[str] | None = None,
+    metrics: Sequence[str] | None = None,
+    behaviours: Sequence[str] | None = None,
+    formats: Sequence[str] | None = None,
+) -> list[Path]:
+    """Write `<metric>.<format>` into the folder `out`, and return the paths.
+
+    The defaults are every run, group and class, the gate's metrics, and every format but SVG.
+    """
+    metadata = read_metadata(results)
+    known = _known(results)
+    if not known["metric"]:
+        raise RoadtestError(f"There is nothing to export: no scene was scored in {results}.")
+    gated = [name for name in metadata["compare"]["metrics"] or DEFAULT_GATED if name in known["metric"]]
+    asked = {
+        "run": runs or [],
+        "group": groups or [],
+        "metric": metrics or gated or ["success"],
+        "class": behaviours or known["class"],
+        "format": [_LONG_NAMES.get(name.lower(), name.lower()) for name in formats or DEFAULT_FORMATS],
+    }
+    chosen = {
+        kind: [require(kind, name, known[kind]) for name in dict.fromkeys(asked[kind])] for kind in asked
+    }
+    if out.exists() and not out.is_dir():
+        raise RoadtestError(f"{out} is a file. Name a folder to export into.")
+
+    curves = Curves(results, chosen["metric"], chosen["run"], chosen["group"])
+    paths = []
+    for metric in chosen["metric"]:
+        points = list(_points(results, curves, metric, chosen["class"]))
+        for kind in chosen["format"]:
+            paths.append(out / f"{metric}.{kind}")
+            if kind in WRITERS:
+                write_whole(paths[-1], WRITERS[kind](metric, points))
+            else:
+                _draw(curves, metric, chosen["class"], paths[-1])
+
+    settings, record = out / "roadtest-settings.yaml", out / "roadtest-export.json"
+    write_whole(settings, yaml.safe_dump(metadata.get("settings", {}), sort_keys=False, allow_unicode=True))
+    options = [f"--{kind}={name}" for kind, names in chosen.items() for name in names]
+    command = shlex.join(["roadtest", "export", str(out), f"--results={results}", *options])
+    write_whole(record, json.dumps({"command": command} | metadata, indent=2) + "\n")
+    return [*paths, settings, record]
+
+
+def _known(results: Path) -> dict[str, Sequence[str]]:
+    """What each option can name. A run or group may be named with its variant, or without for all of them."""
+    policies = [info for info in read_policies(results) if info.kind != "baseline"]
+    groups = read_table(results, "groups", ["group", "variant"]).to_pylist()
+    return {
+        "run": _with_variants([(info.run, info.variant) for info in policies if info.run])
+        + [info.policy for info in policies if info.checkpoint_step is None],
+        "group": _with_variants([(row["group"], row["variant"]) for row in groups]),
+        "metric": read_table(results, "summary", ["metric"], [("n", ">", 0)])["metric"].unique().to_pylist(),
+        "class": [*read_behaviours(results), ALL],
+        "format": FORMATS,
+    }
+
+
+def _with_variants(series: list[tuple[str, str | None]]) -> list[str]:
+    return sorted({name for whole in series for name in (whole[0], series_name(*whole))})
+
+
+def _points(results: Path, curves: Curves, metric: str, behaviours: Sequence[str]) -> Iterator[Point]:
+    """The numbers behind the figure, line by line and step by step."""
+    wanted = [("metric", "=", metric)]
+    scenes = {
+        (row["policy"], row["behaviour"]): row["n"]
+        for row in read_table(results, "summary", ["policy", "behaviour", "n"], wanted).to_pylist()
+    }
+    for line in [*curves.series, *curves.levels]:
+        for i, key in enumerate(line.keys):
+            step = line.checkpoints[i] if line.checkpoints else None
+            policies = [seed.keys[seed.checkpoints.index(step)] for seed in line.seeds] or [key or HUMAN]
+            for behaviour in behaviours:
+                figures = curves.figures.get((key, behaviour, metric), (math.nan,) * 3)
+                mean, low, high = (None if math.isnan(value) else value for value in figures)
+                yield Point(
+                    name=line.name,
+                    policy=None if line.seeds else key,
+                    checkpoint_step=step,
+                    agent_steps=line.agent_steps[i] if line.checkpoints else None,
+                    seeds=len(line.seeds) or None,
+                    behaviour=behaviour,
+                    n=min(
+                        (scenes[own, behaviour] for own in policies if (own, behaviour) in scenes),
+                        default=None,
+                    ),
+                    mean=mean,
+                    ci_low=low,
+                    ci_high=high,
+                )
+
+
+def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path) -> None:
+    """A panel for each class, on common axes. Three panels fill the width of a page."""
+    across = 2 if len(behaviours) == 4 else min(len(behaviours), PANELS_ACROSS)
+    down, width = math.ceil(len(behaviours) / across), max(2.35 * across, 3.4)
+    names = [name for name, _ in curves.entries()]
+    columns = max(int(13 * width / (max(map(len, names), default=0) + 8)), 1)
+    height = 2.0 * down + 0.2 + 0.2 * math.ceil(len(names) / columns)
+    about = METRICS[metric]
+    with figure((width, height), layout="constrained") as page:
+        panels = [page.add_subplot(down, across, i + 1) for i in range(len(behaviours))]
+        for i, (axes, behaviour) in enumerate(zip(panels, behaviours, strict=True)):
+            curves.draw(axes, behaviour, metric)
+            axes.set_title(f"{label(behaviour, 26)}\nn = {curves.scenes[behaviour, metric]:,}", size=9)
+            if i % across == 0:
+                axes.set_ylabel(about.label + (f" ({about.unit})" if about.unit else ""))
+            if i + across < len(panels):
+                axes.set_xlabel("")
+        drawn = [axes for axes in panels if len(axes.get_yticks())]
+        limits = [end for axes in drawn for end in axes.get_ylim()]
+        for axes in drawn:
+            axes.set_ylim(min(limits), max(limits))
+        curves.legend(page, loc="outside lower center", ncols=columns)
+        save(page, path)
