@@ -114,7 +114,7 @@ class Curves:
         self.series = list(
             self._series(steps, None if everything else runs or (), None if everything else groups or ())
         )
-        self.levels = list(self._levels(everything))
+        self.levels = list(self._levels(None if everything else runs or ()))
         lines = [line for series in self.series for line in (series, *series.seeds)]
         self.by_agent_steps = all(step is not None for line in lines for step in line.agent_steps)
         self.over_time = any(len(line.keys) > 1 for line in lines)
@@ -207,14 +207,15 @@ class Curves:
                 keys, agent_steps = [(group, step) for step in order], [known[step] for step in order]
                 yield Series(series_name(*group), keys, order, agent_steps, seeds=seeds[group], **next(looks))
 
-    def _levels(self, everything: bool) -> Iterator[Series]:
+    def _levels(self, runs: Collection[str] | None) -> Iterator[Series]:
         if any(key[0] is None for key in self.figures):
             yield Series("human", [None], colour=INK, marker="*", dashes="--")
         in_runs = {info.policy for infos in runs_of(self.policies).values() for info in infos}
         colours = itertools.islice(itertools.cycle(_COLOURS), len(self.series), None)
         others = [info for info in self.policies if info.policy not in in_runs and info.policy != HUMAN]
         for info, dashes, marker in zip(others, itertools.cycle(_DASHES), itertools.cycle("X<>p")):
-            if info.kind == "baseline" or everything:
+            named = _asked((info.policy, None), runs) or _asked((info.run or "", info.variant), runs)
+            if info.kind == "baseline" or named:
                 colour = MUTED if info.kind == "baseline" else next(colours)
                 yield Series(info.policy, [info.policy], colour=colour, marker=marker, dashes=dashes)
 
