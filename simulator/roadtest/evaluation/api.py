@@ -1,6 +1,7 @@
 """`evaluate`: what the pipeline does for one policy and one class, in memory."""
 
 import logging
+import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -19,7 +20,7 @@ from roadtest.evaluation.rollouts import Rollouts
 from roadtest.evaluation.thresholds import Thresholds
 from roadtest.kernels import Backend, using_backend
 from roadtest.policies.loading import load_policy, naming
-from roadtest.scenes.folders import scene_files, scene_names
+from roadtest.scenes.folders import HeadingUnit, scene_files, scene_names
 from roadtest.scenes.reading import read_scene
 from roadtest.scenes.scene import Scene
 
@@ -43,10 +44,11 @@ def evaluate(
     metrics: Mapping[str, Any] | None = None,
     others: Any = None,
     behaviour: str = "all",
+    heading_unit: HeadingUnit = "auto",
     backend: Backend | None = None,
     threads: int = 1,
 ) -> "pd.DataFrame":
-    """The rows of episodes.parquet for these scenes, files or folders. The keywords are the pipeline's settings.
+    """The rows of episodes.parquet for scenes, files or folders. The keywords are the pipeline's settings.
 
     `policy` and `others` are anything that `load_policy` takes. Scenes that cannot be read or driven are
     logged, and listed with their reasons in the result's `attrs["excluded"]`.
@@ -58,13 +60,14 @@ def evaluate(
     options = Options(
         sample=actions == "sample" if actions else not rules.full,
         episodes=checked(episodes, Annotated[int, Meta(ge=1)], "episodes"),
-        seed=int(seed),
-        threads=threads,
-        others=others and load_policy(others),
+        seed=operator.index(seed),
+        threads=checked(threads, Annotated[int, Meta(ge=1)], "threads"),
+        others=None if others is None else load_policy(others),
     )
     labels, excluded = Labels(loaded.name, behaviour), dict[str, str]()
     with using_backend(backend), naming(loaded.name):
-        waves = drive(_read(scenes, excluded), loaded, rules, options, excluded.__setitem__)
+        read = _read(scenes, excluded, heading_unit=heading_unit, dialect=loaded.interface.dialect)
+        waves = drive(read, loaded, rules, options, excluded.__setitem__)
         tables = [episode_rows(wave.rollouts, wave.verdicts, labels, rules, thresholds, {}) for wave in waves]
         tables = tables or [episode_rows(Rollouts.empty(), {}, labels, rules, thresholds, {})]
     rows = pa.concat_tables(tables).drop_columns(["run", "checkpoint_step", "scene_hash"]).to_pandas()
@@ -76,7 +79,8 @@ def evaluate(
     return rows
 
 
-def _read(sources: Source | Iterable[Source], excluded: dict[str, str]) -> Iterator[Scene]:
+def _read(sources: Source | Iterable[Source], excluded: dict[str, str], **options: Any) -> Iterator[Scene]:
+    owners: dict[str, Path] = {}
     for source in [sources] if isinstance(sources, Scene | str | os.PathLike) else sources:
         if isinstance(source, Scene):
             yield source
@@ -85,8 +89,15 @@ def _read(sources: Source | Iterable[Source], excluded: dict[str, str]) -> Itera
         if not path.exists():
             raise SceneError(f"{path} does not exist.")
         files = scene_files(path) if path.is_dir() else [path]
-        for file, name in zip(files, scene_names(files) if path.is_dir() else [path.stem], strict=True):
+        if not files:
+            raise SceneError(f"{path} holds no .json scenes or .bin maps.")
+        for file, name in zip(files, scene_names(files), strict=True):
+            if name in owners:
+                raise SceneError(
+                    f"{owners[name]} and {file} are both the scene {name!r}. Evaluate them apart."
+                )
+            owners[name] = file
             try:
-                yield read_scene(file, name=name)
+                yield read_scene(file, name=name, **options)
             except SceneError as error:
                 excluded[name] = str(error)

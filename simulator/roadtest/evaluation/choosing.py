@@ -22,7 +22,7 @@ def choose(decision: Decision, sample: bool, keys: np.ndarray, step: int) -> np.
         cumulative = np.exp(decision.logits - largest).cumsum(axis=1)
         return (cumulative >= uniform(keys, step)[:, None] * cumulative[:, -1:]).argmax(axis=1)
     if decision.mean is None:
-        return decision.actions
+        return decision.actions if decision.actions.ndim == 1 else np.clip(decision.actions, -1, 1)
     if not sample or decision.std is None:
         return np.clip(decision.mean, -1, 1)
     radius, angle = np.sqrt(-2 * np.log(uniform(keys, 2 * step))), 2 * np.pi * uniform(keys, 2 * step + 1)

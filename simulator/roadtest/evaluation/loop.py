@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from roadtest.engine.rules import Rules
 from roadtest.engine.simulator import Simulator
 from roadtest.engine.staging import Staged, stage
 from roadtest.engine.streams import stream_key
-from roadtest.errors import PolicyError
+from roadtest.errors import PolicyError, SettingsError
 from roadtest.evaluation.choosing import choose
 from roadtest.evaluation.recording import Recorder
 from roadtest.evaluation.rollouts import Rollouts
@@ -61,11 +62,7 @@ def drive(
 ) -> Iterator[Wave]:
     """Drive every scene, or pass its name and the reason why not to `exclude`."""
     policy = policy.prepared(rules, options.threads)
-    others = options.others and options.others.prepared(rules, options.threads)
-    if others and others.interface != policy.interface:
-        raise PolicyError(
-            f"it cannot share a road with {others.name}, whose dialect, dynamics or actions differ"
-        )
+    others = _partner(rules, options)
     most_agents = WAVE_AGENTS_WITH_TRANSITIONS if options.keep_observations else WAVE_AGENTS
     wave: list[Attempt] = []
     agents = size = 0
@@ -85,17 +82,39 @@ def drive(
         yield _roll_out(wave, policy, others, rules, options)
 
 
+def _partner(rules: Rules, options: Options) -> Policy | None:
+    others = options.others
+    if others is None:
+        return None
+    if rules.values["control_mode"] == "control_sdc_only":
+        raise SettingsError(
+            "Setting others has nobody to drive under control_sdc_only; "
+            "set env.control_mode to control_vehicles or control_agents."
+        )
+    if others.motion == BY_ACTIONS and others.interface != rules.interface:
+        raise PolicyError(
+            f"it cannot share a road with {others.name}, whose dialect, dynamics or actions differ"
+        )
+    with _blaming(others):
+        return others.prepared(rules, options.threads)
+
+
+@contextmanager
+def _blaming(others: Policy) -> Iterator[None]:
+    try:
+        yield
+    except PolicyError as error:
+        raise PolicyError(f"{others.name}, which drives the others, failed: {error}") from error
+
+
 def _roll_out(
     wave: list[Attempt], policy: Policy, others: Policy | None, rules: Rules, options: Options
 ) -> Wave:
     names = [(options.seed, staged.scene.name, episode) for staged, episode in wave]
-    scored = _scored(wave) if others else np.ones(sum(staged.cast.agents for staged, _ in wave), bool)
+    scored = np.concatenate([_scored(staged, others is not None) for staged, _ in wave])
+    motions = np.where(scored, policy.motion, (others or policy).motion)
     simulator = Simulator(
-        [staged for staged, _ in wave],
-        rules,
-        [stream_key(*name) for name in names],
-        np.where(scored, policy.motion, (others or policy).motion),
-        options.threads,
+        [staged for staged, _ in wave], rules, [stream_key(*name) for name in names], motions, options.threads
     )
     world, scene_of = simulator.world, simulator.agent_scene
     owners = zip(scene_of.tolist(), simulator.agent_object.tolist(), strict=True)
@@ -108,8 +127,10 @@ def _roll_out(
     scenes = np.arange(len(wave), dtype=np.int32)
     recorder.traffic(scenes)
     for step in itertools.count():
-        for team in teams:
-            team.act(simulator, recorder, options.sample, keys, step)
+        teams[0].act(simulator, recorder, options.sample, keys, step)
+        if others:
+            with _blaming(others):
+                teams[1].act(simulator, recorder, options.sample, keys, step)
         simulator.step(scenes)
         recorder.traffic(scenes)
         # A scene runs for as long as it has a scored agent on the road.
@@ -144,9 +165,15 @@ class _Team:
         self, simulator: Simulator, recorder: Recorder, sample: bool, keys: np.ndarray, step: int
     ) -> None:
         rows = recorder.agents(self.agents)
-        if self.policy.motion != BY_ACTIONS or not len(self.agents):
+        if not len(self.agents):
             return
-        observations = simulator.observe(self.agents if self.policy.observes else self.agents[:0])
+        observations = simulator.observe(
+            self.agents if self.policy.observes or self.seen else self.agents[:0]
+        )
+        self._remember(self.seen, self.agents, observations)
+        if self.policy.motion != BY_ACTIONS:
+            self._remember(self.chosen, self.agents, rows["action"])
+            return
         decision = self.policy.act(observations, self.state)
         actions = choose(decision, sample, keys[self.agents], step)
         try:
@@ -160,7 +187,6 @@ class _Team:
             rows["action"] = actions
         if decision.value is not None:
             rows["value"] = decision.value
-        self._remember(self.seen, self.agents, observations)
         self._remember(self.chosen, self.agents, actions)
 
     def keep(self, going_on: np.ndarray, simulator: Simulator, recorder: Recorder) -> None:
@@ -184,10 +210,10 @@ class _Team:
                 lists[agent].append(row)
 
 
-def _scored(wave: list[Attempt]) -> np.ndarray:
-    """In cross-play: the recording car if it is controlled, otherwise the scene's first agent."""
-    is_sdc = [staged.cast.objects[: staged.cast.agents] == staged.scene.sdc for staged, _ in wave]
-    return np.concatenate([np.arange(len(flags)) == flags.argmax() for flags in is_sdc])
+def _scored(staged: Staged, cross_play: bool) -> np.ndarray:
+    """Every agent; or in cross-play the recording car if it is controlled, otherwise the first agent."""
+    agents = staged.cast.objects[: staged.cast.agents]
+    return (np.arange(len(agents)) == np.argmax(agents == staged.scene.sdc)) | (not cross_play)
 
 
 def _verdicts(simulator: Simulator) -> dict[str, np.ndarray]:

@@ -59,17 +59,17 @@ def rollout_writer(
 
 
 def stored_rules(path: Path) -> Rules:
-    metadata = msgspec.json.decode(pq.read_schema(path).metadata[b"roadtest"], type=_Metadata)
-    if metadata.schema_version > SCHEMA_VERSION:
+    metadata = msgspec.json.decode(pq.read_schema(path).metadata[b"roadtest"])
+    if metadata["schema_version"] > SCHEMA_VERSION:
         raise RoadtestError(f"{path} was written by a newer roadtest; upgrade to read it.")
-    return metadata.rules
+    return msgspec.convert(metadata, _Metadata).rules
 
 
 def read_rollouts(
     path: Path, traffic: Path, load_scene: Callable[[str], Scene], only: Collection[str] | None = None
 ) -> Iterator[Rollouts]:
     """The stored waves, or the parts of them that hold the scenes in `only`."""
-    files = [pq.ParquetFile(file) for file in (path, traffic) if file.exists()]
+    files = [pq.ParquetFile(file) for file in ([path, traffic] if traffic.exists() else [path])]
     for group in range(files[0].num_row_groups):
         names = files[0].read_row_group(group, ["scene"], use_threads=False)["scene"].unique().to_pylist()
         names = [name for name in names if only is None or name in only]

@@ -1,5 +1,6 @@
 """Whole transitions, for offline RL and debugging: one Parquet row for each episode of a scored agent."""
 
+import itertools
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -61,9 +62,8 @@ def transition_writer(path: Path, labels: Labels) -> Iterator[Callable[[Wave], N
             rewards, terminated = [], []
             for track, actions in zip(tracks, wave.actions, strict=True):
                 rows = wave.rollouts.steps[track["first"] : track["first"] + track["count"]]
-                earned = np.zeros(
-                    len(actions) + 1, np.float32
-                )  # a removed agent has no rows, and earns nothing
+                # A removed agent has no rows, and earns nothing.
+                earned = np.zeros(len(actions) + 1, np.float32)
                 earned[rows["step"] - rows["step"][0]] = rows["reward"]
                 rewards.append(earned[1:])
                 terminated.append(bool(rows["at_goal"][-1]))
@@ -87,22 +87,23 @@ def load_transitions(
     """
     if min(latest or 0, max_steps or 0) < 0:
         raise ValueError("latest and max_steps cannot be negative.")
-    paths = [path for path in Path(folder).rglob("*.parquet") if pq.read_schema(path).equals(SCHEMA)]
-    if not paths:
+    schemas = {path: pq.read_schema(path) for path in Path(folder).rglob("*.parquet")}
+    files = [(_training_step(schema), path) for path, schema in schemas.items() if schema.equals(SCHEMA)]
+    if not files:
         raise RoadtestError(f"{folder} holds no transitions; store them with eval.transitions: true.")
-    episodes: list[Transitions] = []
-    for path in sorted(paths, key=lambda path: (_training_step(path), path), reverse=True):
-        file = pq.ParquetFile(path)
-        for group in reversed(range(file.num_row_groups)):
-            if latest is not None and len(episodes) >= latest:
-                break
-            table = file.read_row_group(group)
-            episodes += [_episode(table, row, max_steps) for row in reversed(range(len(table)))]
-    return episodes[:latest][::-1]
+    return list(itertools.islice(_newest_first(files, max_steps), latest))[::-1]
 
 
-def _training_step(path: Path) -> int:
-    return json.loads(pq.read_schema(path).metadata[b"roadtest"])["checkpoint_step"] or 0
+def _newest_first(files: list[tuple[int, Path]], max_steps: int | None) -> Iterator[Transitions]:
+    for _, path in sorted(files, reverse=True):
+        with pq.ParquetFile(path) as file:
+            for group in reversed(range(file.num_row_groups)):
+                table = file.read_row_group(group)
+                yield from (_episode(table, row, max_steps) for row in reversed(range(len(table))))
+
+
+def _training_step(schema: pa.Schema) -> int:
+    return json.loads(schema.metadata[b"roadtest"])["checkpoint_step"] or 0
 
 
 def _episode(table: pa.Table, row: int, max_steps: int | None) -> Transitions:

@@ -7,6 +7,7 @@ import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -36,26 +37,37 @@ def _state_dict(content: bytes) -> Weights:
     import torch
 
     if content.startswith(b"PK"):
-        _check_archive(content)
+        check_archive(content)
+    loaded = safely_unpickled(content)
+    if isinstance(loaded, Mapping) and "optimizer_state_dict" in loaded:
+        raise PolicyError("it is a trainer's state, not a model")
+    if not isinstance(loaded, Mapping) or not all(isinstance(item, torch.Tensor) for item in loaded.values()):
+        raise PolicyError("it is not a plain state dict of tensors; save `model.state_dict()`")
+    tensors = {plain_key(str(key)): tensor for key, tensor in loaded.items()}
+    architecture = architecture_of({key: tuple(tensor.shape) for key, tensor in tensors.items()})
+    for key, tensor in tensors.items():
+        if not tensor.is_floating_point() or tensor.is_meta or tensor.layout != torch.strided:
+            raise PolicyError(f"{key} is not a dense tensor of floats")
+    return {key: tensors[key].detach().float().numpy() for key in architecture.shapes()}
+
+
+def safely_unpickled(content: bytes) -> Any:
+    import torch
+
     try:
         with warnings.catch_warnings(action="ignore"):
-            loaded = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+            return torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
         raise PolicyError(
             "it is corrupt, or holds more than tensors; code in a checkpoint is never run"
         ) from error
     except Exception as error:  # torch raises almost anything on a damaged file
-        raise PolicyError(f"it is half-written, corrupt or no torch file ({type(error).__name__})") from error
-    if isinstance(loaded, Mapping) and "optimizer_state_dict" in loaded:
-        raise PolicyError("it is a trainer's state, not a model")
-    if not isinstance(loaded, Mapping) or not all(isinstance(item, torch.Tensor) for item in loaded.values()):
-        raise PolicyError("it is not a plain state dict of tensors")
-    tensors = {plain_key(str(key)): tensor for key, tensor in loaded.items()}
-    architecture = architecture_of({key: tuple(tensor.shape) for key, tensor in tensors.items()})
-    return {key: tensors[key].detach().float().numpy() for key in architecture.shapes()}
+        raise PolicyError(
+            f"it is half-written, corrupt or no state dict saved by torch ({type(error).__name__})"
+        ) from error
 
 
-def _check_archive(content: bytes) -> None:
+def check_archive(content: bytes) -> None:
     """torch does not look at the checksums that it writes, so it would load damaged weights."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:

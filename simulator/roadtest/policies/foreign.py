@@ -2,6 +2,8 @@
 
 import dataclasses
 import sys
+import sysconfig
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ import numpy as np
 from roadtest.engine.dialects import INTERFACES, Interface
 from roadtest.engine.rules import Rules
 from roadtest.errors import PolicyError, SettingsError
+from roadtest.policies.exports import read_export
 from roadtest.policies.policy import Decision, Policy, from_outputs
 
 SLOTS = 64  # a matrix product can round differently at another batch size, so there is only this one
@@ -53,45 +56,82 @@ class Foreign(Policy):
         inputs = [np.pad(array, [(0, self._slots - len(array)), (0, 0)]) for array in (observations, state)]
         try:
             decision = self._act(*inputs) if self._device is None else self._act_in_torch(inputs)
+            if not isinstance(decision, Decision):
+                raise PolicyError(f"act returned a {type(decision).__name__}, not a roadtest.Decision")
+            given = {name: value for name in _FIELDS if (value := getattr(decision, name)) is not None}
+            arrays = {name: _array(value, keep_integers=name == "actions") for name, value in given.items()}
+        except PolicyError:
+            raise
         except Exception as error:
-            raise PolicyError(f"it raised {type(error).__name__}: {error}") from error
-        if not isinstance(decision, Decision):
-            raise PolicyError(f"act returned a {type(decision).__name__}, not a roadtest.Decision")
-        arrays = {
-            name: _array(getattr(decision, name)) for name in _FIELDS if getattr(decision, name) is not None
+            raise PolicyError(f"it raised {described(error)}") from error
+        self._check_shapes(arrays)
+        if "value" in arrays:
+            arrays["value"] = arrays["value"].reshape(self._slots)
+        if "std" in arrays:
+            arrays["std"] = np.broadcast_to(arrays["std"], (self._slots, 2))
+        return {name: array[: len(observations)] for name, array in arrays.items()}
+
+    def _check_shapes(self, arrays: dict[str, np.ndarray]) -> None:
+        if not arrays.keys() & {"logits", "mean", "actions"}:
+            raise PolicyError("its Decision has no logits, mean or actions")
+        if self.state_size and "state" not in arrays:
+            raise PolicyError(f"its state_size is {self.state_size}, but its Decision has no state")
+        agents = self._slots
+        allowed: dict[str, list[tuple[int, ...]]] = {
+            "logits": [(agents, 91), (agents, 12)],
+            "mean": [(agents, 2)],
+            "std": [(agents, 2), (1, 2), (2,), ()],
+            "actions": [(agents,), (agents, 2)],
+            "value": [(agents,), (agents, 1)],
+            "state": [(agents, self.state_size)],
         }
         for name, array in arrays.items():
-            if array.shape[:1] != (self._slots,):
-                raise PolicyError(f"expected {name} for {self._slots} agents, found the shape {array.shape}")
-        if self.state_size and np.shape(arrays.get("state")) != inputs[1].shape:
-            raise PolicyError(
-                f"expected a state of shape {inputs[1].shape}, found {np.shape(arrays.get('state'))}"
-            )
-        if "value" in arrays:
-            arrays["value"] = arrays["value"].reshape(self._slots, -1)[:, 0]
-        return {name: array[: len(observations)] for name, array in arrays.items()}
+            if array.shape not in allowed[name]:
+                expected = " or ".join(map(str, allowed[name][:2]))
+                raise PolicyError(f"expected {name} of the shape {expected}, found {array.shape}")
 
     def _act_in_torch(self, inputs: list[np.ndarray]) -> Decision:
         import torch
 
-        with torch.no_grad():
-            return self._act(*(torch.from_numpy(array).to(self._device) for array in inputs))
+        # Sums that are split between threads round differently, and a batch this small gains little.
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            with torch.no_grad():
+                return self._act(*(torch.from_numpy(array).to(self._device) for array in inputs))
+        finally:
+            torch.set_num_threads(threads)
 
 
-def _array(value: Any) -> np.ndarray:
-    return np.array(value.detach().cpu().numpy() if hasattr(value, "detach") else value)
+def _array(value: Any, keep_integers: bool = False) -> np.ndarray:
+    """A copy, as a policy may reuse its buffers."""
+    if hasattr(value, "detach"):
+        value = (value.float() if value.is_floating_point() else value).detach().cpu().numpy()
+    array = np.array(value)
+    return array if keep_integers and array.dtype.kind in "iu" else array.astype(np.float32, copy=False)
+
+
+def described(error: Exception) -> str:
+    """An error in a user's code, with its place, since no traceback is shown."""
+    libraries = (
+        str(Path(__file__).parents[1]),
+        sysconfig.get_path("purelib"),
+        sysconfig.get_path("stdlib"),
+        "<",
+    )
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(libraries)]
+    place = f" in {Path(frames[-1].filename).name}, line {frames[-1].lineno}" if frames else ""
+    return f"{type(error).__name__}{place}: {error}"
 
 
 def _interface_of(observation_size: int, decision: Decision) -> Interface:
-    if all(choice is None for choice in (decision.logits, decision.mean, decision.actions)):
-        raise PolicyError("its Decision has no logits, mean or actions")
-    discrete = decision.logits is not None or (decision.mean is None and decision.actions.dtype.kind in "iu")
+    discrete = decision.logits is not None or (decision.mean is None and decision.actions.ndim == 1)
     sizes = {i: i.ego_size + sum(i.usual_rows) * i.row_size for i in INTERFACES}
     for interface, size in sizes.items():
         if size == observation_size and (interface.action_type == "discrete") == discrete:
             if decision.logits is not None and decision.logits.shape[1:] != (interface.action_count,):
                 raise PolicyError(
-                    f"expected {interface.action_count} logits, found {decision.logits.shape[1:]}"
+                    f"expected {interface.action_count} logits, found {decision.logits.shape[1]}"
                 )
             return interface
     raise PolicyError(
@@ -111,31 +151,28 @@ def checked_device(device: str) -> str:
 
 def from_instance(name: str, instance: Any, device: str) -> Policy:
     """A user's object with `act(observations, state)`. A torch module is given tensors on `device`."""
+    if isinstance(instance, type):
+        raise PolicyError(f"give an instance, {instance.__name__}(), not the class")
     if not callable(getattr(instance, "act", None)):
         raise PolicyError(f"{type(instance).__name__} has no method act(observations, state)")
     is_module = "torch" in sys.modules and isinstance(instance, sys.modules["torch"].nn.Module)
     if is_module:
         instance.to(checked_device(device)).eval()
     sizes = getattr(instance, "observation_size", 1120), getattr(instance, "state_size", 0)
+    if not all(isinstance(size, int | np.integer) and size >= 0 for size in sizes):
+        raise PolicyError(f"its observation_size and state_size must be whole numbers, not {sizes}")
     return Foreign(name, instance.act, *sizes, device if is_module else None)
 
 
-def from_export(name: str, path: Path, device: str) -> Policy:
+def from_export(name: str, content: bytes, device: str) -> Policy:
     """A program from (observations, *states) to the actor's outputs, or to (outputs, value, *states)."""
     import torch
     from torch.export.passes import move_to_device_pass
 
-    checked_device(device)
-    try:
-        with path.open("rb") as file:
-            program = move_to_device_pass(torch.export.load(file), device)
-    except Exception as error:
-        raise PolicyError(
-            f"it is half-written, corrupt or no torch.export file ({type(error).__name__})"
-        ) from error
+    program = move_to_device_pass(read_export(content), checked_device(device))
     inputs = program.graph_signature.user_inputs
     shapes = [node.meta["val"].shape for node in program.graph.nodes if node.name in inputs]
-    if not shapes or any(len(shape) != 2 for shape in shapes):
+    if not shapes or len(shapes) != len(inputs) or any(len(shape) != 2 for shape in shapes):
         raise PolicyError("each of its inputs must have the shape (agents, values)")
     module, widths = program.module(), [int(shape[1]) for shape in shapes]
 

@@ -1,5 +1,6 @@
 """From a name, a file or an object to a policy. Running it is the rollout loop's job."""
 
+import copy
 import importlib
 import importlib.util
 import os
@@ -12,7 +13,7 @@ from typing import Any
 from roadtest.errors import PolicyError
 from roadtest.policies.baselines import MOTIONS, Baseline
 from roadtest.policies.checkpoints import Weights, read_weights
-from roadtest.policies.foreign import OnDevice, from_export, from_instance
+from roadtest.policies.foreign import OnDevice, described, from_export, from_instance
 from roadtest.policies.names import checkpoint_name, refuse_unsupported
 from roadtest.policies.network import Network
 from roadtest.policies.normalised import Normalised
@@ -33,19 +34,28 @@ def load_policy(
     is_path = isinstance(source, str | os.PathLike)
     with naming(source if is_path else type(source).__name__):
         if isinstance(source, Policy):
-            policy = source
+            policy = copy.copy(source)
+            policy.name = name or source.name
         elif not is_path:
             policy = from_instance(name or type(source).__name__, source, device)
-            normalization = normalization or getattr(source, "normalization", None)
+            if normalization is None:
+                normalization = getattr(source, "normalization", None)
         elif source in MOTIONS:
             policy = Baseline(source)
             policy.name = name or source
-        elif Path(source).suffix.lower() == ".pt2":
-            policy = from_export(name or checkpoint_name(Path(source)), Path(source), device)
         else:
-            weights = read_weights(Path(source), checkpoint_bytes(Path(source)))
-            policy = from_weights(name or checkpoint_name(Path(source)), weights, device)
+            path = Path(source)
+            if not path.suffix and not path.exists():
+                raise PolicyError(f"it is neither a file nor a baseline ({', '.join(MOTIONS)})")
+            policy = from_bytes(name or checkpoint_name(path), path, checkpoint_bytes(path), device)
         return policy if normalization is None else Normalised(policy, normalization)
+
+
+def from_bytes(name: str, path: Path, content: bytes, device: str) -> Policy:
+    """The policy in `content`, which was read from `path`."""
+    if path.suffix.lower() == ".pt2":
+        return from_export(name, content, device)
+    return from_weights(name, read_weights(path, content), device)
 
 
 def from_weights(name: str, weights: Weights, device: str) -> Policy:
@@ -56,14 +66,19 @@ def from_weights(name: str, weights: Weights, device: str) -> Policy:
 def checkpoint_bytes(path: Path) -> bytes:
     try:
         refuse_unsupported(path)
-        return path.read_bytes()
+        content = path.read_bytes()
     except OSError as error:
         raise PolicyError(f"it cannot be read ({error.strerror})") from error
+    if not content:
+        raise PolicyError("it is empty, so probably half-written")
+    return content
 
 
 def instantiate(target: str, arguments: Mapping[str, Any]) -> Any:
     """Build the class named `file.py:Class` or `package.module:Class`."""
     where, _, name = target.rpartition(":")
+    if not where or not name.isidentifier():
+        raise PolicyError("name a class as file.py:Class or package.module:Class")
     try:
         if where.endswith(".py"):  # imported as its own script would be, so that it finds its neighbours
             sys.path.insert(0, str(Path(where).resolve().parent))
@@ -75,7 +90,7 @@ def instantiate(target: str, arguments: Mapping[str, Any]) -> Any:
             module = importlib.import_module(where)
         return getattr(module, name)(**arguments)
     except Exception as error:
-        raise PolicyError(f"building it raised {type(error).__name__}: {error}") from error
+        raise PolicyError(f"building it raised {described(error)}") from error
 
 
 @contextmanager

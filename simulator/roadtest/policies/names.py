@@ -1,5 +1,6 @@
 """What a checkpoint's path says about it."""
 
+import os
 import re
 from pathlib import Path
 
@@ -29,8 +30,10 @@ def refuse_unsupported(path: Path) -> None:
         raise PolicyError(f"it is larger than the limit of {LARGEST_CHECKPOINT_BYTES // 2**30} GiB")
     for folder in path.absolute().parents[:2]:
         config = folder / "config.yaml"
-        if config.is_file() and (
-            sign := re.search(rb"(?m)^\s+(simulation_mode|obs_slots_\w+):", config.read_bytes())
+        if (
+            os.access(config, os.R_OK)
+            and config.is_file()
+            and (sign := re.search(rb"(?m)^\s+(simulation_mode|obs_slots_\w+):", config.read_bytes()))
         ):
             raise PolicyError(
                 f"{sign[1].decode()} in {config} marks PufferDrive's later simulator; {SUPPORTED}"

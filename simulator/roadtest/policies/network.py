@@ -105,7 +105,8 @@ def _room(count: int, panels: np.ndarray) -> np.ndarray:
 def _padded(array: np.ndarray) -> np.ndarray:
     """As float32, with the last axis filled up to whole panels."""
     padding = [(0, 0)] * (array.ndim - 1) + [(0, -array.shape[-1] % PANEL)]
-    return np.ascontiguousarray(np.pad(array, padding), np.float32)
+    with np.errstate(over="ignore"):  # the loop reports what infinite weights yield
+        return np.ascontiguousarray(np.pad(array, padding), np.float32)
 
 
 def _panels(weight: np.ndarray, bias: np.ndarray) -> np.ndarray:

@@ -104,7 +104,7 @@ def _check_shapes(shapes: Mapping[str, tuple[int, ...]], expected: Shapes) -> No
 
 
 def flat_architecture(size_bytes: int) -> Architecture:
-    """A flat export has no shapes, so it is known by its length, at PufferDrive's sizes or other powers of 2."""
+    """A flat export is known only by its length, at PufferDrive's sizes or other powers of 2."""
     if size_bytes == 4 * _NOVEMBER_2025_VALUES:
         raise PolicyError(
             f"its {_NOVEMBER_2025_VALUES:,} values mark PufferDrive of November 2025; {SUPPORTED}"

@@ -54,7 +54,7 @@ def decode_map(content: bytes, name: str) -> Scene:
 
 
 def _words(content: bytes) -> np.ndarray:
-    if len(content) % 4 or len(content) < 8:
+    if len(content) % 4 or len(content) < 16:
         raise SceneError(f"no map is {len(content):,} bytes long")
     return np.frombuffer(content, np.int32)
 
