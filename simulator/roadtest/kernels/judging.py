@@ -13,6 +13,7 @@ from roadtest.kernels.maps import Objects, Points, Roads
 
 LEAST_SIZE = 0.1  # metres; some logged objects have a size of zero or less
 KNOWN_HEIGHT_RANGE = 10.0  # metres from a logged position, within which its height stands for the ground's
+OTHER_LEVEL = 3.5  # metres of height between two things that pass over and under each other
 
 # A measured road user at one frame.
 POSE = record(
@@ -53,7 +54,7 @@ SUBJECT = record(
     first="i4",
     count="i4",
     human="i4",  # the subject that is its recorded drive
-    probe="i4",  # only its contacts and off-road are wanted
+    probe="i4",  # of the traffic, only its collisions are wanted
     # From meet_traffic. These four are frames or objects, and -1 for none:
     collision_step="i4",
     collided_with="i4",

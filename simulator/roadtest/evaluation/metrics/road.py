@@ -14,9 +14,9 @@ WINDOW_FRAMES = 10
 def offroad(survey: Survey) -> Columns:
     spans, poses = survey.spans, survey.poses
     applies = (survey.edges != NO_EDGES) & (survey.kind != PEDESTRIAN)
-    # Edges that put the human outside from the start, or for most of the way, do not enclose its road.
-    outside = poses["centre_outside"] != 0
-    misplaced = outside[spans.first] | (2 * spans.sum(outside) > spans.count)
+    # Edges that put the human outside, without its having crossed one, do not enclose its road.
+    left, crossed = (spans.first_row(poses[name] != 0) for name in ("centre_outside", "crosses_edge"))
+    misplaced = (left >= 0) & ((crossed < 0) | (left <= crossed))
     by_side = (survey.edges == DIRECTED_EDGES) & ~misplaced[survey.subjects["human"]]
     row = spans.first_row(
         np.where(spans.spread(by_side), poses["corner_outside"], poses["crosses_edge"]) != 0

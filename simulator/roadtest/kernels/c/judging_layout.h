@@ -5,6 +5,7 @@
 #include "maps_layout.h"
 #define LEAST_SIZE (0.1)
 #define KNOWN_HEIGHT_RANGE (10.0)
+#define OTHER_LEVEL (3.5)
 typedef struct {
     double x;
     double y;

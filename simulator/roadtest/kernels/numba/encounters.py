@@ -4,7 +4,16 @@ import math
 
 import numpy as np
 
-from roadtest.kernels.judging import ARTEFACT, FRONT, LEAST_SIZE, REAR, SIDE, STOPPED_EGO, STOPPED_OTHER
+from roadtest.kernels.judging import (
+    ARTEFACT,
+    FRONT,
+    LEAST_SIZE,
+    OTHER_LEVEL,
+    REAR,
+    SIDE,
+    STOPPED_EGO,
+    STOPPED_OTHER,
+)
 from roadtest.kernels.maps import CYCLIST, LOG_FRAMES, PEDESTRIAN
 from roadtest.kernels.numba.box_pairs import (
     Pair,
@@ -18,7 +27,6 @@ from roadtest.kernels.numba.jit import Record, inline, jit
 
 SHRUNK = 0.7
 REAR_AXLE = 0.8  # half-lengths behind the centre
-OTHER_LEVEL = 3.5  # metres between the ground under two boxes
 TTC_SPEED = 0.005  # a slower subject has no time to collision
 PARKED_SPEED, PARKED_METRES, PASSING_SPEED = 0.5, 1.0, 1.0
 LEADER_COS, PARALLEL_COS, SLIGHT_OVERLAP = 0.2588190, 0.9848078, 0.5  # 75 and 10 degrees; metres

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from roadtest.kernels.judging import DIRECTED_EDGES, LEAST_SIZE, NO_EDGES, UNDIRECTED_EDGES
+from roadtest.kernels.judging import DIRECTED_EDGES, LEAST_SIZE, NO_EDGES, OTHER_LEVEL, UNDIRECTED_EDGES
 from roadtest.kernels.maps import EDGE, LANE
 from roadtest.kernels.numba.jit import Record, inline, jit
 
@@ -54,7 +54,7 @@ def _remoteness(piece: Record, x: float, y: float, z: float) -> float:
     within = min(max(along, 0.0), piece.length)
     rise = abs(piece.z + within * piece.slope - z) - LEVEL_SLACK
     rise = LEVEL_STRETCH * rise if rise > 0 else 0.0
-    # Two pieces tie at the vertex that they share. The one seen most from its side tells the side rightly.
+    # Two pieces tie at the vertex that they share. The one seen more side-on tells the side rightly.
     return 0.999999 * left * left + (along - within) * (along - within) + rise * rise
 
 
@@ -97,7 +97,7 @@ def _touches(piece: Record, pose: Record, half_length: float, half_width: float)
         return False
     if abs(dy * pose.cos - dx * pose.sin) > half_width + half * sin:
         return False
-    return not abs(piece.z + _along(piece, pose.x, pose.y) * piece.slope - pose.ground) > 1.5 * LEVEL_SLACK
+    return not abs(piece.z + _along(piece, pose.x, pose.y) * piece.slope - pose.ground) > OTHER_LEVEL
 
 
 @jit
@@ -133,7 +133,8 @@ def _read_edges(
             if _touches(near[index], pose, 0.5 * length, 0.5 * width):
                 touched = True
                 pose.crosses_edge |= _touches(near[index], pose, inner_length, inner_width)
-        if touched or pose.centre_outside:
+        # A box inside a lane and clear of every edge is on the road, whichever way a stray edge points.
+        if touched or (pose.centre_outside and pose.straddling):
             pose.corner_outside = _corner_outside(near, pose, length, width, tolerance)
 
 
@@ -203,9 +204,8 @@ def read_road(
         for pose in own:
             pose.lane_offset, pose.lane_cos, pose.lane_sin, pose.lane_jump = math.nan, 0.0, 0.0, 0.0
             pose.centre_outside, pose.corner_outside, pose.crosses_edge = 0, 0, 0
+        _read_lanes(own, length, width, lanes, spare, limits[0].lane_half_width)
         _read_edges(own, length, width, edges, spare, limits[0].offroad_tolerance)
-        if not subject.probe:
-            _read_lanes(own, length, width, lanes, spare, limits[0].lane_half_width)
     if len(edges) == 0:
         return NO_EDGES
     return DIRECTED_EDGES if _have_lanes_on_left(edges, lanes) else UNDIRECTED_EDGES

@@ -1,0 +1,233 @@
+/* What passes between a subject and each other road user. */
+#include "box_pairs.h"
+#include "judging_layout.h"
+
+#define SHRUNK 0.7
+#define REAR_AXLE 0.8   /* half-lengths behind the centre */
+#define TTC_SPEED 0.005 /* a slower subject has no time to collision */
+#define PARKED_SPEED 0.5
+#define PARKED_METRES 1.0
+#define PASSING_SPEED 1.0
+#define LEADER_COS 0.2588190   /* 75 degrees */
+#define PARALLEL_COS 0.9848078 /* 10 degrees */
+#define SLIGHT_OVERLAP 0.5     /* metres */
+
+typedef struct {
+    bool hit, level;
+} Meeting;
+
+static inline double half(double size) { return 0.5 * MAX(size, LEAST_SIZE); }
+
+static inline double radius(const Object *body) {
+    return sqrt(half(body->length) * half(body->length) + half(body->width) * half(body->width));
+}
+
+static inline bool is_vru(const Object *other) { return other->kind == PEDESTRIAN || other->kind == CYCLIST; }
+
+static inline bool is_there(const Object *other, const Pose *pose) {
+    if (pose->step < 0 || pose->step >= LOG_FRAMES || other->valid[pose->step] == 0) return false;
+    return !(fabs(other->z[pose->step] - half(other->height) - pose->ground) > OTHER_LEVEL);
+}
+
+static inline Vector in_frame(const Pose *pose, double x, double y) {
+    return (Vector){x * pose->cos + y * pose->sin, y * pose->cos - x * pose->sin};
+}
+
+static inline Vector place_of(const Pose *pose, const Object *other) {
+    return in_frame(pose, other->x[pose->step] - pose->x, other->y[pose->step] - pose->y);
+}
+
+static inline Pair pair_of(const Pose *pose, const Object *body, const Object *other) {
+    Vector at = place_of(pose, other);
+    double turn = other->heading[pose->step] - pose->heading;
+    return (Pair){at.x, at.y, cos(turn), sin(turn),
+                  half(body->length), half(body->width), half(other->length), half(other->width)};
+}
+
+static inline double speed_of(const Object *other, int32_t step) {
+    double vx = other->vx[step], vy = other->vy[step];
+    return sqrt(vx * vx + vy * vy);
+}
+
+static inline double bearing_cos(double x, double y, double half_length) {
+    x += REAR_AXLE * half_length;
+    return x != 0 || y != 0 ? x / sqrt(x * x + y * y) : 1;
+}
+
+static bool is_parked(const Object *log) {
+    for (int32_t step = 0, first = -1; step < LOG_FRAMES; step++) {
+        if (log->valid[step] == 0) continue;
+        first = first < 0 ? step : first;
+        float dx = log->x[step] - log->x[first], dy = log->y[step] - log->y[first];
+        if (speed_of(log, step) > PARKED_SPEED || dx * dx + dy * dy >= PARKED_METRES * PARKED_METRES)
+            return false;
+    }
+    return true;
+}
+
+static int32_t collision_type(const Pose *pose, Pair pair, double other_speed, const Limits *limits) {
+    if (fabs(pose->speed) <= limits->stopped_speed) return STOPPED_EGO;
+    if (other_speed <= limits->stopped_speed) return STOPPED_OTHER;
+    if (bearing_cos(pair.x, pair.y, pair.half_length) < limits->behind_cos) return REAR;
+    return front_touches(pair) ? FRONT : SIDE;
+}
+
+static void collide(Subject *subject, Pose *pose, const Object *other, int32_t index, int32_t kind) {
+    if (subject->collision_step < 0 || pose->step < subject->collision_step)
+        subject->collision_step = pose->step, subject->collided_with = index, subject->collision_type = kind;
+    if (kind == ARTEFACT) {
+        subject->artefact = 1;
+        return;
+    }
+    if (kind == STOPPED_OTHER || kind == FRONT || (kind == SIDE && pose->straddling)) {
+        pose->ttc = 0;
+        if (subject->at_fault_step < 0 || pose->step < subject->at_fault_step)
+            subject->at_fault_step = pose->step;
+    } else {
+        subject->not_at_fault = 1;
+    }
+    subject->vru_collision |= is_vru(other);
+    double dx = other->vx[pose->step] - pose->vx, dy = other->vy[pose->step] - pose->vy;
+    double severity = 0.5 * sqrt(dx * dx + dy * dy);
+    if (!(severity <= subject->severity)) subject->severity = severity;
+}
+
+/* Time to collision, in whole frames. */
+static inline void foresee(Pose *pose, const Object *body, const Object *other, double radii,
+                           const Limits *limits) {
+    Vector at = place_of(pose, other);
+    Vector velocity = in_frame(pose, other->vx[pose->step], other->vy[pose->step]);
+    velocity.x -= pose->speed;
+    double horizon = MIN(limits->ttc_horizon, pose->ttc);
+    Vector far = {at.x + velocity.x * horizon, at.y + velocity.y * horizon};
+    if (MIN(at.x, far.x) > radii || MAX(at.x, far.x) < -radii) return;
+    if (MIN(at.y, far.y) > radii || MAX(at.y, far.y) < -radii) return;
+    double widest = pose->straddling ? limits->behind_cos : limits->ahead_cos;
+    if (bearing_cos(at.x, at.y, half(body->length)) < widest) return;
+    Times times = overlap_times(pair_of(pose, body, other), velocity.x, velocity.y);
+    double frames = ceil(10 * times.start - 1e-4); /* a hair's breadth of rounding does not cost a frame */
+    double time = MAX(frames, 1.0) / 10;
+    if (time <= times.end && time < horizon) pose->ttc = time;
+}
+
+static void try_as_leader(Pose *pose, Pair pair, const Object *other, bool parked, const Limits *limits) {
+    Vector extent = other_extent(pair);
+    double gap = pair.x - extent.x - pair.half_length, shared = pair.half_width + extent.y - fabs(pair.y);
+    if (!(0 < gap && gap < MIN(pose->leader_gap, limits->leader_range) && shared > 0)) return;
+    /* In a street lined with parked cars, any slight turn points at one. */
+    bool squarely = fabs(pair.y) < pair.half_width || !parked;
+    if (squarely && pair.cos > (shared > SLIGHT_OVERLAP ? LEADER_COS : PARALLEL_COS)) {
+        pose->leader_gap = gap;
+        pose->leader_speed = in_frame(pose, other->vx[pose->step], other->vy[pose->step]).x;
+    }
+}
+
+static void mind_new_lane(Subject *subject, const Pose *pose, Pair pair, const Object *other,
+                          const Limits *limits) {
+    double dx = other->x[pose->step] - pose->x, dy = other->y[pose->step] - pose->y;
+    double along = dx * pose->lane_cos + dy * pose->lane_sin;
+    double across = dy * pose->lane_cos - dx * pose->lane_sin + pose->lane_offset;
+    double gap = MAX(fabs(along) - pair.half_length - pair.other_half_length, 0.0);
+    double speed = along > 0 ? fabs(pose->speed) : speed_of(other, pose->step);
+    bool in_lane = fabs(across) < limits->lane_half_width && pair.cos > LEADER_COS;
+    if (in_lane && gap < limits->leader_range && speed > limits->standing_speed)
+        subject->lane_change_gap = MIN(subject->lane_change_gap, gap / speed);
+}
+
+static void pass_vru(Subject *subject, const Pose *pose, Pair pair, const Limits *limits) {
+    double gap = clearance(pair), speed = fabs(pose->speed);
+    if (speed > limits->standing_speed && gap <= limits->clearance_range)
+        subject->vru_clearance = MIN(subject->vru_clearance, gap);
+    if (gap <= limits->vru_near && !(speed <= subject->speed_near_vru)) subject->speed_near_vru = speed;
+}
+
+static bool squeezes_past(const Pose *poses, int64_t rows, const Object *body, const Object *other,
+                          const Limits *limits) {
+    double reach = radius(body) + radius(other) + limits->obstacle_clearance;
+    for (const Pose *pose = poses; pose < poses + rows; pose++) {
+        if (!is_there(other, pose) || !(fabs(pose->speed) > PASSING_SPEED)) continue;
+        Vector at = place_of(pose, other);
+        bool level = fabs(at.x) <= half(body->length) && fabs(at.y) < reach;
+        if (level && clearance(pair_of(pose, body, other)) <= limits->obstacle_clearance) return true;
+    }
+    return false;
+}
+
+/* Returns whether the subject hit the other, and whether it drew level with it. */
+static Meeting meet(Subject *subject, Pose *poses, const Object *body, const Object *other, int32_t index,
+                    bool parked, const Limits *limits) {
+    double radii = radius(body) + radius(other), strip = half(body->width) + radius(other);
+    bool hit = false, level = false;
+    for (int64_t row = 0; row < subject->count; row++) {
+        Pose *pose = poses + row;
+        if (!is_there(other, pose)) continue;
+        Vector at = place_of(pose, other);
+        double squared = at.x * at.x + at.y * at.y;
+        if (squared <= radii * radii) {
+            Pair pair = pair_of(pose, body, other);
+            subject->collided_shrunk |= overlap(pair, SHRUNK);
+            if (!hit && overlap(pair, 1)) {
+                bool appeared = row == 0 || pose[-1].step != pose->step - 1 || !other->valid[pose->step - 1];
+                int32_t kind = collision_type(pose, pair, speed_of(other, pose->step), limits);
+                collide(subject, pose, other, index, appeared ? ARTEFACT : kind);
+                hit = true;
+            }
+        }
+        if (subject->probe) continue;
+        if (!hit && fabs(pose->speed) > TTC_SPEED) foresee(pose, body, other, radii, limits);
+        if (is_vru(other)) {
+            double to_beat = MIN(subject->vru_clearance, limits->clearance_range);
+            double reach = radii + MAX(to_beat, limits->vru_near);
+            if (squared <= reach * reach) pass_vru(subject, pose, pair_of(pose, body, other), limits);
+            continue;
+        }
+        bool ahead = 0 < at.x && at.x < radii + MIN(pose->leader_gap, limits->leader_range);
+        if (!hit && fabs(at.y) < strip && ahead)
+            try_as_leader(pose, pair_of(pose, body, other), other, parked, limits);
+        if (parked) {
+            level |= fabs(at.x) <= half(body->length) && fabs(at.y) < radii + limits->clearance_range;
+            double reach = radii + MIN(subject->obstacle_clearance, limits->clearance_range);
+            if (squared <= reach * reach) {
+                double gap = clearance(pair_of(pose, body, other));
+                if (gap <= limits->clearance_range)
+                    subject->obstacle_clearance = MIN(subject->obstacle_clearance, gap);
+            }
+        } else if (pose->lane_jump != 0) {
+            mind_new_lane(subject, pose, pair_of(pose, body, other), other, limits);
+        }
+    }
+    return (Meeting){hit, level};
+}
+
+static void clear(Subject *subject, Pose *poses) {
+    subject->collision_step = subject->collided_with = subject->at_fault_step = subject->collision_type = -1;
+    subject->not_at_fault = subject->vru_collision = subject->artefact = subject->collided_shrunk = 0;
+    subject->obstacles = subject->obstacles_hit = subject->obstacles_passed = 0;
+    subject->obstacle_clearance = subject->vru_clearance = subject->lane_change_gap = INFINITY;
+    subject->severity = subject->speed_near_vru = NAN;
+    for (Pose *pose = poses; pose < poses + subject->count; pose++)
+        pose->ttc = pose->leader_gap = INFINITY, pose->leader_speed = NAN;
+}
+
+void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, ObjectArray logs,
+                     ObjectArray world, LimitsArray limits) {
+    for (int64_t s = 0; s < chosen.n; s++)
+        clear(subjects.at + chosen.at[s], poses.at + subjects.at[chosen.at[s]].first);
+    for (int32_t index = 0; index < world.n; index++) {
+        const Object *other = world.at + index, *log = logs.at + index;
+        bool parked = !is_vru(other) && is_parked(log);
+        for (int64_t s = 0; s < chosen.n; s++) {
+            Subject *subject = subjects.at + chosen.at[s];
+            if (subject->agent == index) continue;
+            const Object *body = logs.at + subject->agent;
+            const Subject *human = subjects.at + subject->human;
+            Meeting met = meet(subject, poses.at + subject->first, body, other, index, parked, limits.at);
+            const Pose *route = poses.at + human->first;
+            if (parked && !subject->probe && squeezes_past(route, human->count, body, log, limits.at)) {
+                subject->obstacles++;
+                subject->obstacles_hit += met.hit;
+                subject->obstacles_passed += met.level && !met.hit;
+            }
+        }
+    }
+}
