@@ -50,7 +50,7 @@ def cast(scene: Scene, rules: Rules) -> Cast:
         raise NotDrivable(scene, _why_nobody(scene, rules, present))
 
     agents = np.flatnonzero(controlled)
-    if not (objects["length"][agents] > 0).all():  # both vehicle models divide by it
+    if not (objects["length"][agents] > 1e-3).all():  # both vehicle models divide by it
         raise NotDrivable(scene, "an object to be driven has no length")
     background = np.flatnonzero(exists & ~controlled)[: 0 if _only_controlled(rules) else None]
     # PufferDrive shrinks and freezes whoever it meets before its last controlled agent.
