@@ -1,0 +1,41 @@
+"""JSON scenes -> maps -> rollouts of every policy in every class -> tables, plots, a report and videos."""
+
+from pathlib import Path
+
+from roadtest.pipeline.run import Run
+
+
+configfile: workflow.source_path("config/config.yaml")
+
+
+session = Run(config, workflow, lambda key: checkpoints.gather_classes.get(key=key))
+graph, layout, settings = session.graph, session.layout, session.settings
+PYTHON, SCRIPTS = session.python, Path(workflow.basedir, "workflow", "scripts")
+
+
+wildcard_constraints:
+    behaviour="[^/]+",
+    scene="[^/]+",
+    dialect="[^/]+",
+    shard=r"\d+",
+    part=r"\d+",
+
+
+include: "workflow/rules/maps.smk"
+include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/tables.smk"
+include: "workflow/rules/videos.smk"
+include: "workflow/rules/report.smk"
+include: "workflow/rules/targets.smk"
+
+
+onstart:
+    session.start()
+
+
+onsuccess:
+    session.finish(True)
+
+
+onerror:
+    session.finish(False)

@@ -1,0 +1,25 @@
+# roadtest's dependencies. docs/clusters.md shows how to use it.
+name: roadtest
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - c-compiler
+  - pip:
+      - torch==2.13.0
+      - imageio-ffmpeg>=0.5
+      - jinja2>=3.1
+      - matplotlib>=3.8
+      - msgspec>=0.19
+      - numba>=0.61
+      - numpy>=2.0
+      - opencv-python-headless>=4.10
+      - pandas>=2.2
+      - pyarrow>=17
+      - pyyaml>=6
+      - rich>=13
+      - scipy>=1.13
+      - snakemake>=9.27,<10
+      - typer>=0.15

@@ -1,0 +1,149 @@
+"""From checkpoints, baselines and users' classes to the policies of a run, each with its own settings."""
+
+import dataclasses
+import fnmatch
+import importlib.machinery
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from roadtest.analysis.settings import PolicyInfo
+from roadtest.checking import checked
+from roadtest.engine.dialects import DRIVE_2, DRIVE_3
+from roadtest.engine.rules import check_settings
+from roadtest.engine.settings import DEFAULTS, Env, given
+from roadtest.errors import SettingsError
+from roadtest.pipeline.find_checkpoints import Checkpoint, by_run
+from roadtest.pipeline.hashing import FileHashes
+from roadtest.pipeline.plan import Candidate
+from roadtest.pipeline.settings import PolicyEntry, Settings
+
+_OF_A_NETWORK = ("dynamics_model", "action_type", "observed_partners", "observed_road_segments")
+
+
+def make_candidates(
+    settings: Settings, checkpoints: Sequence[Checkpoint], hashes: FileHashes, say: Callable[[str], None]
+) -> list[Candidate]:
+    """`settings.env` and `settings.rewards` already include what the INI files give."""
+    env = given(settings.env)
+    baseline_env = {key: value for key, value in env.items() if key not in _OF_A_NETWORK}
+    plain = [
+        *(Candidate(PolicyInfo(policy=name, kind="baseline"), baseline_env, {}) for name in settings.baselines),
+        *_checkpoints(settings, checkpoints, env, hashes),
+        *(_custom(entry, env, hashes) for entry in settings.policies),
+    ]
+    check_settings(settings.protocol, settings.env, settings.traffic)
+    for candidate in plain:
+        check_settings(settings.protocol, checked(candidate.env, Env, "env"), settings.traffic)
+    candidates = [variant for candidate in plain for variant in _variants(candidate, settings)]
+    _refuse_clashes(candidates)
+    _report_unused(settings, plain, candidates, say)
+    return candidates
+
+
+def _checkpoints(
+    settings: Settings, checkpoints: Sequence[Checkpoint], env: dict[str, Any], hashes: FileHashes
+) -> Iterator[Candidate]:
+    for run, members in by_run(checkpoints).items():
+        group = _group_of(run, settings)
+        latest = next((member for member in reversed(members) if member.whole), None)
+        for member in members:
+            known = member.step is not None and member.steps_per_epoch
+            info = PolicyInfo(
+                policy=member.name,
+                kind="checkpoint",
+                run=run,
+                checkpoint_step=member.step,
+                agent_steps=round((member.step or 0) * (member.steps_per_epoch or 0)) if known else None,
+                group=group,
+                dialect=member.dialect,
+                path=member.path,
+                sha256=member.sha256,
+            )
+            yield Candidate(
+                info,
+                env | member.env,
+                {},
+                member.normalization,
+                file_hashes=_hashes([member.normalization], hashes),
+                pruned=member.pruned,
+                rendered=member is latest or settings.render.checkpoints == "all",
+            )
+
+
+def _group_of(run: str, settings: Settings) -> str | None:
+    groups = [
+        name
+        for name, patterns in settings.groups.items()
+        if any(run == pattern or fnmatch.fnmatchcase(run, pattern) for pattern in patterns)
+    ]
+    if len(groups) > 1:
+        raise SettingsError(f"Setting groups puts the run {run} in both {groups[0]} and {groups[1]}.")
+    return groups[0] if groups else None
+
+
+def _custom(entry: PolicyEntry, env: dict[str, Any], hashes: FileHashes) -> Candidate:
+    """It is redone when its module changes, or a file that its arguments name."""
+    module = entry.target.rpartition(":")[0]
+    files = [module if module.endswith(".py") else _module_file(module), entry.normalization]
+    files += [value for value in entry.arguments.values() if isinstance(value, str) and _is_file(value)]
+    info = PolicyInfo(policy=entry.name, kind="custom", dialect=entry.dialect, path=entry.target)
+    return Candidate(
+        info, env | given(entry.env), {}, entry.normalization, entry, _hashes(files, hashes), rendered=True
+    )
+
+
+def _is_file(text: str) -> bool:
+    return len(text) < 255 and Path(text).is_file()
+
+
+def _module_file(module: str) -> str | None:
+    """Found without importing its packages, which might import torch."""
+    places, spec = [*sys.path, str(Path.cwd())], None
+    for part in module.split("."):
+        spec = importlib.machinery.PathFinder.find_spec(part, places)
+        places = list(spec.submodule_search_locations or ()) if spec else []
+    return spec.origin if spec else None
+
+
+def _hashes(files: Sequence[str | None], hashes: FileHashes) -> tuple[str, ...]:
+    return tuple(hashes.of([Path(file) for file in files if file]))
+
+
+def _variants(candidate: Candidate, settings: Settings) -> Iterator[Candidate]:
+    """Keep only the settings that the policy's dialect reads, so that no other can redo it."""
+    env = {key: value for key, value in candidate.env.items() if key in DEFAULTS[candidate.dialect]}
+    info = replace(candidate.info, dialect=candidate.dialect)
+    if candidate.dialect == DRIVE_2:
+        yield dataclasses.replace(candidate, info=info, env=env)
+        return
+    sets = settings.reward_sets or {"": {}}
+    for name, coefficients in sets.items():
+        named = replace(info, policy=f"{info.policy}@{name}", variant=name) if len(sets) > 1 else info
+        yield dataclasses.replace(candidate, info=named, env=env, rewards=settings.rewards | coefficients)
+
+
+def _refuse_clashes(candidates: Sequence[Candidate]) -> None:
+    owners: dict[str, Candidate] = {}
+    for candidate in candidates:
+        name = candidate.info.policy
+        if not all(name.split("/")):
+            raise SettingsError(f"The policy name {name!r} needs some text on each side of a slash.")
+        if (first := owners.setdefault(name, candidate)) is not candidate:
+            sources = [each.info.path or "a baseline" for each in (first, candidate)]
+            raise SettingsError(f"{sources[0]} and {sources[1]} would both be the policy {name}.")
+
+
+def _report_unused(
+    settings: Settings, plain: Sequence[Candidate], candidates: Sequence[Candidate], say: Callable[[str], None]
+) -> None:
+    asked = {*given(settings.env), *(key for candidate in plain for key in candidate.env)}
+    if unread := sorted(asked - {key for candidate in candidates for key in candidate.env}):
+        say(f"No policy of this run reads these env keys: {', '.join(unread)}.")
+    if (settings.rewards or settings.reward_sets) and all(each.dialect != DRIVE_3 for each in candidates):
+        say("The reward coefficients are unused, as they apply only to drive-3.0 policies.")
+    for group in sorted(settings.groups.keys() - {candidate.info.group for candidate in candidates}):
+        say(f"No run is in the group {group} yet.")

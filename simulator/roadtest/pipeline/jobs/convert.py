@@ -1,0 +1,56 @@
+"""JSON scenes to maps and their manifest. Ready maps are checked, and stay where they lie."""
+
+import hashlib
+
+from roadtest.errors import SceneError
+from roadtest.files import write_whole
+from roadtest.pipeline.keys import Keys
+from roadtest.pipeline.plan import Behaviour, Plan
+from roadtest.pipeline.records import Converted, write_record
+from roadtest.pipeline.runner import log, retry_next_run, with_progress
+from roadtest.scenes.bin_format import encode_map
+from roadtest.scenes.reading import SceneChanged, read_scene
+from roadtest.scenes.scene import Scene
+
+
+def convert(plan: Plan, dialect: str, behaviour: Behaviour, shard: int) -> None:
+    record, indices = Converted(), plan.shards(behaviour.scenes)[shard]
+    for index in with_progress(indices, len(indices), f"Converting {behaviour.name}"):
+        source = behaviour.scenes[index]
+        try:
+            scene = read_scene(
+                source.path,
+                name=source.name,
+                sha256=source.sha256,
+                heading_unit=plan.settings.heading_unit,
+                dialect=dialect,
+            )
+        except SceneError as error:
+            if isinstance(error, SceneChanged):
+                retry_next_run(plan.layout, Keys(plan).convert(dialect, behaviour, shard))
+            record.unreadable[source.name] = str(error).encode(errors="backslashreplace").decode()
+            log.info("Left out %s", error)
+            continue
+        if not source.ready:
+            write_whole(plan.map_path(behaviour, index, dialect), encode_map(scene, index))
+        record.hashes[source.name] = _content_hash(scene)
+        if scene.notes:
+            record.notes[source.name] = "; ".join(scene.notes)
+            log.info("%s: %s", source.path, record.notes[source.name])
+    _tell(behaviour, "could not be read", record.unreadable)
+    _tell(behaviour, "were read with a note", {name: f"{name}: {note}" for name, note in record.notes.items()})
+    write_record(plan.layout.converted(dialect, behaviour.folder, shard), record)
+
+
+def _tell(behaviour: Behaviour, what: str, causes: dict[str, str]) -> None:
+    if causes:
+        log.warning("In %s, %d of the scenes %s. The first is %s", behaviour.name, len(causes), what, *[*causes.values()][:1])
+
+
+def _content_hash(scene: Scene) -> str:
+    """The same for one scene in two folders of maps, although its number is written all through each map."""
+    objects = scene.objects.copy()
+    objects["map_id"] = 0
+    found = hashlib.sha256(objects.data)
+    found.update(scene.points.tobytes() + str(scene.sdc).encode())
+    return found.hexdigest()[:16]

@@ -1,0 +1,58 @@
+rule write_plots:
+    """Each class over checkpoints, and an overview."""
+    input:
+        rules.write_tables.output,
+    output:
+        layout.results / "plots" / "overview.png",
+    log:
+        layout.log("plots"),
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    priority: graph.top_priority
+    params:
+        key=graph.keys.plots(),
+    message:
+        "Drawing the plots"
+    shell:
+        "{PYTHON} {SCRIPTS:q}/write_plots.py {layout.plan:q} {log:q} {threads}"
+
+
+rule write_report:
+    """The static HTML report, with its replays."""
+    input:
+        rules.write_tables.output,
+    output:
+        layout.results / "report" / "index.html",
+    log:
+        layout.log("report"),
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    priority: graph.top_priority
+    params:
+        key=graph.keys.report(),
+    message:
+        "Writing the report"
+    shell:
+        "{PYTHON} {SCRIPTS:q}/write_report.py {layout.plan:q} {log:q} {threads}"
+
+
+rule track:
+    """Send what is new to Weights & Biases and TensorBoard."""
+    input:
+        rules.write_tables.output,
+        graph.all_videos if settings.track.videos else [],
+    output:
+        layout.done("track"),
+    log:
+        layout.log("track"),
+    localrule: True
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        key=graph.keys.track(),
+    message:
+        "Sending to the trackers"
+    shell:
+        "{PYTHON} {SCRIPTS:q}/track.py {layout.plan:q} {log:q} {threads}"
