@@ -148,7 +148,10 @@ class Graph:
         for kind, names in known.items():
             if (name := wildcards[kind]) not in names:
                 raise SettingsError(f"This run has no {kind} {name}. Did you mean {nearest(name, names or [''])}?")
-        return self._scored(self._candidate(wildcards), self._behaviour(wildcards))
+        candidate, behaviour = self._candidate(wildcards), self._behaviour(wildcards)
+        # The agent view finds a dialect's own maps through their manifest.
+        manifests = [self.layout.maps(candidate.dialect, behaviour.folder) / MANIFEST] * behaviour.converted
+        return self._scored(candidate, behaviour) + manifests
 
     def videos_key(self, wildcards: Wildcards) -> str:
         return self.keys.videos(self._candidate(wildcards), self._behaviour(wildcards), int(wildcards.part))
