@@ -78,4 +78,4 @@ track:
   project: roadtest
   entity: null
   tensorboard: false
-  videos: true
+  videos: 4  # of each class, for each checkpoint
