@@ -1,0 +1,71 @@
+// How numbers, policies, verdicts and outcomes are put into words.
+"use strict";
+
+const NOTHING = "–";
+const TOO_FEW = "too few scenes to tell";
+const wholeNumbers = new Intl.NumberFormat("en");
+const lists = new Intl.ListFormat("en-GB");
+
+const count = (number) => wholeNumbers.format(number);
+const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const className = (behaviour) => (behaviour === ALL ? "All scenes" : behaviour);
+const seconds = (frame) => `${(frame * report.frame_seconds).toFixed(1)} s`;
+
+/** A value without its unit. Rates are in per cent. */
+function bare(metric, value) {
+  if (value == null) return NOTHING;
+  const [scaled, digits] = metric.kind === "rate" ? [100 * value, 1] : [value, metric.unit ? 2 : 3];
+  return scaled.toFixed(Math.abs(scaled) >= 100 ? 0 : digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−");
+}
+
+function amount(metric, value) {
+  if (value == null) return NOTHING;
+  return bare(metric, value) + (metric.kind === "rate" ? "%" : metric.unit && ` ${metric.unit}`);
+}
+
+const signed = (metric, value) => (value > 0 ? "+" : "") + bare(metric, value);
+const change = (metric, value) => signed(metric, value) + (metric.kind === "rate" ? " pts" : metric.unit && ` ${metric.unit}`);
+const range = (metric, row, word = bare) => (row.ci_low == null ? "" : `${word(metric, row.ci_low)} to ${word(metric, row.ci_high)}`);
+const chance = (p) => (p == null ? "" : p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(p < 0.1 ? 3 : 2)}`);
+
+function estimate(metric, row) {
+  return amount(metric, row.mean) + (row.ci_low == null ? "" : ` (${range(metric, row)})`);
+}
+
+/** A policy's name, as short as it can be beside `other`. */
+function shortName(policy, other) {
+  if (policy.checkpoint_step == null) return policy.policy;
+  const step = `step ${count(policy.checkpoint_step)}`;
+  return other?.series === policy.series ? step : `${policy.series}, ${step}`;
+}
+
+const VERDICT_CHIPS = {
+  better: ["better", "▲ Better"],
+  worse: ["worse", "▼ Worse"],
+  "no change": ["", "No change"],
+  [TOO_FEW]: ["", "? Too few"],
+};
+
+function verdictChip(verdict) {
+  const [tone, text] = VERDICT_CHIPS[verdict];
+  return el("span", { class: `chip ${tone}`, title: capital(verdict) }, text);
+}
+
+/** What went wrong in a drive. A collision that was not its fault does not fail it. */
+function outcomeOf(flags) {
+  if (!has(flags, "scored")) return "Not scored";
+  if (!has(flags, "failed")) return "Success";
+  const faults = [
+    has(flags, report.has_fault ? "at_fault_collision" : "collided") && "collision",
+    has(flags, "offroad") && "off-road",
+  ].filter(Boolean);
+  return capital(faults.join(", ") || "missed goal");
+}
+
+function faultOf(flags) {
+  const victim = has(flags, "vru_collision") ? ", with a VRU" : "";
+  if (has(flags, "at_fault_collision")) return `At fault${victim}`;
+  if (has(flags, "not_at_fault_collision")) return `Not at fault${victim}`;
+  return has(flags, "artefact_overlap") ? "Data artefact" : "";
+}

@@ -1,0 +1,57 @@
+"""comparisons.parquet, sorted by the policy that each comparison is about."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from roadtest.analysis.reading import table_path
+from roadtest.analysis.settings import ALL
+from roadtest.report.outcomes import SceneRows
+
+_SHOWN = [
+    *("behaviour", "metric", "gated", "n", "unpaired", "old_mean", "new_mean", "difference"),
+    *("ci_low", "ci_high", "p_adjusted", "broken", "fixed", "verdict"),
+]
+_LISTS = ["broken_scenes", "fixed_scenes"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: str
+    against: str  # previous or reference
+    rows: pa.Table
+    # The scene rows in which success fell, and rose:
+    broken: list[int]
+    fixed: list[int]
+
+    @property
+    def verdict(self) -> str:
+        """One word for all the gated rows. A regression anywhere decides it, as it does for the gate."""
+        gated = self.rows.filter(pc.and_(self.rows["gated"], pc.greater(self.rows["n"], 0)))
+        verdicts = set(gated["verdict"].to_pylist())
+        for verdict in ("worse", "better"):
+            if verdict in verdicts:
+                return verdict
+        return "no change" if verdicts == {"no change"} else "too few scenes to tell"
+
+
+def read_comparisons(results: Path, scenes: SceneRows) -> dict[str, list[Comparison]]:
+    """The comparisons in which each policy is the new one. The file has one row group for each."""
+    found = defaultdict(list)
+    with table_path(results, "comparisons").open("rb") as stream:
+        file = pq.ParquetFile(stream)
+        for group in range(file.num_row_groups):
+            table = file.read_row_group(group, ["old", "new", "against", *_SHOWN, *_LISTS], use_threads=False)
+            old, new, against = (table[name][0].as_py() for name in ("old", "new", "against"))
+            wanted = pc.and_(pc.equal(table["metric"], "success"), pc.not_equal(table["behaviour"], ALL))
+            classes = table.select(["behaviour", *_LISTS]).filter(wanted).to_pylist()
+            broken, fixed = (
+                [scenes.row(each["behaviour"], scene) for each in classes for scene in each[name]]
+                for name in _LISTS
+            )
+            found[new].append(Comparison(old, against, table.select(_SHOWN), broken, fixed))
+    return found

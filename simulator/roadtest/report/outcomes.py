@@ -1,0 +1,148 @@
+"""How each policy fared in each scene, as arrays with one place for each row of the page's scene table."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from roadtest.analysis.reading import read_table
+from roadtest.analysis.scene_values import floats
+from roadtest.report.data_files import rounded
+
+# Columns of episodes.parquet that become bits of the same name.
+_EVENTS = (
+    "collided",
+    "at_fault_collision",
+    "not_at_fault_collision",
+    "vru_collision",
+    "artefact_overlap",
+    "offroad",
+    "human_fails",
+)
+# `outdated`: scored on an earlier version of the scene's file.
+FLAGS = {name: 1 << bit for bit, name in enumerate(("scored", "failed", "missed_goal", *_EVENTS, "outdated"))}
+_COLUMNS = (
+    *("behaviour", "scene", "scene_hash", "success", "goal_reached", "driving_score", "pd_score", "min_ttc"),
+    *_EVENTS,
+)
+
+
+class SceneRows:
+    """Numbers each class and scene: those of scenes.parquet, then any that only kept history knows."""
+
+    def __init__(self, results: Path) -> None:
+        table = read_table(results, "scenes", ["behaviour", "scene", "scene_hash", "map"]).combine_chunks()
+        self.behaviours: list[str] = table["behaviour"].to_pylist()
+        self.names: list[str] = table["scene"].to_pylist()
+        self.hashes: list[str | None] = table["scene_hash"].to_pylist()
+        self.maps: list[str | None] = table["map"].to_pylist()
+        self._keys, self._hashes = _keys(table), table["scene_hash"].cast(pa.string())
+        self._numbers = {key: row for row, key in enumerate(zip(self.behaviours, self.names, strict=True))}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def row(self, behaviour: str, scene: str) -> int:
+        return self._numbers[behaviour, scene]
+
+    def locate(self, episodes: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+        """Each episode's row, and whether the scene's file has since changed or gone."""
+        found = pc.index_in(_keys(episodes), self._keys)
+        rows = found.fill_null(-1).to_numpy().copy()
+        gone = np.flatnonzero(rows < 0)
+        others = episodes.select(["behaviour", "scene", "scene_hash"]).take(gone)
+        rows[gone] = [self._add(**episode) for episode in others.to_pylist()]
+        changed = pc.not_equal(episodes["scene_hash"], self._hashes.take(found)).fill_null(False)
+        return rows, changed.to_numpy() | found.is_null().to_numpy()
+
+    def originals(self) -> list[int]:
+        """For each row, the first with the same scene: one file may stand in several classes."""
+        first: dict[tuple[str, str | None], int] = {}
+        return [
+            first.setdefault(key, row) for row, key in enumerate(zip(self.names, self.hashes, strict=True))
+        ]
+
+    def _add(self, behaviour: str, scene: str, scene_hash: str | None) -> int:
+        row = self._numbers.setdefault((behaviour, scene), len(self))
+        if row == len(self):
+            self.behaviours.append(behaviour)
+            self.names.append(scene)
+            self.hashes.append(scene_hash)
+            self.maps.append(None)
+        return row
+
+
+def _keys(table: pa.Table) -> pa.ChunkedArray:
+    return pc.binary_join_element_wise(table["behaviour"], table["scene"], "\0")
+
+
+class Episodes:
+    """episodes.parquet, a policy at a time. No row group in it mixes policies."""
+
+    def __init__(self, file: pq.ParquetFile) -> None:
+        self.file = file
+        self.groups: dict[str, list[int]] = defaultdict(list)
+        for group in range(file.num_row_groups):
+            for first_row in file.iter_batches(1, [group], ["policy"], use_threads=False):
+                self.groups[first_row[0][0].as_py()].append(group)
+                break
+
+    def of(self, policy: str, more_columns: Sequence[str] = ()) -> pa.Table:
+        """The columns that outcomes need, and `more_columns`, where the protocol has them."""
+        columns = [name for name in (*_COLUMNS, *more_columns) if name in self.file.schema_arrow.names]
+        return self.file.read_row_groups(self.groups[policy], columns, use_threads=False)
+
+
+def episode_flags(episodes: pa.Table, outdated: np.ndarray) -> np.ndarray:
+    bits = {name: floats(episodes, name) == 1 for name in _EVENTS} | {
+        "scored": np.ones(len(episodes), bool),
+        "failed": floats(episodes, "success") == 0,
+        "missed_goal": floats(episodes, "goal_reached") == 0,
+        "outdated": outdated,
+    }
+    return np.sum([FLAGS[name] * bit for name, bit in bits.items()], axis=0, dtype=np.int16)
+
+
+def episode_scores(episodes: pa.Table) -> np.ndarray:
+    """Each protocol has one of the two scores."""
+    return np.fmax(floats(episodes, "driving_score"), floats(episodes, "pd_score"))
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One policy's drives, joined over the episodes and agents of each scene."""
+
+    flags: np.ndarray  # what happened in any of them
+    drives: np.ndarray
+    failures: np.ndarray
+    score: np.ndarray  # their mean
+    min_ttc: np.ndarray  # their least
+
+    @classmethod
+    def of(cls, episodes: pa.Table, scenes: SceneRows) -> "Outcomes":
+        rows, outdated = scenes.locate(episodes)
+        each, size = episode_flags(episodes, outdated), len(scenes)
+        flags, min_ttc = np.zeros(size, np.int16), np.full(size, np.nan)
+        np.bitwise_or.at(flags, rows, each)
+        np.fmin.at(min_ttc, rows, floats(episodes, "min_ttc"))
+        drives = np.bincount(rows, minlength=size)
+        failures = np.bincount(rows[each & FLAGS["failed"] != 0], minlength=size)
+        with np.errstate(invalid="ignore"):
+            score = np.bincount(rows, episode_scores(episodes), size) / drives
+        return cls(flags, drives, failures, score, min_ttc)
+
+    def for_page(self) -> dict[str, Any]:
+        content = {
+            "flags": self.flags.tolist(),
+            "score": rounded(self.score, 3),
+            "ttc": rounded(self.min_ttc, 2),
+        }
+        if self.drives.max(initial=0) > 1:
+            content |= {"drives": self.drives.tolist(), "failures": self.failures.tolist()}
+        return content

@@ -1,0 +1,43 @@
+"""The report's last section: what was left out, what was assumed, and how the results were made."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pyarrow.compute as pc
+import yaml
+
+from roadtest.analysis.reading import read_table
+from roadtest.report.data_files import DataFiles, columns_of
+
+MOST_NOTES = 200
+
+
+def record(results: Path, metadata: dict[str, Any], files: DataFiles) -> dict[str, Any]:
+    excluded = read_table(results, "excluded", ["behaviour", "scene", "policy", "reason"])
+    # A scene that cannot be driven is excluded once for each policy; the page lists it once.
+    listed = (
+        excluded.group_by(["behaviour", "scene", "reason"], use_threads=False)
+        .aggregate([("policy", "count_distinct"), ("policy", "min")])
+        .rename_columns({"policy_count_distinct": "policies", "policy_min": "policy"})
+        .sort_by([("behaviour", "ascending"), ("scene", "ascending")], null_placement="at_start")
+    )
+    whole_policies = excluded.filter(excluded["scene"].is_null())["policy"]
+    return {
+        "excluded": files.add(columns_of(listed)) if len(listed) else None,
+        "excluded_scenes": pc.count_distinct(listed["scene"]).as_py(),
+        "excluded_policies": pc.count_distinct(whole_policies).as_py(),
+        "notes": _notes(results),
+        "settings": yaml.safe_dump(metadata.get("settings", {}), sort_keys=False, allow_unicode=True),
+        "versions": list(metadata.get("versions", {}).items()),
+    }
+
+
+def _notes(results: Path) -> list[tuple[str, int, str]]:
+    """The commonest notes, each with how many scenes have it and the name of one."""
+    scenes = read_table(results, "scenes", ["scene", "notes"])
+    names, notes = scenes["scene"].to_pylist(), scenes["notes"].to_pylist()
+    noted = dict.fromkeys((note, name) for name, own in zip(names, notes, strict=True) for note in own or ())
+    examples = dict(reversed(noted.keys()))
+    counts = Counter(note for note, _ in noted)
+    return [(note, count, examples[note]) for note, count in counts.most_common(MOST_NOTES)]

@@ -1,0 +1,179 @@
+"""The HTML report: a folder of static files, made from the tables and the stored rollouts."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from roadtest.analysis.names import find_policy, series_name
+from roadtest.analysis.reading import read_metadata, read_policies, read_table, table_path
+from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
+from roadtest.checking import checked
+from roadtest.errors import RoadtestError
+from roadtest.evaluation.catalogue import METRICS
+from roadtest.evaluation.thresholds import Thresholds
+from roadtest.files import write_whole
+from roadtest.report.changes import Comparison, read_comparisons
+from roadtest.report.data_files import DataFiles, columns_of, split_by
+from roadtest.report.outcomes import FLAGS, Episodes, Outcomes, SceneRows
+from roadtest.report.record import record
+from roadtest.report.replay_choice import by_interest
+from roadtest.report.replays import Replays
+from roadtest.report.settings import Report
+from roadtest.scenes.scene import FRAME_SECONDS
+
+ASSETS = Path(__file__).parent / "assets"
+_ESTIMATE = ["behaviour", "metric", "n", "mean", "ci_low", "ci_high", "human_mean"]
+
+
+def write_report(results: Path, settings: Report) -> None:
+    """Write `<results>/report`. Only `index.html` is read when it opens; the rest loads on demand."""
+    folder, metadata = results / "report", read_metadata(results)
+    files = DataFiles(folder / "data")
+    thresholds = checked(metadata.get("settings", {}).get("metrics", {}), Thresholds, "metrics")
+    compare = checked(metadata["compare"], Compare, "compare")
+    summary = read_table(results, "summary", ["policy", *_ESTIMATE, "median", "worst_5"])
+    # A metric that applies nowhere would only lengthen the menus.
+    measured = summary.filter(pc.greater(summary["n"], 0))["metric"].unique()
+    summary = summary.filter(pc.is_in(summary["metric"], measured))
+    policies = sorted(read_policies(results), key=_place)
+    metrics = _metrics(results, summary, policies, files)
+    made = datetime.fromtimestamp(table_path(results, "policies").stat().st_mtime, UTC)
+    index = {
+        "title": settings.title,
+        "made": made.isoformat(timespec="minutes"),
+        "protocol": metadata.get("settings", {}).get("protocol"),
+        "classes": [ALL, *metadata["behaviours"]],
+        "metrics": metrics,
+        "gated": [name for name in compare.metrics or DEFAULT_GATED if name in measured.to_pylist()],
+        "has_fault": "at_fault_collision" in measured.to_pylist(),
+        "missing_reference": _missing(compare.reference, policies),
+        "tolerance": compare.tolerance,
+        "best": read_table(results, "best").to_pylist(),
+        "flags": FLAGS,
+        "frame_seconds": FRAME_SECONDS,
+        "ttc": {"bound": thresholds.ttc_bound, "horizon": thresholds.ttc_horizon},
+        "record": record(results, metadata, files),
+    }
+    index |= _policies_and_scenes(results, policies, summary, thresholds, settings, files)
+
+    assets = {path.name: path for path in ASSETS.iterdir() if path.suffix in (".css", ".js", ".svg")}
+    for name, path in assets.items():
+        write_whole(folder / "assets" / name, path.read_bytes())
+    # Inside a script element, only `<` can start anything but text.
+    embedded = msgspec.json.encode(index).replace(b"<", rb"\u003c")
+    write_whole(folder / "index.html", (ASSETS / "index.html").read_bytes().replace(b"{{ index }}", embedded))
+    files.remove_stale()
+    for path in (folder / "assets").iterdir():
+        if path.name not in assets and path.is_file():
+            path.unlink()
+
+
+def _missing(reference: str | None, policies: Sequence[PolicyInfo]) -> str | None:
+    with suppress(RoadtestError):
+        if reference and find_policy(reference, policies):
+            return None
+    return reference
+
+
+def _series(info: PolicyInfo) -> str | None:
+    """The line that a policy is a point of, if it has a place in training."""
+    if info.run is None or info.checkpoint_step is None:
+        return None
+    return series_name(info.run, info.variant)
+
+
+def _place(info: PolicyInfo) -> tuple:
+    series = _series(info)
+    return info.kind == "baseline", series is None, series or "", info.checkpoint_step or 0, info.policy
+
+
+def _metrics(
+    results: Path, summary: pa.Table, policies: Sequence[PolicyInfo], files: DataFiles
+) -> list[dict[str, Any]]:
+    """Each metric, with the file that holds its value for every policy, group and class."""
+    places = pc.index_in(summary["policy"], pa.array([info.policy for info in policies], pa.string()))
+    values = split_by(summary.select(_ESTIMATE).append_column("policy", places), "metric")
+    groups = read_table(results, "groups", ["group", "variant", "checkpoint_step", "seeds", *_ESTIMATE])
+    of_groups = split_by(groups, "metric")
+    return [
+        metric._asdict()
+        | {
+            "name": name,
+            "file": files.add(
+                {"policies": columns_of(values[name]), "groups": columns_of(of_groups.get(name, groups[:0]))}
+            ),
+        }
+        for name, metric in METRICS.items()
+        if name in values
+    ]
+
+
+def _policies_and_scenes(
+    results: Path,
+    policies: Sequence[PolicyInfo],
+    summary: pa.Table,
+    thresholds: Thresholds,
+    settings: Report,
+    files: DataFiles,
+) -> dict[str, Any]:
+    """Write each policy's file and its replays, and the list of scenes that their arrays follow."""
+    scenes = SceneRows(results)
+    with table_path(results, "episodes").open("rb") as stream:
+        episodes = Episodes(pq.ParquetFile(stream))
+        outcomes = {policy: Outcomes.of(episodes.of(policy), scenes) for policy in episodes.groups}
+        comparisons = read_comparisons(results, scenes)
+        newest, others = _newest_and_others([info for info in policies if info.policy in outcomes])
+        writer = Replays(results, scenes, episodes, comparisons, thresholds, files)
+        picks = by_interest(newest, others, outcomes, comparisons, scenes)
+        chosen = writer.choose(picks, settings.replays)
+        replays = {policy: writer.write(policy, rows) for policy, rows in chosen.items()}
+
+    places = {info.policy: place for place, info in enumerate(policies)}
+    summaries, originals, entries = split_by(summary, "policy"), scenes.originals(), []
+    for info in policies:
+        name, own = info.policy, comparisons.get(info.policy, [])
+        content = {
+            "summary": columns_of(summaries.get(name, summary[:0])),
+            "comparisons": [_comparison(each, places) for each in own],
+            "outcomes": outcomes[name].for_page()
+            if name in outcomes
+            else {"flags": [], "score": [], "ttc": []},
+            "replays": replays.get(name, {}),
+        }
+        entries.append(
+            msgspec.structs.asdict(info)
+            | {"series": _series(info), "newest": name in newest, "scored": name in outcomes}
+            | {"verdict": own[0].verdict if own else None, "file": files.add(content)}
+        )
+    kept = sum(len({originals[row] for row in rows}) for rows in replays.values())
+    return {
+        "policies": entries,
+        "scenes": files.add({"name": scenes.names, "behaviour": scenes.behaviours, "original": originals}),
+        "replays": {"kept": kept, "limit": settings.replays},
+    }
+
+
+def _newest_and_others(policies: Sequence[PolicyInfo]) -> tuple[list[str], list[str]]:
+    """Each run's last checkpoint and each policy outside a run, or failing those the baselines; then the rest."""
+    trained = [info for info in policies if info.kind != "baseline"]
+    newest = list({_series(info) or info.policy: info.policy for info in trained or policies}.values())
+    by_age = sorted(policies, key=lambda info: (info.kind == "baseline", -(info.checkpoint_step or 0)))
+    return newest, [info.policy for info in by_age if info.policy not in newest]
+
+
+def _comparison(comparison: Comparison, places: Mapping[str, int]) -> dict[str, Any]:
+    return {
+        "old": places[comparison.old],
+        "against": comparison.against,
+        "verdict": comparison.verdict,
+        "rows": columns_of(comparison.rows),
+        "broken": comparison.broken,
+        "fixed": comparison.fixed,
+    }
