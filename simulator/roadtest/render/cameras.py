@@ -10,8 +10,9 @@ from roadtest.render.panel import Panel
 
 MARGIN_METRES = 12.0
 # The closest that each view comes: metres across a square with the picture's area.
-TOPDOWN_METRES = 62.0
-FOLLOW_METRES = 50.0
+TOPDOWN_METRES = 66.0
+FOLLOW_METRES = 58.0
+_LONG_METRES = 60.0
 
 
 def human_path(playback: Playback, agent: int) -> np.ndarray:
@@ -64,17 +65,14 @@ def forward_angle(size: np.ndarray) -> float:
 
 
 def _angle(playback: Playback, size: np.ndarray) -> float:
-    """Turn the map so that the road on which the ego starts, or else ends, runs along the picture."""
+    """Turn the map so that the journey runs along the picture. A short one keeps its first road square to it."""
     log, first = playback.scene.objects[playback.ego], playback.frames[0]
     heading = float(log["heading"][first])
-    journey = goal_of(playback, playback.ego) - [log["x"][first], log["y"][first]]
-    turn = np.angle(complex(*journey) * np.exp(-1j * heading)) if np.hypot(*journey) > 10 else 0.0
-    quarter_turns = np.round(turn / (np.pi / 2))
-    return (
-        heading
-        + (turn if abs(turn) < 0.2 and np.hypot(*journey) > 80 else quarter_turns * np.pi / 2)
-        + forward_angle(size)
-    )
+    journey = complex(*goal_of(playback, playback.ego) - [log["x"][first], log["y"][first]])
+    if abs(journey) > _LONG_METRES:
+        return float(np.angle(journey)) + forward_angle(size)
+    turn = np.angle(journey * np.exp(-1j * heading))
+    return heading + round(turn / (np.pi / 2)) * np.pi / 2 + forward_angle(size)
 
 
 def _driven(playback: Playback, agent: int) -> np.ndarray:

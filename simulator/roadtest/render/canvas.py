@@ -51,6 +51,11 @@ class Canvas:
             thickness = max(round(width - 0.8), 1)  # anti-aliasing adds nearly a pixel
             cv2.polylines(self.image, self._each(lines), closed, colour, thickness, cv2.LINE_AA, _SHIFT)
 
+    def traces(self, lines: Sequence[np.ndarray]) -> None:
+        """Zeros along the lines, one pixel wide, for a mask."""
+        if len(lines):
+            cv2.polylines(self.image, self._each(lines), False, 0, 1, cv2.LINE_8, _SHIFT)
+
     def areas(self, polygons: np.ndarray | Sequence[np.ndarray], colour: Colour) -> None:
         for polygon in self._each(polygons) if len(polygons) else ():  # drawn together, overlaps would cancel
             cv2.fillPoly(self.image, [polygon], colour, cv2.LINE_AA, _SHIFT)

@@ -19,7 +19,7 @@ _BODIES = {
     "other agent": colours.AGENT,
     "vehicle": colours.VEHICLE,
     "road user": colours.VEHICLE,
-    "respawned": colours.PAPER,
+    "respawned": colours.RESPAWNED,
     "contact flag": colours.CONTACT,
 }
 
@@ -128,5 +128,7 @@ def _sample(canvas: Canvas, name: str, unit: float) -> None:
         symbols.halos(canvas, car, colours.PEDESTRIAN, unit)
     elif name == "cyclist":
         symbols.bodies(canvas, np.array([[0, 0, 3.0, 1.3, 0]]), colours.CYCLIST)
+    elif name == "stop sign":
+        symbols.stop_sign(canvas, origin, 1.4)
     else:
         symbols.cross(canvas, origin, unit)

@@ -13,10 +13,10 @@ DRIVEWAY = (229, 231, 232)
 LANE = (197, 202, 211)
 MARKING = PAPER
 EDGE = (112, 120, 133)
-SPEED_BUMP = (235, 226, 190)
 
 EGO = (0, 98, 178)
 AGENT = (106, 190, 245)  # scored agents other than the ego
+RESPAWNED = (214, 234, 250)  # out of everyone's way, under PufferDrive's protocols
 VEHICLE = (140, 146, 154)
 PEDESTRIAN = (84, 28, 96)
 CYCLIST = (240, 214, 56)
@@ -38,7 +38,7 @@ def outline(colour: Colour) -> Colour:
 
 def palette() -> list[Colour]:
     """256 colours for a GIF: each of ours exactly, and the blends that anti-aliasing makes of them."""
-    bodies = [EGO, AGENT, VEHICLE, PEDESTRIAN, CYCLIST, CONTACT]
+    bodies = [EGO, AGENT, RESPAWNED, VEHICLE, PEDESTRIAN, CYCLIST, CONTACT]
     exact = [
         PAPER,
         INK,
@@ -49,7 +49,6 @@ def palette() -> list[Colour]:
         DRIVEWAY,
         LANE,
         EDGE,
-        SPEED_BUMP,
         GOAL,
         SUCCESS,
         *bodies,

@@ -57,11 +57,12 @@ def outcome(panel: Panel) -> Outcome:
         if (other := row["collided_with"]) is not None:
             words.append("with " + _KINDS.get(int(playback.scene.objects["kind"][other]), "an object"))
         if row.get("at_fault_collision"):
-            words.append("at fault")
+            later = row["at_fault_step"] != row["collision_step"]
+            words.append(f"at fault in another at {clock(row['at_fault_step'])}" if later else "at fault")
         elif row.get("not_at_fault_collision"):
             words.append("not at fault")
         elif row.get("artefact_overlap"):
-            words.append("a data artefact")
+            words.append("an artefact of the data")
     if row["offroad"]:
         words.append("off-road" + when.get("off-road", ""))
     if row["success"]:

@@ -4,42 +4,73 @@ import cv2
 import numpy as np
 
 from roadtest.kernels.maps import CROSSWALK, DRIVEWAY, EDGE, LANE, LINE, SPEED_BUMP, STOP_SIGN
-from roadtest.render import colours
-from roadtest.render.canvas import Camera, Canvas, corners, fill
+from roadtest.render import colours, symbols
+from roadtest.render.canvas import Camera, Canvas, corners
 from roadtest.scenes.scene import Scene
 
-LANE_METRES = 4.2  # maps give no widths, so the paving is only a guide to the eye
+# Maps have lines but no surfaces, so the paving is only a guide to the eye.
+LANE_METRES = 4.2
+PAVED_METRES = 14.0  # the furthest that paving reaches from a lane
 _FINE = 2  # lines are drawn this much larger and shrunk, as OpenCV's widths are whole pixels
-_OCTAGON = np.array([[np.cos(turn), np.sin(turn)] for turn in (np.arange(8) + 0.5) * np.pi / 4])
 
 
 def draw_roads(scene: Scene, camera: Camera, size: np.ndarray, unit: float) -> np.ndarray:
-    image = fill(np.empty((size[1] * _FINE, size[0] * _FINE, 3), np.uint8), colours.GROUND)
+    margin = round(PAVED_METRES * camera.scale)
+    roads = _in_view(scene, camera, size + 2 * margin)
+    paved = _paving(roads, camera, size + 2 * margin)[margin:, margin:][: size[1], : size[0]]
+    shades = np.linspace(colours.GROUND, colours.ASPHALT, 256).round().astype(np.uint8)
+    image = cv2.applyColorMap(cv2.resize(paved, None, fx=_FINE, fy=_FINE), shades[:, None])
     canvas = Canvas(image, Camera(camera.centre, camera.scale * _FINE, camera.angle))
-    roads, metre, pixel = _in_view(scene, canvas), canvas.camera.scale, unit * _FINE
-    canvas.areas(roads[DRIVEWAY], colours.DRIVEWAY)
-    canvas.lines(roads[LANE], colours.ASPHALT, LANE_METRES * metre)
+    metre, pixel = canvas.camera.scale, unit * _FINE
+    canvas.areas(roads[DRIVEWAY] + roads[SPEED_BUMP], colours.DRIVEWAY)
     canvas.areas(roads[CROSSWALK], colours.ASPHALT)
-    canvas.areas(roads[SPEED_BUMP], colours.SPEED_BUMP)
     canvas.lines(roads[LANE], colours.LANE, pixel)
     for crosswalk in roads[CROSSWALK]:
         canvas.areas(_stripes(crosswalk), colours.mixed(colours.MARKING, colours.ASPHALT, 0.25))
     canvas.lines(roads[LINE], colours.MARKING, max(0.15 * metre, 1.3 * pixel))
     canvas.lines(roads[EDGE], colours.EDGE, max(0.15 * metre, 1.4 * pixel))
     for sign in roads[STOP_SIGN]:
-        canvas.areas([sign[0] + _OCTAGON * 0.75], colours.EDGE)
-        canvas.lines([sign[0] + _OCTAGON * 0.5], colours.MARKING, pixel, closed=True)
+        symbols.stop_sign(canvas, sign[0], 0.75)
     return cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA)
 
 
-def _in_view(scene: Scene, canvas: Canvas) -> dict[int, list[np.ndarray]]:
+def _paving(roads: dict[int, list[np.ndarray]], camera: Camera, size: np.ndarray) -> np.ndarray:
+    """255 where there is road: near a lane, and on the left of the nearest edge, which is Waymo's convention."""
+
+    def distance(lines: list[np.ndarray]) -> np.ndarray:
+        canvas = Canvas(np.full(size[::-1], 255, np.uint8), camera)
+        canvas.traces(lines)
+        return cv2.distanceTransform(canvas.image, cv2.DIST_L2, cv2.DIST_MASK_5)
+
+    to_lane = distance(roads[LANE])
+    paved = to_lane < LANE_METRES / 2 * camera.scale
+    if edges := [edge for edge in roads[EDGE] if len(edge) > 1]:
+        sides = [_left_normals(edge) * 1.5 / camera.scale for edge in edges]
+        left, right = (
+            [edge + sign * side for edge, side in zip(edges, sides, strict=True)] for sign in (1, -1)
+        )
+        inside, lanes = distance(left) < distance(right), to_lane == 0
+        if inside[lanes].sum() > 0.9 * lanes.sum():  # else this map's edges do not follow the convention
+            paved = inside & (to_lane < PAVED_METRES * camera.scale)
+    return paved.view(np.uint8) * np.uint8(255)
+
+
+def _left_normals(line: np.ndarray) -> np.ndarray:
+    steps = np.diff(line @ [1, 1j])
+    steps /= np.maximum(abs(steps), 1e-9)
+    along = np.append(steps, 0) + np.append(0, steps)
+    along /= np.maximum(abs(along), 1e-9)
+    return np.column_stack([-along.imag, along.real])
+
+
+def _in_view(scene: Scene, camera: Camera, size: np.ndarray) -> dict[int, list[np.ndarray]]:
     """The roads whose bounds meet the picture, by kind."""
     found: dict[int, list[np.ndarray]] = {kind: [] for kind in range(LANE, DRIVEWAY + 1)}
     roads = scene.roads[(scene.roads["count"] > 0) & np.isin(scene.roads["kind"], list(found))]
     if not len(roads):
         return found
     points = scene.points[:, :2].astype(np.float64)
-    offsets, reach = canvas.camera.offsets(points), canvas.size / 2 + LANE_METRES * canvas.camera.scale
+    offsets, reach = camera.offsets(points), size / 2
     low, high = np.minimum.reduceat(offsets, roads["first"]), np.maximum.reduceat(offsets, roads["first"])
     for kind, first, count in roads[((low < reach) & (high > -reach)).all(axis=1)][
         ["kind", "first", "count"]

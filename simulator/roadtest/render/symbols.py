@@ -10,7 +10,8 @@ from roadtest.render.text import Font, stamp
 
 _NOSE = np.array([[0.12, 0.27], [0.33, 0], [0.12, -0.27]])
 _CROSS = np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]])
-_ARROW = np.array([[[0.5, 0], [-0.5, 0.45], [-0.25, 0], [-0.5, -0.45]]])
+_ARROW = np.array([[0.5, 0], [-0.5, 0.45], [-0.25, 0], [-0.5, -0.45]])
+_OCTAGON = np.array([[np.cos(turn), np.sin(turn)] for turn in (np.arange(8) + 0.5) * np.pi / 4])
 
 
 def bodies(canvas: Canvas, boxes: np.ndarray, colour: Colour) -> None:
@@ -29,6 +30,11 @@ def halos(canvas: Canvas, boxes: np.ndarray, colour: Colour, unit: float) -> Non
     canvas.circles(boxes[:, :2], max(6 * unit, 0.9 * canvas.camera.scale), colour, unit)
 
 
+def stop_sign(canvas: Canvas, point: np.ndarray, radius: float) -> None:
+    canvas.areas([point + _OCTAGON * radius], colours.EDGE)
+    canvas.areas(corners(np.array([[*point, radius, radius / 5, canvas.camera.angle]])), colours.MARKING)
+
+
 def goal(canvas: Canvas, point: np.ndarray, radius: float, unit: float) -> None:
     canvas.circles(point, max(radius * canvas.camera.scale, 5 * unit), colours.GOAL, 3 * unit)
     canvas.circles(point, 2.5 * unit, colours.GOAL)
@@ -42,7 +48,7 @@ def goal_pointer(canvas: Canvas, point: np.ndarray, ego: np.ndarray, unit: float
     offset *= ((canvas.size / 2 - 16 * unit) / np.maximum(abs(offset), 1e-9)).min()
     tip, size = canvas.camera.moved(offset).centre, 20 * unit / canvas.camera.scale
     heading = np.arctan2(*(point - canvas.camera.centre)[::-1])
-    canvas.areas(placed(_ARROW[0], np.array([[*tip, size, size, heading]])), colours.GOAL)
+    canvas.areas(placed(_ARROW, np.array([[*tip, size, size, heading]])), colours.GOAL)
     x, y = canvas.pixels(tip)
     below = 24 * unit if offset[1] <= 0 else -24 * unit
     tag(canvas.image, f"goal {np.hypot(*(point - ego)):.0f} m", x, y + below, colours.SUCCESS, unit)

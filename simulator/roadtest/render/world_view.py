@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roadtest.kernels.maps import CYCLIST, LOG_FRAMES, PEDESTRIAN
+from roadtest.kernels.maps import CYCLIST, LOG_FRAMES, PEDESTRIAN, STOP_SIGN
 from roadtest.render import colours, symbols
 from roadtest.render.cameras import ego_positions, goal_of, human_path
 from roadtest.render.canvas import Camera, Canvas, corners
@@ -67,14 +67,12 @@ class WorldView:
         names |= {colours.PEDESTRIAN: "pedestrian", colours.CYCLIST: "cyclist"}
         present = np.isfinite(self.playback.x).any(axis=0)
         kinds = [name for colour, name in names.items() if (self.traffic[colour] & present).any()]
-        return [
-            "ego",
-            "human",
-            "goal",
-            *kinds,
-            *["contact"] * bool(self.incidents),
-            *["respawned"] * bool(self.ghosts.any()),
-        ]
+        extras = {
+            "contact": bool(self.incidents),
+            "respawned": self.ghosts.any(),
+            "stop sign": STOP_SIGN in self.playback.scene.roads["kind"],
+        }
+        return ["ego", "human", "goal", *kinds, *(name for name, needed in extras.items() if needed)]
 
     def draw(self, canvas: Canvas, frame: int) -> None:
         at = self.panel.index(frame)
@@ -82,7 +80,7 @@ class WorldView:
         shown = canvas.sees(boxes[:, :2], boxes[:, 2] + 1)
         self._trail(canvas, at)
         self._human(canvas, int(self.playback.frames[at]))
-        symbols.bodies(canvas, boxes[shown & ghosts], colours.PAPER)
+        symbols.bodies(canvas, boxes[shown & ghosts], colours.RESPAWNED)
         solid = shown & ~ghosts
         for colour, members in self.traffic.items():
             symbols.bodies(canvas, boxes[solid & members & ~touching], colour)

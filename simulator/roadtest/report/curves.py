@@ -20,7 +20,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from roadtest.analysis.names import runs as runs_of
 from roadtest.analysis.names import series_name
@@ -122,23 +122,21 @@ class Curves:
     def draw(self, axes: Axes, behaviour: str, metric: str) -> None:
         """One metric in one class, with 95% intervals: over training if there is a curve, else as points."""
         about = METRICS[metric]
-        drawn = [
-            self._draw_curves(axes, behaviour, metric)
-            if self.over_time
-            else self._draw_points(axes, behaviour, metric)
-        ]
+        drawn = (self._draw_curves if self.over_time else self._draw_points)(axes, behaviour, metric)
         axes.set_title(about.label + (f" ({about.unit})" if about.unit else ""))
-        if not any(drawn):
+        if not drawn:
             axes.text(0.5, 0.5, "no scene has a value", ha="center", color=MUTED, transform=axes.transAxes)
             axes.set(xticks=[], yticks=[], xlabel="")
             return
+        if self.scenes[behaviour, metric] < self.scenes.get((behaviour, "success"), 0):
+            axes.set_title(f"n = {self.scenes[behaviour, metric]:,}", loc="right", size=8, color=MUTED)
         axes.grid(axis="y")
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
         if about.kind == "rate" or metric in ("driving_score", "pd_score"):
             top = 1.0 if about.better != "lower" else min(max(axes.dataLim.y1, 0.1), 1.0)
             axes.set_ylim(-0.03 * top, 1.03 * top)
         if about.kind == "rate":
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.6g}%")
 
     def entries(self) -> list[tuple[str, Line2D]]:
         """The legend's names and samples."""
