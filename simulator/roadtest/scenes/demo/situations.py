@@ -136,7 +136,7 @@ def _crossing_pedestrians(rng: Generator) -> Traffic:
     pace.then(rng.uniform(0.3, 1.6), after=rng.uniform(-0.5, 0.3))
     crossed = pace.settled - 0.6  # when the first of them is straight ahead
     pace.then(rng.uniform(5, 8), after=rng.uniform(0.6, 1.1))
-    meeting = float(pace.distance(crossed + 2.2)) + rng.uniform(4.8, 5.8)
+    meeting = float(pace.distance(crossed + (1.5 if turns else 2.2))) + rng.uniform(4.8, 5.8)
     street = _street(rng, pace, lanes=1, oncoming=1)
     if turns:
         side = rng.choice([LEFT, RIGHT])
