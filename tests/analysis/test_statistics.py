@@ -16,7 +16,7 @@ from roadtest.analysis.intervals import (
 )
 from roadtest.analysis.significance import benjamini_hochberg, holm, mcnemar, paired_p, welch
 
-TRIALS = 600
+TRIALS = 1500
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """The gate: whether one policy, or one group of seeds, is worse than another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -13,7 +13,14 @@ from roadtest.analysis.comparisons import WORSE, Row, differences, gated_metrics
 from roadtest.analysis.groups import Steps, matching_steps
 from roadtest.analysis.intervals import weighted_mean
 from roadtest.analysis.names import find_policy, require, series_name
-from roadtest.analysis.reading import read_behaviours, read_metadata, read_policies, read_schema, read_table
+from roadtest.analysis.reading import (
+    read_behaviours,
+    read_excluded,
+    read_metadata,
+    read_policies,
+    read_schema,
+    read_table,
+)
 from roadtest.analysis.scene_values import (
     IDENTITY,
     WEIGHTS,
@@ -23,11 +30,12 @@ from roadtest.analysis.scene_values import (
     matrix,
     scene_values,
 )
-from roadtest.analysis.settings import DEFAULT_GATED, Compare
+from roadtest.analysis.settings import DEFAULT_GATED, Compare, PolicyInfo
 from roadtest.analysis.significance import welch
 from roadtest.analysis.storage import table_of
 from roadtest.checking import checked
 from roadtest.errors import RoadtestError
+from roadtest.policies.names import checkpoint_step
 
 
 @dataclass(frozen=True)
@@ -83,8 +91,26 @@ def _sides(results: Path, old: str, new: str) -> tuple[tuple[str, str], int | No
             raise RoadtestError(f"Of {old} and {new}, one is a group and one a policy. Give two of a kind.")
         step = _last_common_step({name: groups[require("group", name, groups)] for name in (old, new)})
         return (old, new), step, [[info.policy for info in groups[name][step]] for name in (old, new)]
-    old, new = find_policy(old, policies, groups), find_policy(new, policies, groups)
+    old, new = (_scored_policy(results, name, policies, groups) for name in (old, new))
     return (old, new), None, [[old], [new]]
+
+
+def _scored_policy(results: Path, name: str, policies: list[PolicyInfo], groups: Iterable[str]) -> str:
+    """A checkpoint that failed is no typing error, and its neighbour must not be offered in its place."""
+    reasons = {row["policy"]: row["reason"] for row in read_excluded(results) if row["scene"] is None}
+    failed = [
+        PolicyInfo(
+            policy=own,
+            kind="checkpoint",
+            run=Path(own).parent.name,
+            checkpoint_step=checkpoint_step(Path(own)),
+        )
+        for own in reasons
+    ]
+    policy = find_policy(name, policies + failed, groups)
+    if policy in reasons:
+        raise RoadtestError(f"{policy} was not scored. {reasons[policy]}")
+    return policy
 
 
 def _last_common_step(groups: dict[str, Steps]) -> int:

@@ -65,6 +65,11 @@ def read_behaviours(results: Path) -> list[str]:
     return list(read_metadata(results)["behaviours"])
 
 
+def read_excluded(results: Path) -> list[dict[str, Any]]:
+    """The pipeline writes this table, so results that `write_tables` alone made have none."""
+    return read_table(results, "excluded").to_pylist() if table_path(results, "excluded").exists() else []
+
+
 def map_paths(results: Path, behaviour: str) -> dict[str, Path]:
     """Where the map of each scene of a class lies."""
     rows = read_table(results, "scenes", ["scene", "map"], [("behaviour", "=", behaviour)]).to_pylist()

@@ -29,7 +29,7 @@ SUMMARY = _schema(
     ("whole", "n"),
     ("real", "mean ci_low ci_high"),
     ("text", "run"),
-    ("whole", "checkpoint_step"),
+    ("whole", "checkpoint_step human_n"),
     ("real", "human_mean human_ci_low human_ci_high"),
     ("real", "median median_ci_low median_ci_high human_median"),
     ("real", "worst_5 worst_5_ci_low worst_5_ci_high human_worst_5"),

@@ -61,7 +61,8 @@ def _figures(scenes: pa.Table) -> Iterator[dict[str, Any]]:
         row |= {"ci_low": found.low[i], "ci_high": found.high[i]}
         if name in with_human:
             j = len(metrics) + with_human.index(name)
-            row |= {"human_mean": found.mean[j], "human_ci_low": found.low[j], "human_ci_high": found.high[j]}
+            row |= {"human_n": found.n[j], "human_mean": found.mean[j]}
+            row |= {"human_ci_low": found.low[j], "human_ci_high": found.high[j]}
         if METRICS[name].quantiles:
             worst = 0.05 if METRICS[name].better == "higher" else 0.95
             for label, share in (("median", 0.5), ("worst_5", worst)):

@@ -4,6 +4,7 @@ import logging
 import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -18,6 +19,7 @@ from roadtest.evaluation.episodes import Labels, episode_rows
 from roadtest.evaluation.loop import Options, drive
 from roadtest.evaluation.rollouts import Rollouts
 from roadtest.evaluation.thresholds import Thresholds
+from roadtest.evaluation.transitions import transition_writer
 from roadtest.kernels import Backend, using_backend
 from roadtest.policies.loading import load_policy, naming
 from roadtest.scenes.folders import HeadingUnit, scene_files, scene_names
@@ -43,6 +45,7 @@ def evaluate(
     rewards: Mapping[str, float] | None = None,
     metrics: Mapping[str, Any] | None = None,
     others: Any = None,
+    transitions: str | os.PathLike[str] | None = None,
     behaviour: str = "all",
     heading_unit: HeadingUnit = "auto",
     backend: Backend | None = None,
@@ -51,7 +54,8 @@ def evaluate(
     """The rows of episodes.parquet for scenes, files or folders. The keywords are the pipeline's settings.
 
     `policy` and `others` are anything that `load_policy` takes. Scenes that cannot be read or driven are
-    logged, and listed with their reasons in the result's `attrs["excluded"]`.
+    logged, and listed with their reasons in the result's `attrs["excluded"]`. `transitions` names a
+    Parquet file to write, for `load_transitions`.
     """
     loaded = load_policy(policy)
     rules = library_rules(protocol, loaded.interface, env or {}, rewards, traffic)
@@ -63,18 +67,21 @@ def evaluate(
         seed=operator.index(seed),
         threads=checked(threads, Annotated[int, Meta(ge=1)], "threads"),
         others=None if others is None else load_policy(others),
+        keep_observations=transitions is not None,
     )
     labels, excluded = Labels(loaded.name, behaviour), dict[str, str]()
-    with using_backend(backend), naming(loaded.name):
+    writer = nullcontext() if transitions is None else transition_writer(Path(transitions), labels)
+    with using_backend(backend), naming(loaded.name), writer as store:
         read = _read(scenes, excluded, heading_unit=heading_unit, dialect=loaded.interface.dialect)
-        waves = drive(read, loaded, rules, options, excluded.__setitem__)
-        tables = [episode_rows(wave.rollouts, wave.verdicts, labels, rules, thresholds, {}) for wave in waves]
+        tables = []
+        for wave in drive(read, loaded, rules, options, excluded.__setitem__):
+            tables.append(episode_rows(wave.rollouts, wave.verdicts, labels, rules, thresholds, {}))
+            if store:
+                store(wave)
         tables = tables or [episode_rows(Rollouts.empty(), {}, labels, rules, thresholds, {})]
     rows = pa.concat_tables(tables).drop_columns(["run", "checkpoint_step", "scene_hash"]).to_pandas()
     if excluded:
-        logging.getLogger("roadtest").warning(
-            '%d scenes were not scored: see attrs["excluded"].', len(excluded)
-        )
+        logging.getLogger("roadtest").warning('Scenes not scored: %d. See attrs["excluded"].', len(excluded))
     rows.attrs["excluded"] = excluded
     return rows
 

@@ -41,8 +41,8 @@ def rollout_writer(
     }
     traffic_tables: list[int] = []
     with (
-        whole_file(path) as scored_part,
-        whole_file(traffic) as traffic_part,
+        whole_file(path.absolute()) as scored_part,
+        whole_file(traffic.absolute()) as traffic_part,
         pq.ParquetWriter(scored_part, schema, compression="zstd", **encoding) as scored_file,
         pq.ParquetWriter(traffic_part, schema, compression="zstd", **encoding) as traffic_file,
     ):
@@ -59,7 +59,7 @@ def rollout_writer(
 
 
 def stored_rules(path: Path) -> Rules:
-    metadata = msgspec.json.decode(pq.read_schema(path).metadata[b"roadtest"])
+    metadata = msgspec.json.decode(pq.read_schema(path.absolute()).metadata[b"roadtest"])
     if metadata["schema_version"] > SCHEMA_VERSION:
         raise RoadtestError(f"{path} was written by a newer roadtest; upgrade to read it.")
     return msgspec.convert(metadata, _Metadata).rules
@@ -69,7 +69,7 @@ def read_rollouts(
     path: Path, traffic: Path, load_scene: Callable[[str], Scene], only: Collection[str] | None = None
 ) -> Iterator[Rollouts]:
     """The stored waves, or the parts of them that hold the scenes in `only`."""
-    files = [pq.ParquetFile(file) for file in ([path, traffic] if traffic.exists() else [path])]
+    files = [pq.ParquetFile(file.absolute()) for file in ([path, traffic] if traffic.exists() else [path])]
     for group in range(files[0].num_row_groups):
         names = files[0].read_row_group(group, ["scene"], use_threads=False)["scene"].unique().to_pylist()
         names = [name for name in names if only is None or name in only]

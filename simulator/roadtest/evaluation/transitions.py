@@ -53,7 +53,7 @@ def transition_writer(path: Path, labels: Labels) -> Iterator[Callable[[Wave], N
         {"roadtest": json.dumps({"schema_version": 1, "checkpoint_step": labels.checkpoint_step})}
     )
     with (
-        whole_file(path) as partial,
+        whole_file(path.absolute()) as partial,
         pq.ParquetWriter(partial, schema, compression="zstd", use_dictionary=False) as file,
     ):
 
@@ -79,23 +79,26 @@ def transition_writer(path: Path, labels: Labels) -> Iterator[Callable[[Wave], N
 
 
 def load_transitions(
-    folder: str | os.PathLike[str], latest: int | None = None, max_steps: int | None = None
+    source: str | os.PathLike[str], latest: int | None = None, max_steps: int | None = None
 ) -> list[Transitions]:
-    """The episodes stored anywhere under `folder`, oldest first, or the `latest` of them.
+    """The episodes in a file or anywhere under a folder, oldest first, or the `latest` of them.
 
     Episodes are ordered by training step, then as they were driven. Each is cut to its first `max_steps`.
     """
     if min(latest or 0, max_steps or 0) < 0:
         raise ValueError("latest and max_steps cannot be negative.")
-    schemas = {path: pq.read_schema(path) for path in Path(folder).rglob("*.parquet")}
+    place = Path(source).absolute()  # pyarrow takes a relative path with a colon in it for a URI
+    paths = [place] if place.is_file() else place.rglob("*.parquet")
+    schemas = {path: pq.read_schema(path) for path in paths}
     files = [(_training_step(schema), path) for path, schema in schemas.items() if schema.equals(SCHEMA)]
     if not files:
-        raise RoadtestError(f"{folder} holds no transitions; store them with eval.transitions: true.")
+        raise RoadtestError(f"{source} holds no transitions; store them with eval.transitions: true.")
     return list(itertools.islice(_newest_first(files, max_steps), latest))[::-1]
 
 
 def _newest_first(files: list[tuple[int, Path]], max_steps: int | None) -> Iterator[Transitions]:
-    for _, path in sorted(files, reverse=True):
+    # Of two shards' names the shorter is the lower number.
+    for *_, path in sorted(((step, path.parent, len(path.name), path) for step, path in files), reverse=True):
         with pq.ParquetFile(path) as file:
             for group in reversed(range(file.num_row_groups)):
                 table = file.read_row_group(group)

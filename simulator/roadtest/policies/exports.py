@@ -13,7 +13,7 @@ _FOREIGN = "it is half-written, corrupt or no torch.export file"
 
 
 def read_export(content: bytes) -> Any:
-    """The ExportedProgram, if it holds no more than a graph and tensors."""
+    """The ExportedProgram, unless it carries pickled or compiled code. Its graph is trusted, as it is run."""
     import torch
 
     check_archive(content)

@@ -14,7 +14,7 @@ from roadtest.analysis.comparisons import BETTER, NO_CHANGE, TOO_FEW, WORSE
 from roadtest.analysis.gate import GateResult
 from roadtest.analysis.groups import matching_steps
 from roadtest.analysis.names import find_policy, listed, series_name
-from roadtest.analysis.reading import read_metadata, read_policies, read_table, table_path
+from roadtest.analysis.reading import read_excluded, read_metadata, read_policies, read_table, table_path
 from roadtest.analysis.settings import ALL, Compare, PolicyInfo
 from roadtest.errors import RoadtestError
 
@@ -139,25 +139,26 @@ def _print_unmet_settings(results: Path, policies: list[PolicyInfo]) -> None:
 
 
 def _print_excluded(results: Path) -> None:
-    rows = read_table(results, "excluded").to_pylist() if table_path(results, "excluded").exists() else []
+    if not (rows := read_excluded(results)):
+        return
+    # Classes may share a file, and different files may share a name.
+    found = read_table(results, "scenes", ["behaviour", "scene", "source"]).to_pylist()
+    sources = {(row["behaviour"], row["scene"]): row["source"] for row in found}
     checkpoints: dict[str, str] = {}
-    scenes: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    scenes: dict[str, list[Row]] = defaultdict(list)
     for row in rows:
         if row["scene"] is None:
             checkpoints.setdefault(row["policy"], row["reason"])
         else:
-            scenes[row["behaviour"], row["scene"]].append(row)
-    if not rows:
-        return
-    counts = [
-        _count(len(found), noun) for found, noun in ((scenes, "scene"), (checkpoints, "checkpoint")) if found
-    ]
+            scenes[sources.get((row["behaviour"], row["scene"]), row["scene"])].append(row)
+    counts = [_count(len(own), noun) for own, noun in ((scenes, "scene"), (checkpoints, "checkpoint")) if own]
     _say("")
     _say(f"Excluded: {' and '.join(counts)} (see {table_path(results, 'excluded')})", "bold yellow")
     for policy, reason in checkpoints.items():
         _say(f"  {policy}: {reason}")
-    for (behaviour, scene), own in list(scenes.items())[:MOST_SCENES]:
-        _say(f"  {scene} ({behaviour}): {own[0]['reason']}")
+    for own in list(scenes.values())[:MOST_SCENES]:
+        classes = ", ".join(name for name in _grouped(own, "behaviour") if name)
+        _say(f"  {own[0]['scene']}{classes and f' ({classes})'}: {own[0]['reason']}")
     if len(scenes) > MOST_SCENES:
         _say(f"  and {len(scenes) - MOST_SCENES:,} more")
 

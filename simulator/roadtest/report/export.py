@@ -95,10 +95,11 @@ def _with_variants(series: list[tuple[str, str | None]]) -> list[str]:
 def _points(results: Path, curves: Curves, metric: str, behaviours: Sequence[str]) -> Iterator[Point]:
     """The numbers behind the figure, line by line and step by step."""
     wanted = [("metric", "=", metric)]
-    scenes = {
-        (row["policy"], row["behaviour"]): row["n"]
-        for row in read_table(results, "summary", ["policy", "behaviour", "n"], wanted).to_pylist()
-    }
+    scenes = {}
+    for row in read_table(results, "summary", ["policy", "behaviour", "n", "human_n"], wanted).to_pylist():
+        scenes[row["policy"], row["behaviour"]] = row["n"]
+        if row["human_n"]:  # as in the curves, it stands in where log_replay was not run
+            scenes.setdefault((HUMAN, row["behaviour"]), row["human_n"])
     for line in [*curves.series, *curves.levels]:
         for i, key in enumerate(line.keys):
             step = line.checkpoints[i] if line.checkpoints else None
@@ -113,10 +114,7 @@ def _points(results: Path, curves: Curves, metric: str, behaviours: Sequence[str
                     agent_steps=line.agent_steps[i] if line.checkpoints else None,
                     seeds=len(line.seeds) or None,
                     behaviour=behaviour,
-                    n=min(
-                        (scenes[own, behaviour] for own in policies if (own, behaviour) in scenes),
-                        default=None,
-                    ),
+                    n=min(scenes.get((own, behaviour), 0) for own in policies),
                     mean=mean,
                     ci_low=low,
                     ci_high=high,

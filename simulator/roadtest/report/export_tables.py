@@ -16,7 +16,7 @@ class Point(NamedTuple):
     agent_steps: int | None
     seeds: int | None
     behaviour: str
-    n: int | None
+    n: int
     mean: float | None
     ci_low: float | None
     ci_high: float | None

@@ -1,0 +1,138 @@
+"""What a run and `roadtest compare` print, on made-up results."""
+
+import subprocess
+import sys
+
+import pyarrow as pa
+import pytest
+
+from analysis.made_up import baseline, checkpoint, episodes, make_results, passing
+from roadtest.analysis.gate import gate
+from roadtest.analysis.reading import table_path
+from roadtest.analysis.tables import write_table
+from roadtest.errors import RoadtestError
+from roadtest.report.console import print_gate, print_summary
+
+ODD = "[bold]:car:[/x]"
+
+
+@pytest.fixture
+def printed(capsys, monkeypatch):
+    """Calls a function on an 80-column terminal, and gives its lines with single spaces."""
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def lines(function, *arguments):
+        function(*arguments)
+        return [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+
+    return lines
+
+
+def driven(good, behaviour="a", size=40):
+    return episodes(behaviour, success=passing(good, size), collided=~passing(good, size))
+
+
+def exclude(results, rows):
+    table = pa.table(list(zip(*rows, strict=True)), ["behaviour", "scene", "policy", "reason"])
+    write_table(table_path(results, "excluded"), table, {})
+    sources = {"behaviour": ["a", "b", "c"], "scene": ["x"] * 3, "source": ["x.json", "x.json", "c/x.json"]}
+    write_table(table_path(results, "scenes"), pa.table(sources), {})
+
+
+@pytest.fixture
+def results(tmp_path):
+    policies = {
+        baseline("log_replay"): [driven(40), driven(40, ODD)],
+        checkpoint(1): [driven(30), driven(38, ODD)],
+        checkpoint(2, latest=True): [driven(32), driven(20, ODD)],
+    }
+    make_results(tmp_path, policies, ["a", ODD, "empty"])
+    return tmp_path
+
+
+def test_a_run_ends_with_the_latest_figures_the_verdict_and_where_to_look(results, printed):
+    lines = printed(print_summary, results)
+    assert "log_replay" in lines and "run/model_000001" not in lines
+    at = lines.index("run/model_000002")
+    assert lines[at + 1 : at + 6] == [
+        "n success collided",
+        "a 40 0.80 0.65-0.90 0.20 0.10-0.35",
+        f"{ODD} 40 0.50 0.35-0.65 0.50 0.35-0.65",
+        "empty 0 - -",
+        "all 80 0.65 0.54-0.75 0.35 0.25-0.46",
+    ]
+    at = lines.index("run/model_000002 against run/model_000001:")
+    assert lines[at + 1] == f"worse success: {ODD}, all"
+    assert lines[at + 2].startswith("success -0.200 [") and lines[at + 2].endswith("18 broken, 2 fixed")
+    assert lines[-2:] == [f"Results are in {results}", str(results / "tables")]
+
+
+def test_what_was_left_out_is_named_with_its_cause(results, printed):
+    scenes = [("a", f"{ODD}{i}", None, "it is empty") for i in range(7)]
+    exclude(results, [(None, None, "run/model_000003", "it is half-written"), *scenes])
+    lines = printed(print_summary, results)
+    at = next(i for i, line in enumerate(lines) if line.startswith("Excluded: 7 scenes and 1 checkpoint"))
+    assert lines[at + 1 : at + 3] == ["run/model_000003: it is half-written", f"{ODD}0 (a): it is empty"]
+    assert lines[at + 7] == "and 2 more"
+
+
+def test_an_excluded_file_counts_once_whatever_its_classes(results, printed):
+    exclude(
+        results, [(None, "cut", None, "it is cut short"), *[(name, "x", None, "parked") for name in "abc"]]
+    )
+    lines = printed(print_summary, results)
+    assert {"cut: it is cut short", "x (a, b): parked", "x (c): parked"} <= set(lines)
+    assert any(line.startswith("Excluded: 3 scenes (") for line in lines)
+
+
+def test_the_gate_says_why_a_checkpoint_has_no_figures(results):
+    exclude(results, [(None, None, "run/model_000003", "it yields NaN")])
+    for name in ("run/model_000003", "model_000003", "3"):
+        with pytest.raises(RoadtestError, match=r"run/model_000003 was not scored.*it yields NaN"):
+            gate(results, "2", name)
+
+
+def test_settings_that_came_to_nothing_are_reported(tmp_path, printed):
+    policies = {checkpoint(step, f"s{step}", group="g"): [driven(9)] for step in (1, 2)}
+    make_results(tmp_path, policies, reference="gone", metrics=("success", "pd_score"))
+    text = "\n".join(printed(print_summary, tmp_path))
+    assert "Nothing was compared with compare.reference. There is no policy gone" in text
+    assert "compare.metrics names pd_score" in text and "Group g has no figures" in text
+
+
+def test_a_run_without_policies_or_scenes_still_ends_in_words(tmp_path, printed):
+    for policies in ({}, {checkpoint(1): [], checkpoint(2, latest=True): []}):
+        make_results(tmp_path, policies)
+        assert f"Results are in {tmp_path}" in printed(print_summary, tmp_path)
+
+
+def test_the_gate_prints_each_class_and_the_scenes_that_changed(results, printed):
+    lines = printed(print_gate, gate(results, "1", "2"))
+    assert lines[0] == "run/model_000001 -> run/model_000002"
+    assert lines[3].startswith("a 40 0.75 0.80 +0.050 [") and lines[3].endswith("0.500 too few")
+    assert lines[4].startswith(f"{ODD} 40 0.95 0.50 -0.450 [") and lines[4].endswith("<.001 worse")
+    assert lines[5] == "empty 0 - - - - - too few"
+    assert "2 fixed: a_0030, a_0031" in lines
+    assert lines[-2:] == ["FAIL: significantly worse, by more than 0.02.", f"worse success: {ODD}, all"]
+
+
+def test_the_demos_class_names_fit_an_80_column_log(tmp_path, printed):
+    name = "lead_vehicle_interaction"
+    make_results(tmp_path, {checkpoint(step): [driven(1500, name, 1900)] for step in (1, 2)}, [name])
+    line = printed(print_gate, gate(tmp_path, "1", "2"))[3]
+    assert line.startswith(f"{name} 1900 ") and line.endswith("no change")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ("1 latest", 1, "FAIL"),
+        ("latest 1", 0, "PASS"),
+        ("1 latest --tolerance 0.5", 0, "of more than 0.5"),
+        ("1 model_00002", 2, "Did you mean run/model_000002?"),
+    ],
+)
+def test_the_exit_status_of_compare(results, arguments, status, words):
+    command = [sys.executable, "-m", "roadtest", "compare", *arguments.split(), "--results", results]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == status and words in done.stdout + done.stderr
