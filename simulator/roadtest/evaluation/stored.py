@@ -81,7 +81,10 @@ def playback_of(rollouts: Rollouts, tracks: np.ndarray, policy: str, rules: Rule
         rules.protocol,
         rules.values["goal_radius"],
         frames,
-        *dense.values(),
+        dense["x"],
+        dense["y"],
+        dense["heading"],
+        dense["speed"],
         scored,
         {agent: track for agent, track in rows.items() if agent not in scored},
         scene.sdc if scene.sdc in scored else min(scored),
@@ -104,7 +107,7 @@ def observed(results: Path, behaviour: str, playback: Playback) -> Iterator[Seen
     goal_moves = not rules.full and rules.values["goal_behavior"] == NEW_GOAL
     for at, arrivals in zip(track["step"] - playback.frames[0], track["at_goal"].cumsum(), strict=True):
         for axis, name in enumerate("xyz"):
-            actors[name] = np.nan_to_num(poses[name][at] - centre[axis], nan=FAR)
+            actors[name] = np.nan_to_num(poses[name][at] - centre[axis], nan=float(FAR))
         actors["cos"], actors["sin"] = np.cos(poses["heading"][at]), np.sin(poses["heading"][at])
         actors["unseen"] = poses["unseen"][at]
         seen = _decode(simulator.observe(ego)[0], rules)
