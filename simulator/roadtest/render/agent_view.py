@@ -9,6 +9,7 @@ from roadtest.render import colours, symbols
 from roadtest.render.cameras import forward_angle
 from roadtest.render.canvas import Camera, Canvas
 from roadtest.render.panel import Panel
+from roadtest.render.text import Font, stamp
 
 ROADS = {
     "lane centre": (LANE, colours.AGENT, 1.5),
@@ -39,6 +40,8 @@ class AgentView:
     def draw(self, canvas: Canvas, frame: int) -> None:
         step, origin = self.panel.ego_step(frame), np.zeros(2)
         seen = self.panel.seen[step]
+        note = Font(round(13 * self.unit)).mask("What the policy observes")
+        stamp(canvas.image, note, 14 * self.unit, 18 * self.unit, colours.MUTED)
         for kind, colour, width in ROADS.values():
             segments = seen.roads[seen.roads[:, 4] == kind, :4].reshape(-1, 2, 2)
             canvas.lines(segments, colour, width * self.unit)

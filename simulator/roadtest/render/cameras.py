@@ -65,7 +65,7 @@ def forward_angle(size: np.ndarray) -> float:
 
 
 def _angle(playback: Playback, size: np.ndarray) -> float:
-    """Turn the map so that the journey runs along the picture. A short one keeps its first road square to it."""
+    """Turn the map so that the journey runs along the picture. A short one starts square to it."""
     log, first = playback.scene.objects[playback.ego], playback.frames[0]
     heading = float(log["heading"][first])
     journey = complex(*goal_of(playback, playback.ego) - [log["x"][first], log["y"][first]])

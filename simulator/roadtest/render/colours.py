@@ -39,20 +39,7 @@ def outline(colour: Colour) -> Colour:
 def palette() -> list[Colour]:
     """256 colours for a GIF: each of ours exactly, and the blends that anti-aliasing makes of them."""
     bodies = [EGO, AGENT, RESPAWNED, VEHICLE, PEDESTRIAN, CYCLIST, CONTACT]
-    exact = [
-        PAPER,
-        INK,
-        MUTED,
-        RULE,
-        GROUND,
-        ASPHALT,
-        DRIVEWAY,
-        LANE,
-        EDGE,
-        GOAL,
-        SUCCESS,
-        *bodies,
-    ]
+    exact = [PAPER, INK, MUTED, RULE, GROUND, ASPHALT, DRIVEWAY, LANE, EDGE, GOAL, SUCCESS, *bodies]
     ramps = [
         (INK, PAPER, 24),
         (EDGE, GROUND, 6),

@@ -11,6 +11,7 @@ from roadtest.scenes.scene import Scene
 # Maps have lines but no surfaces, so the paving is only a guide to the eye.
 LANE_METRES = 4.2
 PAVED_METRES = 14.0  # the furthest that paving reaches from a lane
+_WIDEST_ZEBRA_METRES = 12.0  # a wider crosswalk is a shared surface, with no direction to stripe
 _FINE = 2  # lines are drawn this much larger and shrunk, as OpenCV's widths are whole pixels
 
 
@@ -35,7 +36,7 @@ def draw_roads(scene: Scene, camera: Camera, size: np.ndarray, unit: float) -> n
 
 
 def _paving(roads: dict[int, list[np.ndarray]], camera: Camera, size: np.ndarray) -> np.ndarray:
-    """255 where there is road: near a lane, and on the left of the nearest edge, which is Waymo's convention."""
+    """255 where there is road: near a lane, and left of the nearest edge, as is Waymo's convention."""
 
     def distance(lines: list[np.ndarray]) -> np.ndarray:
         canvas = Canvas(np.full(size[::-1], 255, np.uint8), camera)
@@ -83,7 +84,7 @@ def _stripes(crosswalk: np.ndarray) -> np.ndarray:
     """A zebra's bars, a metre apart along the long side of the smallest rectangle around a polygon."""
     centre, sides, degrees = cv2.minAreaRect((crosswalk - crosswalk[0]).astype(np.float32))
     heading = np.radians(degrees) + (np.pi / 2 if sides[1] > sides[0] else 0)
-    count = min(int(max(sides)), 200)
+    count = min(int(max(sides)), 200) if min(sides) < _WIDEST_ZEBRA_METRES else 0
     along = (np.arange(count) - (count - 1) / 2)[:, None] * [np.cos(heading), np.sin(heading)]
     bars = np.tile([0.45, min(*sides, 5) * 0.8, heading], (count, 1))
     return corners(np.column_stack([crosswalk[0] + centre + along, bars]))

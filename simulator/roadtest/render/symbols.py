@@ -15,13 +15,13 @@ _OCTAGON = np.array([[np.cos(turn), np.sin(turn)] for turn in (np.arange(8) + 0.
 
 
 def bodies(canvas: Canvas, boxes: np.ndarray, colour: Colour) -> None:
-    """Boxes of x, y, length, width and heading, with a chevron at the front of those that have room."""
+    """Boxes of x, y, length, width and heading, with a chevron at the front of long, roomy ones."""
     if not len(boxes):
         return
     inset = boxes.copy()  # the outline straddles the edge, and the box with it must be true to size
     inset[:, 2:4] = np.maximum(boxes[:, 2:4] - 1 / canvas.camera.scale, boxes[:, 2:4] / 2)
     canvas.boxes(corners(inset), colour, colours.outline(colour))
-    roomy = boxes[boxes[:, 3] * canvas.camera.scale >= 7]
+    roomy = boxes[(boxes[:, 3] * canvas.camera.scale >= 7) & (boxes[:, 2] > 1.4 * boxes[:, 3])]
     canvas.lines(placed(_NOSE, roomy), colours.mixed(colour, colours.PAPER, 0.8))
 
 

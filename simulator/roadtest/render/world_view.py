@@ -86,9 +86,8 @@ class WorldView:
             symbols.bodies(canvas, boxes[solid & members & ~touching], colour)
         symbols.bodies(canvas, boxes[solid & self.is_ego], colours.EGO)
         symbols.bodies(canvas, boxes[shown & touching & ~self.is_ego], colours.CONTACT)
-        canvas.lines(
-            corners(boxes[shown & touching & self.is_ego]), colours.CONTACT, 3 * self.unit, closed=True
-        )
+        outlined = shown & (self._just_hit(frame) | (touching & self.is_ego))
+        canvas.lines(corners(boxes[outlined]), colours.CONTACT, 3 * self.unit, closed=True)
         symbols.halos(canvas, boxes[shown & self.on_foot], colours.PEDESTRIAN, self.unit)
         if shown[self.playback.ego] and len(self.playback.tracks) > 1:  # it would be lost in the crowd
             ego = boxes[self.playback.ego]
@@ -97,6 +96,14 @@ class WorldView:
             )
         self._incidents(canvas, frame)
         symbols.goal_pointer(canvas, goal_of(self.playback, self.playback.ego), self.ego_path[at], self.unit)
+
+    def _just_hit(self, frame: int) -> np.ndarray:
+        """Whom a scored agent has just hit. A graze can be over in one frame, too soon to see who it was."""
+        hit = np.zeros_like(self.is_ego)
+        for incident, _ in self.incidents:
+            if incident.other is not None and 0 <= frame - incident.frame < ALARM_FRAMES:
+                hit[incident.other] = True
+        return hit
 
     def _trail(self, canvas: Canvas, at: int) -> None:
         path = self.ego_path[: at + 1]
@@ -120,14 +127,7 @@ class WorldView:
                 canvas.circles(point, radius, colours.CONTACT, (4 if own else 2) * self.unit)
                 if own:
                     x, y = canvas.pixels(point)
-                    side = -1 if incident.name == "collision" else 1
-                    symbols.tag(
-                        canvas.image,
-                        incident.name,
-                        x,
-                        y + side * (radius + 15 * self.unit),
-                        colours.CONTACT,
-                        self.unit,
-                    )
+                    y += (radius + 15 * self.unit) * (-1 if incident.name == "collision" else 1)
+                    symbols.tag(canvas.image, incident.name, x, y, colours.CONTACT, self.unit)
             if age > 2:  # earlier it would hide the very thing that it marks
                 symbols.cross(canvas, point, self.unit)

@@ -23,7 +23,7 @@ _PUFFERDRIVE = ("success", "pd_score", "collided", "offroad", "goal_reached", "p
 
 
 def write_plots(results: Path) -> None:
-    """Write `classes/<class>.png` for each class and for `all`, remove those of other classes, then the overview."""
+    """Write `classes/<class>.png` for just the present classes and `all`, then the overview."""
     behaviours = [*read_metadata(results)["behaviours"], ALL]
     found = set(read_table(results, "summary", ["metric"])["metric"].unique().to_pylist())
     metrics = {

@@ -13,7 +13,7 @@ class Track(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     project: Name = "roadtest"  # in Weights & Biases
     entity: Name | None = None  # the team or user there; None: the account's default
     tensorboard: bool = False  # event files go in <results>/tensorboard
-    videos: Annotated[int, Meta(ge=0)] = 3  # of each policy in each class, failures first
+    videos: Annotated[int, Meta(ge=0)] = 4  # of each policy in each class, failures first
 
     @property
     def enabled(self) -> bool:

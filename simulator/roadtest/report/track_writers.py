@@ -1,4 +1,4 @@
-"""The calls to Weights & Biases and TensorBoard. Both are optional, so each is imported when it is asked for."""
+"""The calls to Weights & Biases and TensorBoard. Both are optional, so they are imported late."""
 
 import importlib
 import io
@@ -140,5 +140,6 @@ def _extra(name: str) -> Any:
         return importlib.import_module(name)
     except ImportError as error:
         raise RoadtestError(
-            f"Setting track.{name} is on, but {name} cannot be imported ({error}). Install it: pip install {name}"
+            f"Setting track.{name} is on, but {name} cannot be imported ({error}). "
+            f"Install it: pip install {name}"
         ) from error

@@ -1,6 +1,6 @@
 """Sending each figure and video to Weights & Biases and TensorBoard, once.
 
-Each training run, and each policy outside one, becomes a run in the tracker. A ledger records what went there.
+Each training run, and each policy outside one, becomes a run in the tracker. A ledger records what it holds.
 """
 
 import hashlib
