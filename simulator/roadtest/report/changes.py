@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from roadtest.analysis.comparisons import BETTER, NO_CHANGE, TOO_FEW, WORSE
 from roadtest.analysis.reading import table_path
 from roadtest.analysis.settings import ALL
 from roadtest.report.outcomes import SceneRows
@@ -33,14 +34,28 @@ class Comparison:
         """One word for all the gated rows. A regression anywhere decides it, as it does for the gate."""
         gated = self.rows.filter(pc.and_(self.rows["gated"], pc.greater(self.rows["n"], 0)))
         verdicts = set(gated["verdict"].to_pylist())
-        for verdict in ("worse", "better"):
+        for verdict in (WORSE, BETTER):
             if verdict in verdicts:
                 return verdict
-        return "no change" if verdicts == {"no change"} else "too few scenes to tell"
+        return NO_CHANGE if verdicts == {NO_CHANGE} else TOO_FEW
 
 
-def read_comparisons(results: Path, scenes: SceneRows) -> dict[str, list[Comparison]]:
-    """The comparisons in which each policy is the new one. The file has one row group for each."""
+Comparisons = dict[str, list[Comparison]]  # by the policy that is the new one in them
+
+
+def regressions(comparisons: Comparisons) -> set[tuple[str, str, str]]:
+    """Each policy, class and metric that is worse than at the checkpoint before."""
+    return {
+        (policy, row["behaviour"], row["metric"])
+        for policy, own in comparisons.items()
+        for each in own
+        if each.against == "previous"
+        for row in each.rows.filter(pc.equal(each.rows["verdict"], WORSE)).to_pylist()
+    }
+
+
+def read_comparisons(results: Path, scenes: SceneRows) -> Comparisons:
+    """The file has one row group for each comparison."""
     found = defaultdict(list)
     with table_path(results, "comparisons").open("rb") as stream:
         file = pq.ParquetFile(stream)

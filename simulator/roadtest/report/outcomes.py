@@ -27,6 +27,7 @@ _EVENTS = (
 )
 # `outdated`: scored on an earlier version of the scene's file.
 FLAGS = {name: 1 << bit for bit, name in enumerate(("scored", "failed", "missed_goal", *_EVENTS, "outdated"))}
+NOTHING_SCORED: dict[str, Any] = {"flags": [], "score": [], "ttc": []}
 _COLUMNS = (
     *("behaviour", "scene", "scene_hash", "success", "goal_reached", "driving_score", "pd_score", "min_ttc"),
     *_EVENTS,

@@ -20,13 +20,15 @@ def record(results: Path, metadata: dict[str, Any], files: DataFiles) -> dict[st
         excluded.group_by(["behaviour", "scene", "reason"], use_threads=False)
         .aggregate([("policy", "count_distinct"), ("policy", "min")])
         .rename_columns({"policy_count_distinct": "policies", "policy_min": "policy"})
-        .sort_by([("behaviour", "ascending"), ("scene", "ascending")], null_placement="at_start")
+        .sort_by([("behaviour", "ascending"), ("scene", "ascending")])
     )
-    whole_policies = excluded.filter(excluded["scene"].is_null())["policy"]
+    # Whole policies come first.
+    listed = listed.take(pc.sort_indices(listed["scene"].is_valid()))
+    whole_policies = excluded.filter(excluded["scene"].is_null())["policy"].drop_null().unique()
     return {
         "excluded": files.add(columns_of(listed)) if len(listed) else None,
         "excluded_scenes": pc.count_distinct(listed["scene"]).as_py(),
-        "excluded_policies": pc.count_distinct(whole_policies).as_py(),
+        "excluded_policies": whole_policies.to_pylist(),
         "notes": _notes(results),
         "settings": yaml.safe_dump(metadata.get("settings", {}), sort_keys=False, allow_unicode=True),
         "versions": list(metadata.get("versions", {}).items()),
@@ -36,7 +38,7 @@ def record(results: Path, metadata: dict[str, Any], files: DataFiles) -> dict[st
 def _notes(results: Path) -> list[tuple[str, int, str]]:
     """The commonest notes, each with how many scenes have it and the name of one."""
     scenes = read_table(results, "scenes", ["scene", "notes"])
-    names, notes = scenes["scene"].to_pylist(), scenes["notes"].to_pylist()
+    names, notes = scenes["scene"].to_pylist(), pc.split_pattern(scenes["notes"], "; ").to_pylist()
     noted = dict.fromkeys((note, name) for name, own in zip(names, notes, strict=True) for note in own or ())
     examples = dict(reversed(noted.keys()))
     counts = Counter(note for note, _ in noted)

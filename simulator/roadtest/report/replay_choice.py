@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from roadtest.report.changes import Comparison
+from roadtest.report.changes import Comparisons
 from roadtest.report.outcomes import FLAGS, Outcomes, SceneRows
 
 Pick = tuple[str, int]  # a policy and a scene row
@@ -16,7 +16,7 @@ def by_interest(
     newest: Sequence[str],
     others: Sequence[str],
     outcomes: Mapping[str, Outcomes],
-    comparisons: Mapping[str, Sequence[Comparison]],
+    comparisons: Comparisons,
     scenes: SceneRows,
 ) -> Iterator[Pick]:
     """The drives of today's scenes, most telling first. Some come twice. `others` are newest first."""

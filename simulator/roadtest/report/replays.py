@@ -1,4 +1,4 @@
-"""Writing the chosen replays: for each, the scene, the policy's drive, those it is compared with and the human's."""
+"""Writing replays: the scene, the policy's drive, the drives it is compared with, and the human's."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +11,7 @@ import numpy as np
 from roadtest.evaluation.stored import load_playbacks
 from roadtest.evaluation.thresholds import Thresholds
 from roadtest.files import file_name, policy_folder
-from roadtest.report.changes import Comparison
+from roadtest.report.changes import Comparison, Comparisons
 from roadtest.report.data_files import DataFiles
 from roadtest.report.outcomes import FLAGS, Episodes, SceneRows, episode_flags, episode_scores
 from roadtest.report.replay_choice import Pick
@@ -28,7 +28,7 @@ class Replays:
     results: Path
     scenes: SceneRows
     episodes: Episodes
-    comparisons: Mapping[str, Sequence[Comparison]]
+    comparisons: Comparisons
     thresholds: Thresholds
     files: DataFiles
     # Many replays share a scene and its human drive: the names of their files, by scene row and agent.

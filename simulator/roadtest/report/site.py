@@ -1,6 +1,6 @@
 """The HTML report: a folder of static files, made from the tables and the stored rollouts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,9 +19,9 @@ from roadtest.errors import RoadtestError
 from roadtest.evaluation.catalogue import METRICS
 from roadtest.evaluation.thresholds import Thresholds
 from roadtest.files import write_whole
-from roadtest.report.changes import Comparison, read_comparisons
+from roadtest.report.changes import Comparison, Comparisons, read_comparisons, regressions
 from roadtest.report.data_files import DataFiles, columns_of, split_by
-from roadtest.report.outcomes import FLAGS, Episodes, Outcomes, SceneRows
+from roadtest.report.outcomes import FLAGS, NOTHING_SCORED, Episodes, Outcomes, SceneRows
 from roadtest.report.record import record
 from roadtest.report.replay_choice import by_interest
 from roadtest.report.replays import Replays
@@ -33,46 +33,65 @@ _ESTIMATE = ["behaviour", "metric", "n", "mean", "ci_low", "ci_high", "human_mea
 
 
 def write_report(results: Path, settings: Report) -> None:
-    """Write `<results>/report`. Only `index.html` is read when it opens; the rest loads on demand."""
-    folder, metadata = results / "report", read_metadata(results)
+    """Write `<results>/report`. `index.html` holds only a list of contents; the rest loads on demand."""
+    folder = results / "report"
     files = DataFiles(folder / "data")
+    # Inside a script element, only `<` can start anything but text.
+    index = msgspec.json.encode(_index(results, settings, files)).replace(b"<", rb"\u003c")
+    assets = {path.name: path for path in ASSETS.iterdir() if path.suffix in (".css", ".js", ".svg")}
+    for name, path in assets.items():
+        write_whole(folder / "assets" / name, path.read_bytes())
+    write_whole(folder / "index.html", (ASSETS / "index.html").read_bytes().replace(b"{{ index }}", index))
+    files.remove_stale()
+    for path in (folder / "assets").iterdir():
+        if path.name not in assets and path.is_file():
+            path.unlink()
+
+
+def _index(results: Path, settings: Report, files: DataFiles) -> dict[str, Any]:
+    """Write the data files, and return what the page knows as `report`."""
+    metadata = read_metadata(results)
     thresholds = checked(metadata.get("settings", {}).get("metrics", {}), Thresholds, "metrics")
     compare = checked(metadata["compare"], Compare, "compare")
     summary = read_table(results, "summary", ["policy", *_ESTIMATE, "median", "worst_5"])
     # A metric that applies nowhere would only lengthen the menus.
     measured = summary.filter(pc.greater(summary["n"], 0))["metric"].unique()
     summary = summary.filter(pc.is_in(summary["metric"], measured))
-    policies = sorted(read_policies(results), key=_place)
-    metrics = _metrics(results, summary, policies, files)
+    policies, scenes = sorted(read_policies(results), key=_place), SceneRows(results)
+
+    with table_path(results, "episodes").open("rb") as stream:
+        episodes = Episodes(pq.ParquetFile(stream))
+        # This also numbers the scenes that only kept history knows, which comparisons may name.
+        outcomes = {policy: Outcomes.of(episodes.of(policy), scenes) for policy in episodes.groups}
+        comparisons = read_comparisons(results, scenes)
+        newest, others = _newest_and_others([info for info in policies if info.policy in outcomes])
+        writer = Replays(results, scenes, episodes, comparisons, thresholds, files)
+        chosen = writer.choose(by_interest(newest, others, outcomes, comparisons, scenes), settings.replays)
+        replays = {policy: writer.write(policy, rows) for policy, rows in chosen.items()}
+
+    originals = scenes.originals()
+    kept = sum(len({originals[row] for row in rows}) for rows in replays.values())
     made = datetime.fromtimestamp(table_path(results, "policies").stat().st_mtime, UTC)
-    index = {
+    return {
         "title": settings.title,
         "made": made.isoformat(timespec="minutes"),
         "protocol": metadata.get("settings", {}).get("protocol"),
         "classes": [ALL, *metadata["behaviours"]],
-        "metrics": metrics,
+        "policies": list(_policies(policies, summary, comparisons, outcomes, replays, files)),
+        "newest": newest,
+        "scenes": files.add({"name": scenes.names, "behaviour": scenes.behaviours, "original": originals}),
+        "metrics": _metrics(results, summary, policies, comparisons, files),
         "gated": [name for name in compare.metrics or DEFAULT_GATED if name in measured.to_pylist()],
         "has_fault": "at_fault_collision" in measured.to_pylist(),
         "missing_reference": _missing(compare.reference, policies),
         "tolerance": compare.tolerance,
         "best": read_table(results, "best").to_pylist(),
+        "replays": {"kept": kept, "limit": settings.replays},
         "flags": FLAGS,
         "frame_seconds": FRAME_SECONDS,
         "ttc": {"bound": thresholds.ttc_bound, "horizon": thresholds.ttc_horizon},
         "record": record(results, metadata, files),
     }
-    index |= _policies_and_scenes(results, policies, summary, thresholds, settings, files)
-
-    assets = {path.name: path for path in ASSETS.iterdir() if path.suffix in (".css", ".js", ".svg")}
-    for name, path in assets.items():
-        write_whole(folder / "assets" / name, path.read_bytes())
-    # Inside a script element, only `<` can start anything but text.
-    embedded = msgspec.json.encode(index).replace(b"<", rb"\u003c")
-    write_whole(folder / "index.html", (ASSETS / "index.html").read_bytes().replace(b"{{ index }}", embedded))
-    files.remove_stale()
-    for path in (folder / "assets").iterdir():
-        if path.name not in assets and path.is_file():
-            path.unlink()
 
 
 def _missing(reference: str | None, policies: Sequence[PolicyInfo]) -> str | None:
@@ -95,11 +114,19 @@ def _place(info: PolicyInfo) -> tuple:
 
 
 def _metrics(
-    results: Path, summary: pa.Table, policies: Sequence[PolicyInfo], files: DataFiles
+    results: Path,
+    summary: pa.Table,
+    policies: Sequence[PolicyInfo],
+    comparisons: Comparisons,
+    files: DataFiles,
 ) -> list[dict[str, Any]]:
     """Each metric, with the file that holds its value for every policy, group and class."""
     places = pc.index_in(summary["policy"], pa.array([info.policy for info in policies], pa.string()))
-    values = split_by(summary.select(_ESTIMATE).append_column("policy", places), "metric")
+    setbacks = regressions(comparisons)
+    keys = zip(*(summary[name].to_pylist() for name in ("policy", "behaviour", "metric")), strict=True)
+    worse = pa.array([key in setbacks for key in keys], pa.bool_())
+    points = summary.select(_ESTIMATE).append_column("policy", places).append_column("worse", worse)
+    values = split_by(points, "metric")
     groups = read_table(results, "groups", ["group", "variant", "checkpoint_step", "seeds", *_ESTIMATE])
     of_groups = split_by(groups, "metric")
     return [
@@ -115,53 +142,34 @@ def _metrics(
     ]
 
 
-def _policies_and_scenes(
-    results: Path,
+def _policies(
     policies: Sequence[PolicyInfo],
     summary: pa.Table,
-    thresholds: Thresholds,
-    settings: Report,
+    comparisons: Comparisons,
+    outcomes: Mapping[str, Outcomes],
+    replays: Mapping[str, Mapping[int, Any]],
     files: DataFiles,
-) -> dict[str, Any]:
-    """Write each policy's file and its replays, and the list of scenes that their arrays follow."""
-    scenes = SceneRows(results)
-    with table_path(results, "episodes").open("rb") as stream:
-        episodes = Episodes(pq.ParquetFile(stream))
-        outcomes = {policy: Outcomes.of(episodes.of(policy), scenes) for policy in episodes.groups}
-        comparisons = read_comparisons(results, scenes)
-        newest, others = _newest_and_others([info for info in policies if info.policy in outcomes])
-        writer = Replays(results, scenes, episodes, comparisons, thresholds, files)
-        picks = by_interest(newest, others, outcomes, comparisons, scenes)
-        chosen = writer.choose(picks, settings.replays)
-        replays = {policy: writer.write(policy, rows) for policy, rows in chosen.items()}
-
+) -> Iterator[dict[str, Any]]:
+    """Each policy, with the file that holds its figures and scenes."""
     places = {info.policy: place for place, info in enumerate(policies)}
-    summaries, originals, entries = split_by(summary, "policy"), scenes.originals(), []
+    summaries = split_by(summary, "policy")
     for info in policies:
         name, own = info.policy, comparisons.get(info.policy, [])
         content = {
             "summary": columns_of(summaries.get(name, summary[:0])),
             "comparisons": [_comparison(each, places) for each in own],
-            "outcomes": outcomes[name].for_page()
-            if name in outcomes
-            else {"flags": [], "score": [], "ttc": []},
+            "outcomes": outcomes[name].for_page() if name in outcomes else NOTHING_SCORED,
             "replays": replays.get(name, {}),
         }
-        entries.append(
-            msgspec.structs.asdict(info)
-            | {"series": _series(info), "newest": name in newest, "scored": name in outcomes}
-            | {"verdict": own[0].verdict if own else None, "file": files.add(content)}
-        )
-    kept = sum(len({originals[row] for row in rows}) for rows in replays.values())
-    return {
-        "policies": entries,
-        "scenes": files.add({"name": scenes.names, "behaviour": scenes.behaviours, "original": originals}),
-        "replays": {"kept": kept, "limit": settings.replays},
-    }
+        yield msgspec.structs.asdict(info) | {
+            "series": _series(info),
+            "verdict": own[0].verdict if own else None,
+            "file": files.add(content),
+        }
 
 
 def _newest_and_others(policies: Sequence[PolicyInfo]) -> tuple[list[str], list[str]]:
-    """Each run's last checkpoint and each policy outside a run, or failing those the baselines; then the rest."""
+    """Newest are each run's last checkpoint and each policy outside a run, or else the baselines."""
     trained = [info for info in policies if info.kind != "baseline"]
     newest = list({_series(info) or info.policy: info.policy for info in trained or policies}.values())
     by_age = sorted(policies, key=lambda info: (info.kind == "baseline", -(info.checkpoint_step or 0)))

@@ -3,6 +3,8 @@
 
 const report = JSON.parse($("#index").textContent);
 const metricNamed = new Map(report.metrics.map((metric) => [metric.name, metric]));
+const policyNamed = new Map(report.policies.map((policy) => [policy.policy, policy]));
+const newest = report.newest.map((name) => policyNamed.get(name));
 const ALL = "all";
 
 const loading = new Map();
@@ -31,6 +33,11 @@ function load(name) {
   return loading.get(name);
 }
 
+function showProblem(message) {
+  fill($("#problem"), message).hidden = false;
+  $("#problem").scrollIntoView({ block: "nearest" });
+}
+
 /** Wrap a loader so that, of overlapping calls, only the last reaches `show`. A failure is shown on the page. */
 function latestOnly(fetch, show) {
   let calls = 0;
@@ -40,9 +47,7 @@ function latestOnly(fetch, show) {
     try {
       result = await fetch(...args);
     } catch (error) {
-      fill($("#problem"), error.message).hidden = false;
-      $("#problem").scrollIntoView({ block: "nearest" });
-      return;
+      return showProblem(error.message);
     }
     if (call === calls) show(result);
   };

@@ -29,7 +29,7 @@ function fillTable(table, headings, rows) {
   fill(
     table,
     el("thead", {}, el("tr", {}, headings.map((heading) => el("th", { scope: "col" }, heading)))),
-    el("tbody", {}, rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", { class: "name" }, cell))))),
+    el("tbody", {}, rows.map((cells) => el("tr", {}, cells.map((cell, k) => el("td", { class: "name", "data-label": headings[k] }, cell))))),
   );
 }
 

@@ -20,8 +20,7 @@ function fillPolicyMenu() {
   report.policies.forEach((policy, index) => {
     const heading = policy.series ?? (policy.kind === "baseline" ? "Baselines" : "Other policies");
     if (!groups.has(heading)) groups.set(heading, el("optgroup", { label: heading }));
-    const mark = { better: " ▲", worse: " ▼" }[policy.verdict] ?? "";
-    groups.get(heading).prepend(option(index, shortName(policy) + mark));
+    groups.get(heading).prepend(option(index, `${shortName(policy)} ${MARKS[policy.verdict] ?? ""}`));
   });
   fill($("#policy"), [...groups.values()]);
 }
@@ -29,8 +28,16 @@ function fillPolicyMenu() {
 /** Of the runs' newest checkpoints, the one in most need of a look. */
 function firstPolicy() {
   const need = (policy) => (policy.verdict === "worse") * 2 + (policy.verdict != null);
-  const newest = report.policies.filter((policy) => policy.newest);
-  return report.policies.indexOf(newest.reduce((first, policy) => (need(policy) > need(first) ? policy : first)));
+  return newest.reduce((first, policy) => (need(policy) > need(first) ? policy : first));
+}
+
+/** Open on what the address names, as a replay's link does, or else on the newest checkpoint. */
+async function start() {
+  const asked = new URLSearchParams(location.search);
+  const policy = policyNamed.get(asked.get("policy"));
+  await select(report.policies.indexOf(policy ?? firstPolicy()), asked.get("against"));
+  if (asked.has("policy") && !policy) showProblem(`The link names ${asked.get("policy")}, which is not in this report.`);
+  else if (asked.has("scene")) Scenes.goTo(asked.get("scene"), asked.get("class"));
 }
 
 function showNothingScored() {
@@ -42,10 +49,10 @@ const made = new Date(report.made).toLocaleString("en-GB", { dateStyle: "medium"
 document.title = `${report.title ?? "Checkpoint report"} · roadtest`;
 fill($("#title"), [report.title, report.protocol && `${report.protocol} protocol`, made].filter(Boolean).join(" · "));
 Record.show();
-if (report.policies.some((policy) => policy.newest)) {
+if (newest.length) {
   fillPolicyMenu();
   $("#policy").onchange = $("#against").onchange = () => select(Number($("#policy").value));
-  select(firstPolicy());
+  start();
 } else {
   showNothingScored();
 }

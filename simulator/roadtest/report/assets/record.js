@@ -21,7 +21,7 @@ const Record = (() => {
   function show() {
     const left = [
       record.excluded_scenes && plural(record.excluded_scenes, "scene"),
-      record.excluded_policies && plural(record.excluded_policies, "checkpoint"),
+      record.excluded_policies.length && plural(record.excluded_policies.length, "policy", "policies"),
     ].filter(Boolean);
     fill($("#excluded-title"), record.excluded ? `Left out: ${lists.format(left)}` : "Nothing was left out.");
     if (record.excluded) latestOnly(load, listExcluded)(record.excluded);

@@ -25,7 +25,7 @@ const Replay = (() => {
     const cast = [
       { role: view.old ? "New" : "Policy", name: shortName(view.policy, view.old), look: LOOKS.new, file: fileOf(view.policy) },
       { role: "Old", name: view.old && shortName(view.old, view.policy), look: LOOKS.old, file: fileOf(view.old) },
-      { role: "Human", name: "the log", look: LOOKS.human, file: replay.human },
+      { role: "Human", name: "", look: LOOKS.human, file: replay.human },
     ].filter((driver) => driver.file);
     const [scene, ...drives] = await Promise.all([replay.scene, ...cast.map((driver) => driver.file)].map(load));
     return { view, row, scene, cast: cast.map((driver, k) => ({ ...driver, ...drives[k], events: eventsOf(drives[k]) })) };
@@ -60,7 +60,9 @@ const Replay = (() => {
   function describe(view, row, scene) {
     const attempt = row.drives > 1 && `episode ${row.replay.episode}, agent ${row.replay.agent}`;
     const oldIsGone = view.old && !drivers.some((driver) => driver.role === "Old") && "the old drive is not stored";
-    fill($("#replay-title"), row.name, el("small", {}, [row.behaviour, row.change, attempt, oldIsGone].filter(Boolean).join(" · ")));
+    const facts = [row.classes.join(", "), row.change, attempt, oldIsGone].filter(Boolean).join(" · ");
+    const link = { policy: view.policy.policy, ...(view.old && { against: view.comparison.against }), class: row.behaviour, scene: row.name };
+    fill($("#replay-title"), row.name, el("small", {}, facts, " · ", el("a", { href: `?${new URLSearchParams(link)}` }, "link to this replay")));
     const entry = (driver) => {
       const onchange = (event) => {
         driver.hidden = !event.target.checked;
@@ -77,7 +79,7 @@ const Replay = (() => {
   }
 
   function story(driver, scene) {
-    if (driver.flags == null) return "As recorded";
+    if (driver.flags == null) return has(drivers[0].flags, "human_fails") ? "As recorded; fails by the same rules" : "As recorded";
     const parts = driver.events.map(({ name, frame: when }) => {
       if (name !== "collision") return `${name} at ${seconds(when)}`;
       const [other, fault] = [scene.objects[driver.collided_with], faultOf(driver.flags & ~report.flags.vru_collision).toLowerCase()];
@@ -209,6 +211,7 @@ const Replay = (() => {
     $("#replay-note"),
     `This report keeps ${plural(report.replays.kept, "replay")} (report.replays allows ${count(report.replays.limit)}), of drives whose rollouts and maps are still stored: `,
     "first the scenes that each run's newest checkpoint broke or fixed, then its failures, then changes at earlier checkpoints, then the rest. ",
+    "For any other scene, roadtest render makes a video. ",
     "Drag to pan; pinch, or scroll with Ctrl, to zoom. Keys: Space, ← →, + −, C for contact, F to fit.",
   );
   return { open: latestOnly(fetchReplay, start), offer, close };

@@ -132,6 +132,16 @@ const Scenes = (() => {
     $("#scenes").scrollIntoView();
   }
 
+  /** Play a scene, or if it has no replay find it in the table. */
+  function goTo(name, behaviour) {
+    const row = rows.find((each) => each.name === name && (!behaviour || each.behaviour === behaviour));
+    if (row?.repeat) filters.behaviour.value = row.behaviour;
+    if (!row?.replay) filters.search.value = name;
+    refresh();
+    if (row?.replay) play(row);
+    else $("#scenes").scrollIntoView();
+  }
+
   function show(next) {
     [view, open] = [next, null];
     filters.change.parentNode.hidden = !view.comparison;
@@ -154,5 +164,5 @@ const Scenes = (() => {
   if (!report.has_fault) filters.outcome.querySelector("[value=human_fails]").remove();
   $("#filters").oninput = () => view && refresh();
   $("#filters").onsubmit = (event) => event.preventDefault();
-  return { show, showOnly, play, neighbour };
+  return { show, showOnly, goTo, play, neighbour };
 })();

@@ -9,7 +9,7 @@ class Traces {
   draw(drivers, frames) {
     const kinds = [
       { title: "Speed", key: "speed", unit: "m/s", range: extent([0, ...drivers.flatMap((driver) => driver.speed)]) },
-      { title: "Time to collision", key: "ttc", unit: "s", range: [0, report.ttc.horizon], unsafe: report.ttc.bound },
+      { title: "Time to collision", key: "ttc", unit: "s", range: [0, report.ttc.horizon], unsafe: report.ttc.bound, clear: report.ttc.horizon },
     ];
     const figures = kinds.map(({ title, unit }) => el("figure", {}, el("figcaption", {}, el("h3", {}, `${title}, ${unit}`), el("small"))));
     fill(this.node, figures);
@@ -17,7 +17,10 @@ class Traces {
     this.charts = kinds.map((kind, k) => this.chart(figures[k], kind, frames));
   }
 
-  chart(figure, { title, key, range: values, unsafe }, frames) {
+  chart(figure, { title, key, range: values, unsafe, clear }, frames) {
+    // With no collision in sight, the line runs along the horizon. It breaks only where the driver is absent.
+    const level = (driver, frame) => valueAt(driver, key, frame) ?? (valueAt(driver, "speed", frame) == null ? null : clear);
+    const reading = (driver, frame) => valueAt(driver, key, frame)?.toFixed(1) ?? (level(driver, frame) == null ? NOTHING : `>${clear}`);
     const plot = new Plot({
       width: figure.clientWidth,
       height: 120,
@@ -31,9 +34,9 @@ class Traces {
       plot.add("text", { x: plot.left + 6, y: plot.bottom - 6 }, `unsafe: under ${unsafe} s`);
     }
     for (const driver of [...this.drivers].reverse()) {
-      plot.line(driver[key].map((value, k) => [(driver.track.first + k) * report.frame_seconds, value]), driver.look);
+      plot.line(driver[key].map((_, k) => driver.track.first + k).map((frame) => [frame * report.frame_seconds, level(driver, frame)]), driver.look);
       for (const event of driver.events) {
-        const [x, y] = [plot.x(event.frame * report.frame_seconds), plot.y(valueAt(driver, key, event.frame) ?? 0) + 5];
+        const [x, y] = [plot.x(event.frame * report.frame_seconds), plot.y(level(driver, event.frame) ?? 0) + 5];
         plot.add("text", { class: "event", x, y, "text-anchor": "middle", style: ink(driver.look) }, "✕");
       }
     }
@@ -43,14 +46,13 @@ class Traces {
     };
     figure.append(plot.node);
     const cursor = plot.add("line", { class: "cursor", y1: plot.top, y2: plot.bottom });
-    return { key, plot, cursor, readout: figure.querySelector("small") };
+    return { reading, plot, cursor, readout: figure.querySelector("small") };
   }
 
   point(frame) {
-    for (const { key, plot, cursor, readout } of this.charts) {
+    for (const { reading, plot, cursor, readout } of this.charts) {
       for (const end of ["x1", "x2"]) cursor.setAttribute(end, plot.x(frame * report.frame_seconds));
-      const reading = (driver) => `${driver.role} ${valueAt(driver, key, frame)?.toFixed(1) ?? NOTHING}`;
-      readout.textContent = this.drivers.map(reading).join(" · ");
+      readout.textContent = this.drivers.map((driver) => `${driver.role} ${reading(driver, frame)}`).join(" · ");
     }
   }
 }

@@ -84,7 +84,7 @@ const Training = (() => {
       `${metric.label}: ${metric.description} `,
       metric.better && `${capital(metric.better)} is better. `,
       hasCurves
-        ? `Along the bottom is the checkpoint's step. Bands are 95% intervals over ${byGroup() ? "seeds" : "scenes; click a point to show that checkpoint"}.`
+        ? `Along the bottom is the checkpoint's step. Bands are 95% intervals over ${byGroup() ? "seeds" : "scenes. ▼ marks a checkpoint of the chosen run that is worse than the one before. Click a point to show that checkpoint"}.`
         : "Curves appear once there are checkpoints at two steps. Bars are 95% intervals over scenes.",
     );
   }
@@ -135,6 +135,9 @@ const Training = (() => {
     for (const { points, look, chosen } of moving) {
       plot.line(points.map((point) => [point.step, point.mean]), { ...look, thin: !chosen && moving.length > MOST_BANDS });
       if (points.length <= MOST_DOTS) points.forEach((point) => plot.dot(point.step, point.mean, look, 2.5));
+      for (const point of points.filter((each) => chosen && each.worse)) {
+        plot.add("text", { class: "worse", x: plot.x(point.step), y: plot.y(point.mean) - 7, "text-anchor": "middle" }, MARKS.worse);
+      }
       const current = chosen && points.find((point) => point.step === view.policy.checkpoint_step);
       if (current) plot.dot(current.step, current.mean, look, 4.5, "chosen");
     }
@@ -154,7 +157,7 @@ const Training = (() => {
       const trained = report.policies[point.policy]?.agent_steps;
       const step = point.step == null ? "" : `, step ${count(point.step)}${trained ? ` (${compact.format(trained)} agent steps)` : ""}`;
       const size = `${point.seeds ? `${plural(point.seeds, "seed")}, ` : ""}${plural(point.n, "scene")}`;
-      showTooltip(event, `${point.name}${step}\n${estimate(metric, point)}\n${size}`);
+      showTooltip(event, `${point.name}${step}\n${estimate(metric, point)}\n${size}${point.worse ? "\nWorse than the checkpoint before" : ""}`);
     });
     plot.node.addEventListener("pointerleave", hideTooltip);
     plot.node.addEventListener("click", (event) => {
@@ -177,9 +180,16 @@ const Training = (() => {
     refresh();
   }
 
+  function showMetric(name) {
+    $("#metric").value = name;
+    $("#metric").focus({ preventScroll: true });
+    $("#training").scrollIntoView();
+    refresh();
+  }
+
   fill($("#metric"), report.metrics.map(({ name, label }) => option(name, label)));
   if (report.gated.length) $("#metric").value = report.gated[0];
   $("#metric").onchange = $("#lines").onchange = () => refresh();
   onWidthChange($("#charts"), draw);
-  return { show };
+  return { show, showMetric };
 })();

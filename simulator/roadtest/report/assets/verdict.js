@@ -3,23 +3,25 @@
 
 const Verdict = (() => {
   const MOST_NAMED = 3;
+  const MOST_MOVED = 5;
   const gated = report.gated.map((name) => metricNamed.get(name));
 
   function show(view) {
     const [tone, title, detail] = view.comparison ? comparedHeadline(view) : loneHeadline(view);
-    fill($("#headline"), el("h3", {}, title), el("p", {}, detail, " ", bestOfRun(view.policy))).className = tone;
+    fill($("#headline"), el("h3", {}, title), el("p", {}, detail, " ", bestOfRun(view.policy), " ", leftOut())).className = tone;
     showRuns(view);
     showTable(view);
+    showMoved(view);
     fill($("#verdict-note"), view.comparison ? comparedNote(view) : "Each bar is a 95% interval over scenes.");
     if (report.missing_reference) $("#verdict-note").append(` The reference ${report.missing_reference} is not among these results.`);
   }
 
-  /** Where the gated metrics came out as `verdict`: some classes, or failing that the scenes as a whole. */
+  /** Where the gated metrics came out as `verdict`: in the scenes as a whole, and in which classes. */
   function places(view, verdict) {
     const found = view.differences.filter((row) => row.gated && row.verdict === verdict).map((row) => row.behaviour);
     const classes = [...new Set(found)].filter((behaviour) => behaviour !== ALL);
-    if (!classes.length) return found.length ? "overall" : "";
-    return `in ${classes.length > MOST_NAMED ? `${classes.length} classes` : lists.format(classes)}`;
+    const named = classes.length > MOST_NAMED ? `${classes.length} classes` : lists.format(classes);
+    return [found.includes(ALL) && "overall", named && `in ${named}`].filter(Boolean).join(" and ");
   }
 
   function comparedHeadline(view) {
@@ -30,7 +32,7 @@ const Verdict = (() => {
     const detail = overall?.n
       ? `Of ${plural(overall.n, "scene")}, ${count(overall.broken)} broke and ${count(overall.fixed)} ${overall.fixed === 1 ? "was" : "were"} fixed.`
       : "The two have no scored scene in common.";
-    if (worse) return ["worse", `${subject} is worse than ${object} ${worse}${better && `, and better ${better}`}`, detail];
+    if (worse) return ["worse", `${subject} is worse than ${object} ${worse}${better && `, but better ${better}`}`, detail];
     if (better) return ["better", `${subject} is better than ${object} ${better}`, detail];
     if (view.comparison.verdict !== TOO_FEW) return ["", `${subject} is no different from ${object}`, detail];
     if (report.gated.length && report.gated.every((name) => view.difference(ALL, name)?.verdict === "no change")) {
@@ -57,8 +59,29 @@ const Verdict = (() => {
     return `The run's best is step ${count(best.checkpoint_step)}: ${metric.label.toLowerCase()} ${estimate(metric, best)} on ${plural(best.n, "held-out scene")}.`;
   }
 
+  function leftOut() {
+    const scenes = report.record.excluded_scenes;
+    return scenes > 0 && el("a", { href: "#record" }, `${plural(scenes, "scene")} left out.`);
+  }
+
+  /** The other metrics that changed for certain, which often say why the gated ones did. */
+  function showMoved(view) {
+    const entry = (metric) => {
+      const found = view.differences.filter((row) => row.metric === metric.name && !row.gated && MARKS[row.verdict]);
+      const row = found.find((each) => each.behaviour === ALL) ?? found[0];
+      if (!row) return [];
+      const figures = `${bare(metric, row.old_mean)} → ${amount(metric, row.new_mean)}${row.behaviour === ALL ? "" : ` in ${row.behaviour}`}`;
+      const mark = el("span", { class: row.verdict, role: "img", "aria-label": row.verdict }, MARKS[row.verdict]);
+      const title = `${capital(row.verdict)}, ${chance(row.p_adjusted)}. ${metric.description}`;
+      return el("button", { title, onclick: () => Training.showMetric(metric.name) }, mark, ` ${metric.label} `, el("small", {}, figures));
+    };
+    const entries = report.metrics.flatMap(entry);
+    const more = entries.length > MOST_MOVED && el("button", { class: "link", onclick: () => list(entries) }, `${entries.length - MOST_MOVED} more`);
+    const list = (...shown) => fill($("#moved"), el("small", {}, "Also changed"), shown);
+    list(entries.slice(0, MOST_MOVED), more).hidden = !entries.length;
+  }
+
   function showRuns(view) {
-    const newest = report.policies.filter((policy) => policy.newest);
     const focused = [...$("#runs").children].indexOf(document.activeElement);
     const button = (policy) =>
       el(
@@ -139,10 +162,13 @@ const Verdict = (() => {
   function comparedNote(view) {
     const unpaired = view.difference(ALL, "success")?.unpaired;
     return [
-      `Bars are 95% intervals of the change, paired by scene. Better or worse means a corrected p of at most 0.05 and a change beyond the tolerance of ${report.tolerance} (shaded). Too few: too few scenes to tell.`,
+      `Bars are 95% intervals of the change, paired by scene. Better or worse means a corrected p of at most 0.05 and a change beyond the tolerance of ${report.tolerance} (shaded). “Can’t tell” means too few scenes to confirm a change or to rule one out.`,
       unpaired > 0 && ` Scored for only one of the two, and so left out: ${plural(unpaired, "scene")}.`,
     ];
   }
 
+  // A checkpoint that failed may be the newest, and then the verdict is about an older one.
+  const failed = report.record.excluded_policies;
+  fill($("#unscored"), `Could not be evaluated: ${listOf(failed, MOST_NAMED)}. `, el("a", { href: "#record" }, "See why")).hidden = !failed.length;
   return { show };
 })();

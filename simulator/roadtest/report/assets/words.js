@@ -7,8 +7,9 @@ const wholeNumbers = new Intl.NumberFormat("en");
 const lists = new Intl.ListFormat("en-GB");
 
 const count = (number) => wholeNumbers.format(number);
-const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const plural = (number, one, several = `${one}s`) => `${count(number)} ${number === 1 ? one : several}`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const listOf = (names, most) => lists.format(names.length > most ? [...names.slice(0, most), `${count(names.length - most)} more`] : names);
 const className = (behaviour) => (behaviour === ALL ? "All scenes" : behaviour);
 const seconds = (frame) => `${(frame * report.frame_seconds).toFixed(1)} s`;
 
@@ -40,11 +41,12 @@ function shortName(policy, other) {
   return other?.series === policy.series ? step : `${policy.series}, ${step}`;
 }
 
+const MARKS = { better: "▲", worse: "▼" };
 const VERDICT_CHIPS = {
   better: ["better", "▲ Better"],
   worse: ["worse", "▼ Worse"],
   "no change": ["", "No change"],
-  [TOO_FEW]: ["", "? Too few"],
+  [TOO_FEW]: ["", "Can’t tell"],
 };
 
 function verdictChip(verdict) {
