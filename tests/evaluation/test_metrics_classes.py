@@ -72,6 +72,11 @@ def test_a_lane_change_is_complete_in_the_lane_where_the_human_ends(ego, complet
     expect(row, lane_change_completed=completed, human_lane_change_completed=True)
 
 
+def test_the_tolerance_of_a_lane_change_is_a_setting():
+    scene, short = scene_of([changing_lane(3)], TWO_LANES), changing_lane(3, to=2.7)
+    expect(judge(scene, short, lane_change_tolerance=1.1), lane_change_completed=True)
+
+
 def test_the_gap_at_a_lane_change_is_in_the_time_of_whoever_is_behind():
     def gap(*others):
         return judge(scene_of([changing_lane(3.05), *others], TWO_LANES))["lane_change_gap"]
@@ -90,10 +95,11 @@ def test_freezing_is_standing_while_the_human_flows():
     expect(judge(scene_of([EGO]), ego), freezing_share=30 / 90, human_freezing_share=0)
     expect(judge(scene_of([EGO]), ego, standing_speed=0.1), freezing_share=0)
     expect(judge(scene_of([mover(speed=1.5)]), mover()), freezing_share=None)
+    expect(judge(scene_of([mover(speed=1.5)]), mover(), flowing_speed=1), freezing_share=1)
 
 
 def test_obstacles_are_the_parked_cars_that_the_human_squeezes_past():
-    parked = [mover(x=20, y=-2.8), mover(x=60, y=-2.5), mover(x=40, y=3.2)]
+    parked = [mover(x=20, y=-2.8), mover(x=60, y=-2.5), mover(x=40, y=3.4)]
     scene = scene_of([EGO, *parked, mover(x=-20, y=2.2, speed=15)], [])
     expect(judge(scene), min_obstacle_clearance=0.5, obstacles_passed=1)
     expect(judge(scene, mover(speed=3)), min_obstacle_clearance=0.8, obstacles_passed=0.5)
@@ -103,7 +109,9 @@ def test_obstacles_are_the_parked_cars_that_the_human_squeezes_past():
 
 
 def test_clearance_is_from_corner_to_corner():
-    expect(judge(scene_of([EGO, mover(x=7, y=6)]), mover()), min_obstacle_clearance=5)
+    scene = scene_of([EGO, mover(x=7, y=6)])
+    expect(judge(scene, mover()), min_obstacle_clearance=5)
+    expect(judge(scene, mover(), clearance_range=4.9), min_obstacle_clearance=None)
 
 
 def test_vru_clearance_and_speed():

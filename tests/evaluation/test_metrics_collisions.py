@@ -61,6 +61,17 @@ def test_a_side_contact_is_at_fault_only_when_straddling(y, at_fault):
     expect(row, collision_type="side", at_fault_collision=at_fault, not_at_fault_collision=not at_fault)
 
 
+def test_the_width_of_a_lane_and_the_angle_of_the_rear_are_settings():
+    scene, ego = (
+        scene_of([EGO, path(10 * TIME - 1, 3.7 - 0.5 * TIME, heading=0)], TWO_LANES),
+        mover(y=1.1, speed=10),
+    )
+    expect(judge(scene, ego, lane_half_width=2.2), collision_type="side", at_fault_collision=False)
+    # From the rear axle, 1.6 m behind the centre, the other is 0.6 m ahead and 2 m aside: 73 degrees.
+    expect(judge(scene, ego, behind_degrees=70), collision_type="rear", at_fault_collision=False)
+    expect(judge(scene, ego, behind_degrees=76), collision_type="side", at_fault_collision=True)
+
+
 @pytest.mark.parametrize("kind", [PEDESTRIAN, CYCLIST])
 def test_a_vru_contact_is_counted_whoever_is_at_fault(kind):
     walker = mover(y=-6, speed=1, heading=np.pi / 2, kind=kind, length=0.5, width=0.5)
@@ -129,6 +140,7 @@ def test_time_to_collision_looks_sideways_only_when_straddling():
         return scene_of([EGO, path(10 * TIME, y + 2.7 - 0.5 * TIME, heading=0, valid=slice(1))], TWO_LANES)
 
     expect(judge(closing_in(0)), min_ttc=None)
+    expect(judge(closing_in(0), ahead_degrees=65), min_ttc=1.4)  # its bearing is 59 degrees
     expect(judge(closing_in(1.5), mover(y=1.5, speed=10)), min_ttc=1.4)
 
 

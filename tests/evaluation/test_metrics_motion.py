@@ -31,6 +31,7 @@ class TestProgress:
     def test_standing_still_scores_nothing(self):
         expect(judge(OPEN_FIELD, mover()), progress=2 / 89, making_progress=False, driving_score=0)
         expect(judge(OPEN_FIELD, mover(), min_progress=0.01), making_progress=True)
+        expect(judge(OPEN_FIELD, mover(), progress_floor=20), progress=20 / 89, making_progress=True)
 
     def test_reversing_far_gives_none(self):
         expect(judge(OPEN_FIELD, mover(speed=-0.2)), progress=2 / 89)

@@ -106,6 +106,12 @@ def test_wrong_way_is_the_distance_against_a_lane_in_one_second(speed, multiplie
     expect(row, human_wrong_way=False, human_wrong_way_distance=0)
 
 
+def test_the_wrong_way_distances_are_settings():
+    scene, ego = scene_of([EGO], TWO_WAY), mover(y=3.7, speed=4)
+    expect(judge(scene, ego, wrong_way_minor=5), wrong_way=False, driving_direction=1)
+    expect(judge(scene, ego, wrong_way_major=3), wrong_way=True, driving_direction=0)
+
+
 def test_a_short_stay_in_the_oncoming_lane_counts_only_its_own_distance():
     ego = path(10 * TIME, np.where((TIME > 1.95) & (TIME < 2.35), 3.7, 0), heading=0)
     expect(judge(scene_of([EGO], TWO_WAY), ego), wrong_way_distance=3 + np.hypot(1, 3.7))

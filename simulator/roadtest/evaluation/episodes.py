@@ -1,16 +1,18 @@
 """The rows of episodes.parquet, from trajectories."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
+from roadtest.engine.cast import cast
 from roadtest.engine.rules import Rules
 from roadtest.evaluation.metrics import measure, returns
 from roadtest.evaluation.rollouts import Rollouts
 from roadtest.evaluation.thresholds import Thresholds
 from roadtest.kernels.tracks import COLLISION
+from roadtest.scenes.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ def episode_rows(
 
 def _as_we_judge(rollouts: Rollouts, rules: Rules, thresholds: Thresholds) -> dict[str, np.ndarray]:
     values = rules.values
+    if values["init_mode"] == "create_only_controlled":
+        rollouts = replace(rollouts, scenes=[_with_only_its_cast(scene, rules) for scene in rollouts.scenes])
     # drive-2.0 has no lowest speed at the goal, and a negative highest one turns both off.
     slowest, fastest = values["min_goal_speed"] or -np.inf, values["max_goal_speed"]
     return measure(
@@ -73,6 +77,13 @@ def _as_we_judge(rollouts: Rollouts, rules: Rules, thresholds: Thresholds) -> di
         goal_speeds=(slowest, fastest) if fastest >= 0 else (-np.inf, np.inf),
         last_step=values["episode_length"] - 1,
     )
+
+
+def _with_only_its_cast(scene: Scene, rules: Rules) -> Scene:
+    """Nobody is blamed for hitting an object that was left out of the world."""
+    objects = scene.objects.copy()
+    objects["valid"][np.setdiff1d(np.arange(len(objects)), cast(scene, rules).objects)] = 0
+    return replace(scene, objects=objects)
 
 
 def _as_pufferdrive_judges(

@@ -5,6 +5,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from roadtest.scenes.class_rules import ClassRules
+
 Amount = Annotated[float, Meta(ge=0, le=1000)]
 Positive = Annotated[float, Meta(gt=0, le=1000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -43,7 +45,7 @@ class Thresholds(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     standing_speed: Amount = 0.3
     flowing_speed: Amount = 2.0
     clearance_range: Positive = 10.0
-    obstacle_clearance: Amount = 1.0
+    obstacle_clearance: Amount = ClassRules().obstacle_clearance  # so that the class has obstacles to pass
     vru_near: Amount = 3.0
 
     def __post_init__(self) -> None:
@@ -51,6 +53,7 @@ class Thresholds(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
             ("ahead_degrees", "behind_degrees"),
             ("ttc_bound", "ttc_horizon"),
             ("wrong_way_minor", "wrong_way_major"),
+            ("obstacle_clearance", "clearance_range"),
             ("vru_near", "clearance_range"),
         ]:
             if getattr(self, low) > getattr(self, high):

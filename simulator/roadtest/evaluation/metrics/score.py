@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 SCORE_VERSION = 1  # raise it whenever the same trajectory would get another score
 
@@ -13,13 +14,15 @@ def success(columns: Mapping[str, np.ndarray]) -> np.ndarray:
 
 
 def driving_score(rows: Any, whose: str = "") -> np.ndarray:
-    """The score of each row of a table with the columns of episodes.parquet; `whose` may be "human_".
+    """The score of a row of episodes.parquet, or of each row of such a table; `whose` may be "human_".
 
     A term counts in full where it is null, and where the human scores 0 on it. A collision is never forgiven.
     """
 
     def column(name: str) -> np.ndarray:
-        return np.ma.filled(np.ma.array(rows[name]).astype(float), np.nan)
+        # Arrow knows every spelling of null: a mask, None, NaN and pandas' NA.
+        values = pa.array(np.ma.ravel(rows[name]), from_pandas=True).cast(pa.float64())
+        return values.to_numpy(zero_copy_only=False).reshape(np.shape(rows[name]))
 
     def term(name: str, bad: bool = False) -> np.ndarray:
         own, human = (1 - column(each) if bad else column(each) for each in (whose + name, f"human_{name}"))

@@ -1,0 +1,146 @@
+"""Whole rows, from `evaluate`, and the page that defines them."""
+
+import re
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from builders import mover, scene_of, straight_road
+from networks import random_network, saved
+from roadtest import evaluate
+from roadtest.engine.dialects import DRIVE_3, Interface
+from roadtest.engine.rules import Rules
+from roadtest.errors import SettingsError
+from roadtest.evaluation.catalogue import CLASS_METRICS, METRICS
+from roadtest.evaluation.episodes import Labels, episode_rows
+from roadtest.evaluation.metrics import driving_score
+from roadtest.evaluation.metrics.collisions import COLLISION_TYPES
+from roadtest.evaluation.rollouts import Rollouts
+from roadtest.evaluation.thresholds import Thresholds
+
+PAGE = (Path(__file__).parents[2] / "docs/metrics.md").read_text(encoding="utf-8")
+EGO = mover(speed=10)
+CRASH = scene_of([EGO, mover(x=24.5)], name="crash")  # the human drives through a parked car
+SCENES = [
+    CRASH,
+    scene_of([EGO], name="free"),
+    scene_of([EGO], [], name="no roads"),
+    scene_of(
+        [mover(speed=10, heading=0.01)], straight_road(half_width=1.3), name="the human leaves the road"
+    ),
+    scene_of([EGO, mover(x=53, speed=5)], name="the human tailgates"),
+]
+
+
+@pytest.fixture(scope="module")
+def checkpoints(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    return [
+        saved(random_network(each), folder / f"{k}.pt") for k, each in enumerate([None, Interface(DRIVE_3)])
+    ]
+
+
+def test_scenes_that_the_human_fails_are_flagged_and_forgiven_but_for_a_collision():
+    rows = evaluate(SCENES, "constant_velocity")
+    assert rows["human_fails"].tolist() == [True, False, False, True, False]
+    assert rows["success"].tolist() == [False, True, True, False, True]
+    assert rows["ttc_ok"].tolist() == [False, True, True, True, False]
+    assert rows["driving_score"].tolist() == rows["human_driving_score"].tolist() == [0, 1, 1, 1, 1]
+
+
+def test_the_score_follows_from_its_own_row_however_the_table_is_read(tmp_path, checkpoints):
+    file = tmp_path / "episodes.parquet"
+    pd.concat(
+        [evaluate(SCENES, each, actions="sample", episodes=4) for each in [*checkpoints, "idm"]]
+    ).to_parquet(file)
+    rows = pd.read_parquet(file)
+    assert rows["driving_score"].nunique() > 3
+    for table in (
+        rows,
+        rows.convert_dtypes(),
+        pd.read_parquet(file, dtype_backend="pyarrow"),
+        pq.read_table(file),
+    ):
+        np.testing.assert_array_equal(driving_score(table), rows["driving_score"])
+        np.testing.assert_array_equal(driving_score(table, "human_"), rows["human_driving_score"])
+    assert [driving_score(row) for _, row in rows.iterrows()] == rows["driving_score"].tolist()
+
+
+def test_the_humans_values_do_not_depend_on_the_policy(checkpoints):
+    one, other = (evaluate(SCENES, each).filter(regex="^human_") for each in (checkpoints[0], "log_replay"))
+    pd.testing.assert_frame_equal(one, other, check_exact=True)
+
+
+def test_returns_count_the_policys_own_rewards_and_contacts():
+    env = {"reward_vehicle_collision": -0.5, "reward_goal": 1.0}
+    (row,) = evaluate(CRASH, "constant_velocity", env=env, metrics={"gamma": 0.9}).to_dict("records")
+    contacts = np.arange(22, 28)  # boxes of 2.8 m overlap from x = 21.7 to 27.3
+    assert (row["collision_step"], row["safety_cost"], row["episode_return"]) == (21, 6, 1 - 6 * 0.5)
+    expected = 0.9 ** (row["steps"] - 1) - 0.5 * (0.9 ** (contacts - 1)).sum()
+    assert row["discounted_return"] == pytest.approx(expected)
+    assert np.isnan(row["value_error"])
+
+
+def test_under_pufferdrive_the_flags_are_its_own():
+    graze = scene_of([mover(x=30, y=1.9), EGO], sdc=1, name="graze")
+    crash = scene_of([mover(x=24.5), EGO], sdc=1, name="crash")
+    rows = evaluate([graze, crash], "constant_velocity", protocol="pufferdrive").fillna(-1)
+    columns = ["collided", "collision_step", "collided_with", "offroad", "goal_reached", "success"]
+    assert rows[columns].to_numpy().tolist() == [
+        [False, -1, -1, False, True, True],
+        [True, 22, 0, False, True, False],
+    ]
+    assert evaluate(graze, "constant_velocity")["collided"].all()
+
+
+def test_an_object_left_out_of_the_world_is_not_hit():
+    rows = evaluate(CRASH, "constant_velocity", env={"init_mode": "create_only_controlled"})
+    assert not rows[["safety_cost", "collided", "human_collided"]].any(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("metrics", "message"),
+    [
+        ({"ttc_bund": 1}, "Did you mean metrics.ttc_bound"),
+        ({"gamma": 1.5}, "metrics.gamma"),
+        ({"offroad_tolerance": float("nan")}, "metrics.offroad_tolerance"),
+        ({"max_braking": -4.05}, "metrics.max_braking"),
+        ({"ttc_bound": 4}, "ttc_bound cannot exceed ttc_horizon"),
+    ],
+)
+def test_a_bad_threshold_is_refused_by_name(metrics, message):
+    with pytest.raises(SettingsError, match=message):
+        evaluate(CRASH, "log_replay", metrics=metrics)
+
+
+def defined(section):
+    """The names in the first cells of a section's tables, each with its second cell."""
+    rows = re.findall(r"^\| (`.+?) \| (.*?) \|", section, re.MULTILINE)
+    return {name: second for first, second in rows for name in re.findall(r"`(\w+)`", first)}
+
+
+def test_the_docs_and_the_catalogue_define_exactly_the_columns_that_are_written(checkpoints):
+    full = episode_rows(Rollouts.empty(), {}, Labels("", ""), Rules(), Thresholds(), {}).column_names
+    theirs = [name for each in checkpoints for name in evaluate(CRASH, each, protocol="pufferdrive")]
+    paired = {name.removeprefix("human_") for name in full if name.startswith("human_")} & set(full)
+    written = {*full, *theirs} - {f"human_{name}" for name in paired}
+    columns, unpaired = (
+        PAGE.partition("## Thresholds")[0],
+        PAGE.partition("The exceptions are")[2].partition(".")[0],
+    )
+    assert {name for name in defined(columns) if name not in COLLISION_TYPES} == written
+    assert set(re.findall(r"`(\w+)`", unpaired)) == set(full) - set(theirs) - paired - {
+        name for name in full if name.startswith("human_")
+    } - {"run", "checkpoint_step", "scene_hash"}
+    assert set(METRICS) <= written
+    assert {name for name in written if name.startswith("pd_")} <= set(METRICS)
+    assert {name for names in CLASS_METRICS.values() for name in names} <= paired
+
+
+def test_the_docs_give_every_threshold_with_its_default():
+    listed = {name: float(cell) for name, cell in defined(PAGE.partition("## Thresholds")[2]).items()}
+    assert listed == msgspec.structs.asdict(Thresholds())
