@@ -62,9 +62,9 @@ def pictures(panels: Sequence[Panel], settings: Render) -> Iterator[np.ndarray]:
         picture[legend_top:], list(dict.fromkeys(n for view in views for n in view.legend())), unit
     )
     for frame, offset, ground in zip(frames.tolist(), offsets, grounds, strict=False):
-        for view, footer, column in zip(views, footers, columns, strict=True):
+        for k, (footer, column) in enumerate(zip(footers, columns, strict=True)):
             column[top:bottom] = ground
-            view.draw(Canvas(column[top:bottom], camera.moved(offset)), frame)
+            views[k].draw(Canvas(column[top:bottom], camera.moved(offset)), frame)
             captions.scale_bar(column[top:bottom], camera.scale, unit)
             footer.draw(column[bottom:legend_top], frame)
         yield picture

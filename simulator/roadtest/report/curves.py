@@ -56,6 +56,8 @@ _STYLE = {
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "svg.hashsalt": "roadtest",
 }
+_ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
+_MOST_LABELLED = 6  # points that have room for their values
 _NOTHING = (np.nan,) * 3
 
 
@@ -78,6 +80,15 @@ def label(name: str, longest: int = 48) -> str:
     """A user's name as it can be drawn. A long one loses its middle."""
     name = legible(name)
     return name if len(name) <= longest else f"{name[: longest // 2 - 1]}…{name[-longest // 2 :]}"
+
+
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if np.isnan(share):
+        return "–"
+    if 0.995 <= share < 1 - 1e-9 or 1e-9 < share <= 0.005:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:z.0%}"
 
 
 @dataclass(frozen=True)
@@ -123,13 +134,13 @@ class Curves:
         """One metric in one class, with 95% intervals: over training if there is a curve, else as points."""
         about = METRICS[metric]
         drawn = (self._draw_curves if self.over_time else self._draw_points)(axes, behaviour, metric)
-        axes.set_title(about.label + (f" ({about.unit})" if about.unit else ""))
+        axes.set_title(about.label + f" ({about.unit})" * bool(about.unit) + _ARROWS[about.better])
         if not drawn:
             axes.text(0.5, 0.5, "no scene has a value", ha="center", color=MUTED, transform=axes.transAxes)
             axes.set(xticks=[], yticks=[], xlabel="")
             return
         if self.scenes[behaviour, metric] < self.scenes.get((behaviour, "success"), 0):
-            axes.set_title(f"n = {self.scenes[behaviour, metric]:,}", loc="right", size=8, color=MUTED)
+            axes.set_title(f"n ≤ {self.scenes[behaviour, metric]:,}", loc="right", size=8, color=MUTED)
         axes.grid(axis="y")
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
         if about.kind == "rate" or metric in ("driving_score", "pd_score"):
@@ -243,14 +254,17 @@ class Curves:
             )
             means += mean.tolist()
         for line in self.levels:
-            means.append(self._values(line, behaviour, metric)[0, 0])
-            if np.isfinite(means[-1]):
-                axes.axhline(means[-1], color=line.colour, ls=line.dashes, lw=1.2)
+            mean, low, high = self._values(line, behaviour, metric)[:, 0]
+            means.append(mean)
+            if np.isfinite(mean):
+                axes.axhline(mean, color=line.colour, ls=line.dashes, lw=1.2)
+            if line.colour != MUTED and np.isfinite(low):  # the baselines' bands would bury the curves
+                axes.axhspan(low, high, color=line.colour, alpha=0.06, lw=0)
         axes.autoscale_view()
         axes.set_xlabel("Agent steps" if self.by_agent_steps else "Checkpoint number")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         if axes.dataLim.x1 >= 100_000:
-            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+            axes.xaxis.set_major_formatter(lambda steps, _: EngFormatter(sep="")(steps).replace("G", "B"))
         return bool(np.isfinite(means).any())
 
     def _draw_points(self, axes: Axes, behaviour: str, metric: str) -> bool:
@@ -258,9 +272,12 @@ class Curves:
         for x, line in enumerate(lines):
             mean, low, high = self._values(line, behaviour, metric)[:, 0]
             axes.plot([x, x], [low, high], color=line.colour, lw=1.5)
-            axes.plot(x, mean, color=line.colour, marker=line.marker, ms=7)
+            axes.plot(x, mean, color=line.colour, marker=line.marker, ms=7, clip_on=False)
+            if len(lines) <= _MOST_LABELLED and np.isfinite(mean):
+                text = percent(mean) if METRICS[metric].kind == "rate" else f"{mean:z.2f}".replace("-", "−")
+                axes.annotate(text, (x, mean), (6, 0), textcoords="offset points", va="center", size=8)
             means.append(mean)
-        axes.set(xticks=[], xlim=(-0.7, len(lines) - 0.3))
+        axes.set(xticks=[], xlim=(-0.5, len(lines) - 0.2))
         return bool(np.isfinite(means).any())
 
 

@@ -14,7 +14,7 @@ from roadtest.analysis.reading import read_metadata, read_table
 from roadtest.analysis.settings import ALL, PolicyInfo
 from roadtest.evaluation.catalogue import CLASS_METRICS
 from roadtest.files import file_name
-from roadtest.report.curves import HUMAN, INK, MUTED, Curves, figure, label, save
+from roadtest.report.curves import HUMAN, INK, MUTED, Curves, figure, label, percent, save
 
 MOST_ROWS = 24  # in the overview
 _FULL = ("success", "driving_score", "at_fault_collision", "offroad")
@@ -44,7 +44,8 @@ def write_plots(results: Path) -> None:
 def _plot_class(curves: Curves, behaviour: str, metrics: Sequence[str], path: Path) -> None:
     # The layout is worked out in inches here: matplotlib's own would draw everything twice.
     names = [name for name, _ in curves.entries()]
-    columns = max(int(150 / (max(map(len, names), default=0) + 9)), 1)
+    room = [len(name) + 9 for name in names] or [1]  # in letters, of which 150 fit across
+    columns = len(room) if sum(room) <= 150 else 150 // max(room)
     width, legend = 11.0, 0.1 + 0.21 * math.ceil(len(names) / columns)
     height, scenes = 6.2 + legend, curves.scenes[behaviour, "success"]
     with figure((width, height)) as page:
@@ -52,6 +53,7 @@ def _plot_class(curves: Curves, behaviour: str, metrics: Sequence[str], path: Pa
         page.text(0.2 / width, 1 - 0.35 / height, title, size=14, weight="bold")
         note = f"{scenes:,} scene{'s' * (scenes != 1)}, with 95% intervals"
         note += "; a group's are across its seeds" * any(series.seeds for series in curves.series)
+        note += ". Arrows point to the better end."
         page.text(0.2 / width, 1 - 0.58 / height, note if scenes else "No scene was scored", color=MUTED)
         margins = {"left": 0.7 / width, "right": 1 - 0.25 / width, "top": 1 - 1.0 / height}
         spacing = {"bottom": (legend + 0.55) / height, "wspace": 0.24, "hspace": 0.42}
@@ -106,10 +108,14 @@ def _plot_overview(curves: Curves, behaviours: Sequence[str], best: Sequence[str
                     (0.95, 0.95, 0.95, 1) if math.isnan(mean) else colormaps["Blues"](0.08 + 0.8 * mean)
                 )
                 ink = {"color": "white" if mean > 0.62 else INK, "ha": "center"}
-                axes.text(x + 0.5, y + 0.48, _percent(mean), size=10, weight="bold", **ink)
+                axes.text(x + 0.5, y + 0.47, percent(mean), size=10, weight="bold", **ink)
                 if not math.isnan(low):
-                    axes.text(x + 0.5, y + 0.82, f"{_percent(low)[:-1]}–{_percent(high)}", size=7.5, **ink)
+                    axes.text(x + 0.5, y + 0.79, f"{percent(low)[:-1]}–{percent(high)}", size=7.5, **ink)
         axes.pcolormesh(shades, edgecolors="white", linewidth=2)
+        run_of = {info.policy: (info.run, info.variant) for info in curves.policies}
+        blocks = [run_of[key] if key else (None, None) for key in rows]
+        gaps = [y for y in range(1, len(rows)) if blocks[y] != blocks[y - 1]]
+        axes.hlines(gaps, 0, len(heads), "white", linewidth=6, zorder=2)
         save(page, path)
 
 
@@ -121,12 +127,3 @@ def _heading(behaviour: str, scenes: int) -> str:
             lines += [""] * (len(lines[-1] + piece) > 15)
             lines[-1] += piece
     return "\n".join([*lines, f"n = {scenes:,}"])
-
-
-def _percent(share: float) -> str:
-    """Only all is 100%, and only none is 0%."""
-    if math.isnan(share):
-        return "–"
-    if 0.995 <= share < 1 - 1e-9 or 1e-9 < share <= 0.005:
-        return f"{min(max(share, 0.001), 0.999):.1%}"
-    return f"{share:z.0%}"

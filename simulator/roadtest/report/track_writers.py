@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import logging
 import os
 import tempfile
 import time
@@ -107,9 +108,11 @@ class TensorBoard:
             for step, scalars, clips in entries:
                 values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
                 for tag, clip in clips.items():
-                    values.append(
-                        Summary.Value(tag=tag, image=Summary.Image(**_gif(clip.path, Path(scratch))))
-                    )
+                    try:
+                        image = Summary.Image(**_gif(clip.path, Path(scratch)))
+                        values.append(Summary.Value(tag=tag, image=image))
+                    except (RoadtestError, OSError) as error:
+                        logging.getLogger("roadtest").warning("TensorBoard gets no %s: %s", clip.path, error)
                 event = Event(wall_time=time.time(), step=step, summary=Summary(value=values))
                 records.write(event.SerializeToString())
             Path(scratch, "part").write_bytes(content.getbuffer())
