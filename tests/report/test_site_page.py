@@ -4,6 +4,7 @@ import dataclasses
 import re
 import shutil
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -41,6 +42,14 @@ def row_of(page, scene):
 def replay(page, scene):
     row_of(page, scene).click()
     expect(page.locator("#replay-title")).to_contain_text(scene)
+
+
+def history(results, policies, **compare):
+    """The report of made-up episodes in scenes that are gone, as if they were kept history."""
+    make_results(results, policies, **compare)
+    write_rows(results, "scenes", [])
+    write_rows(results, "excluded", [])
+    return reported(results)
 
 
 def picture(page):
@@ -275,10 +284,7 @@ def test_of_several_runs_the_one_that_got_worse_opens_first(visit, tmp_path):
         for run, steps in good.items()
         for step, passed in enumerate(steps, 1)
     }
-    make_results(tmp_path, policies)
-    write_rows(tmp_path, "scenes", [])  # as if all of them were kept history
-    write_rows(tmp_path, "excluded", [])
-    page = visit(reported(tmp_path))
+    page = visit(history(tmp_path, policies))
     assert page.text_content("#runs [aria-pressed=true]") == "b_seed1, step 2▼ Worse"
     assert "(scene since changed)" in page.text_content("#scene-table")
     expect(page.locator("#legend label")).to_have_text(list(good))
@@ -286,6 +292,19 @@ def test_of_several_runs_the_one_that_got_worse_opens_first(visit, tmp_path):
     expect(page.locator("#legend label")).to_have_text(["a", "b"])
     page.click("#runs button >> nth=0")
     expect(page.locator("#headline h3")).to_contain_text("Step 2 is better than step 1")
+
+
+def test_the_headline_tells_of_drift_and_of_metrics_that_disagree(visit, tmp_path):
+    policies = {
+        checkpoint(step): [episodes(success=passing(good, 400), driving_score=np.full(400, score))]
+        for step, good, score in [(1, 300, 0.2), (2, 200, 0.9), (3, 200, 0.9)]
+    }
+    page = visit(history(tmp_path, policies, reference="run/model_000001"))
+    assert page.text_content("#headline h3") == "Step 3 is no different from step 2"
+    page.click("#headline button:text-is('It is worse than step 1 (reference).')")
+    expect(page.locator("#headline h3")).to_have_text(
+        "Step 3 is worse than step 1 on success, but better on driving score"
+    )
 
 
 @pytest.mark.parametrize("protocol", ["pufferdrive", "pufferdrive-release"])

@@ -84,8 +84,10 @@ const Training = (() => {
       `${metric.label}: ${metric.description} `,
       metric.better && `${capital(metric.better)} is better. `,
       hasCurves
-        ? `Along the bottom is the checkpoint's step. Bands are 95% intervals over ${byGroup() ? "seeds" : "scenes. ▼ marks a checkpoint of the chosen run that is worse than the one before. Click a point to show that checkpoint"}.`
+        ? `Along the bottom is the checkpoint's step. Bands are 95% intervals over ${byGroup() ? "seeds" : "scenes"}. `
         : "Curves appear once there are checkpoints at two steps. Bars are 95% intervals over scenes.",
+      hasCurves && curves().length > MOST_BANDS && `While more than ${MOST_BANDS} curves are on, only the chosen one has its band. `,
+      hasCurves && !byGroup() && "▼ marks a checkpoint that is worse than the one before. Click a point to show that checkpoint.",
     );
   }
 

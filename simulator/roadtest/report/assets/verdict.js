@@ -3,12 +3,13 @@
 
 const Verdict = (() => {
   const MOST_NAMED = 3;
-  const MOST_MOVED = 5;
+  const MOST_MOVED = 4;
   const gated = report.gated.map((name) => metricNamed.get(name));
 
   function show(view) {
     const [tone, title, detail] = view.comparison ? comparedHeadline(view) : loneHeadline(view);
-    fill($("#headline"), el("h3", {}, title), el("p", {}, detail, " ", bestOfRun(view.policy), " ", leftOut())).className = tone;
+    const sentences = [detail, otherComparison(view), bestOfRun(view.policy), leftOut()].filter(Boolean);
+    fill($("#headline"), el("h3", {}, title), el("p", {}, sentences.map((sentence) => [sentence, " "]))).className = tone;
     showRuns(view);
     showTable(view);
     showMoved(view);
@@ -24,10 +25,21 @@ const Verdict = (() => {
     return [found.includes(ALL) && "overall", named && `in ${named}`].filter(Boolean).join(" and ");
   }
 
+  /** Which gated metrics came out as `verdict`, for when they disagree about a class. */
+  function measures(view, verdict) {
+    const found = gated.filter((metric) => view.differences.some((row) => row.metric === metric.name && row.verdict === verdict));
+    return `on ${lists.format(found.map((metric) => metric.label.toLowerCase()))}`;
+  }
+
+  function disagree(view) {
+    const says = (behaviour, verdict) => gated.some((metric) => view.difference(behaviour, metric.name)?.verdict === verdict);
+    return report.classes.some((behaviour) => says(behaviour, "worse") && says(behaviour, "better"));
+  }
+
   function comparedHeadline(view) {
     const subject = view.policy.checkpoint_step == null ? view.policy.policy : `Step ${count(view.policy.checkpoint_step)}`;
     const object = shortName(view.old, view.policy);
-    const [worse, better] = [places(view, "worse"), places(view, "better")];
+    const [worse, better] = ["worse", "better"].map((verdict) => (disagree(view) ? measures : places)(view, verdict));
     const overall = view.difference(ALL, "success");
     const detail = overall?.n
       ? `Of ${plural(overall.n, "scene")}, ${count(overall.broken)} broke and ${count(overall.fixed)} ${overall.fixed === 1 ? "was" : "were"} fixed.`
@@ -50,6 +62,14 @@ const Verdict = (() => {
       return ["", title, trained ? "Baselines are not compared." : "There is no checkpoint yet, so these are the baselines."];
     }
     return ["", title, "It has no earlier checkpoint to be compared with. The setting compare.reference names a policy to use instead."];
+  }
+
+  /** A run can drift below its reference in steps that are each too small to count. */
+  function otherComparison(view) {
+    const other = view.data.comparisons.find((each) => each.old !== view.comparison.old && MARKS[each.verdict]);
+    if (!other) return "";
+    const text = `It is ${other.verdict} than ${shortName(report.policies[other.old], view.policy)} (${other.against}).`;
+    return el("button", { class: "link", onclick: () => select(view.index, other.against) }, text);
   }
 
   function bestOfRun(policy) {
