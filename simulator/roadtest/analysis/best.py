@@ -1,12 +1,12 @@
 """Each run's best checkpoint. The best of many is flattered by being picked, so other scenes report on it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from roadtest.analysis.comparisons import gated_metrics
 from roadtest.analysis.intervals import estimate, weighted_mean
@@ -35,15 +35,16 @@ def _best(values: dict[PolicyInfo, pa.Table], settings: Compare) -> dict[str, An
         return None
     # History kept from other scenes or another protocol is no candidate; the rest compete on common scenes.
     newest = list(values.values())[-1]
-    keys = {info: table["key"].to_numpy() for info, table in values.items()}
-    candidates = [info for info in reversed(values) if np.isin(keys[info], newest["key"].to_numpy()).any()]
-    common = reduce(np.intersect1d, [keys[info] for info in candidates])
+    known = {info: pc.is_in(newest["key"], table["key"]).to_numpy() for info, table in values.items()}
+    candidates = [info for info in reversed(values) if known[info].any()]
+    common = newest.filter(np.logical_and.reduce([known[info] for info in candidates]))
     metrics = gated_metrics(settings, *(values[info] for info in candidates))
     if not metrics:
         return None
     metric = metrics[0]
-    scores = np.array([floats(values[info], metric)[np.isin(keys[info], common)] for info in candidates]).T
-    held_out = newest["held_out"].to_numpy()[np.isin(keys[candidates[0]], common)]
+    rows = {info: pc.index_in(common["key"], values[info]["key"]).to_numpy() for info in candidates}
+    scores = np.array([floats(values[info], metric)[rows[info]] for info in candidates]).T
+    held_out = common["held_out"].to_numpy()
     n, means = weighted_mean(scores[~held_out])
     if not n.any():
         return None
