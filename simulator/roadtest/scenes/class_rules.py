@@ -64,8 +64,8 @@ def read_overrides(path: str | Path) -> dict[str, list[str]]:
     header = [cell.lower() for cell in rows[0][1]] if rows else []
     if header.count("scene") != 1 or header.count("class") != 1:
         raise SettingsError(
-            f"{path} must start with a row that names the columns scene and class, once each and "
-            f"separated by commas. It starts with {','.join(header)!r}."
+            f"{path} must start with a row that names the columns scene and class, once each. "
+            f"It starts with {','.join(header)!r}."
         )
     overrides: dict[str, list[str]] = {}
     for line, cells in rows[1:]:
@@ -73,7 +73,7 @@ def read_overrides(path: str | Path) -> dict[str, list[str]]:
         if any(cells[len(header) :]):
             raise SettingsError(f"{where} has more cells than the header. Give each class its own row.")
         row = dict(zip(header, cells, strict=False))
-        scene = re.sub(r"\.(json|bin)$", "", row.get("scene", ""), flags=re.IGNORECASE)
+        scene = re.sub(r"(?i)^.*/|\.(json|bin)$", "", row.get("scene", ""))  # a path serves as its stem
         if not scene or not row.get("class"):
             raise SettingsError(f"{where} needs both a scene and a class. For no class, write {OTHER}.")
         behaviour, classes = _class_named(row["class"], where), overrides.setdefault(scene, [])
@@ -88,8 +88,11 @@ def _filled_rows(path: Path) -> list[tuple[int, list[str]]]:
     """Line numbers and trimmed cells, without the empty rows that spreadsheets leave."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.reader(file, skipinitialspace=True, strict=True)
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+            lines = file.readlines()
+        header = next((line for line in lines if line.strip()), "")
+        separator = max(",;\t", key=header.count)  # spreadsheets choose it by the user's locale
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except OSError as error:
         raise SettingsError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:

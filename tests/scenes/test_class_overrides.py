@@ -1,0 +1,81 @@
+import pytest
+
+from roadtest.errors import SettingsError
+from roadtest.scenes.class_rules import read_overrides
+
+CLEAN = "scene,class\nmerge,lane_change\nmerge,dense_traffic\n0042,other\nKöln 1.5,obstacles\n"
+MEANING = {"merge": ["lane_change", "dense_traffic"], "0042": ["other"], "Köln 1.5": ["obstacles"]}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_text(text, encoding="utf-8"):
+        (tmp_path / "mine.csv").write_bytes(text.encode(encoding))
+        return read_overrides(tmp_path / "mine.csv")
+
+    return from_text
+
+
+def each_line(pattern):
+    return "".join(pattern.format(*line.split(",")) + "\n" for line in CLEAN.splitlines())
+
+
+SAVED = {
+    "clean": CLEAN,
+    "byte order mark": "\ufeff" + CLEAN,
+    "Windows lines": CLEAN.replace("\n", "\r\n"),
+    "old Mac lines": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.strip(),
+    "semicolons": "\ufeff" + each_line("{};{}").replace("\n", "\r\n"),
+    "tabs": each_line("{}\t{}"),
+    "quoted": each_line('"{}", "{}"'),
+    "padded": each_line(" {} , {} "),
+    "empty rows": "\n,\n" + CLEAN.replace("\n", "\n,\n\n"),
+    "swapped columns": each_line("{1},{0}"),
+    "notes": each_line('{};{};"seen, twice"'),
+    "pandas index": "," + CLEAN.strip().replace("\n", "\n7,"),
+    "capitals and spaces": CLEAN.replace("scene,class", "Scene,CLASS").replace("lane_change", "Lane change"),
+    "file names": CLEAN.replace("merge,l", "data/all/merge.json,l").replace("0042", "0042.BIN"),
+    "repeated row": CLEAN + "merge,lane_change\n",
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_the_list_means_the_same_however_it_was_saved(read, form):
+    assert read(SAVED[form]) == MEANING
+
+
+def test_a_header_alone_overrides_nothing(read):
+    assert read("scene,class\n") == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "must start with a row that names the columns scene and class"),
+        ("merge,lane_change\n", "It starts with 'merge,lane_change'"),
+        ("My classes\n" + CLEAN, "It starts with 'my classes'"),
+        ("scene,class,class\na,obstacles,other\n", "once each"),
+        ("scene,class\n\na,lane_chnage\n", "line 3: 'lane_chnage' is not a class. Did you mean lane_change"),
+        ("scene,class\na,obstacles;lane_change\n", "line 2: .* A row takes one of"),
+        ("scene,class\na,obstacles,lane_change\n", "line 2 has more cells than the header"),
+        ("scene,class\na\n", "line 2 needs both a scene and a class"),
+        ("scene,class\n,obstacles\n", "line 2 needs both a scene and a class"),
+        ("scene,class\na,other\na,obstacles\n", "line 3: a cannot be in both other and obstacles"),
+        ('scene,class\n"a,obstacles\nb,other\n', "is not valid CSV"),
+    ],
+)
+def test_a_faulty_list_is_refused_with_its_name_and_the_cause(read, text, cause):
+    with pytest.raises(SettingsError, match=rf"mine\.csv.*{cause}"):
+        read(text)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_another_encoding_is_refused(read, encoding):
+    with pytest.raises(SettingsError, match=r"mine\.csv is not UTF-8"):
+        read(CLEAN, encoding)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(SettingsError, match=r"gone\.csv cannot be read: No such file"):
+        read_overrides(tmp_path / "gone.csv")
