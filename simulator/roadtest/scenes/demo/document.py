@@ -16,8 +16,8 @@ def document(traffic: Traffic, name: str, rng: np.random.Generator) -> dict[str,
     tracked = [(user, valid) for user in traffic.users if (valid := _in_sight(user, ego, rng)).any()]
     order = rng.permutation(len(tracked)).tolist()
     objects = [
-        _object(*tracked[index], turn, origin, ground) | {"id": first_id + place, "mark_as_expert": False}
-        for place, index in enumerate(order)
+        _object(user, valid, turn, origin, ground) | {"id": first_id + place, "mark_as_expert": False}
+        for place, (user, valid) in enumerate(tracked[index] for index in order)
     ]
     roads = [
         {

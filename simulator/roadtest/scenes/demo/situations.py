@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import SupportsInt
 
 import numpy as np
 from numpy.random import Generator
@@ -157,7 +158,9 @@ def _crossing_pedestrians(rng: Generator) -> Traffic:
     return traffic
 
 
-def _street(rng: Generator, pace: Pace, *, lanes: int, oncoming: int, bend: float = 0.012) -> Street:
+def _street(
+    rng: Generator, pace: Pace, *, lanes: SupportsInt, oncoming: SupportsInt, bend: float = 0.012
+) -> Street:
     """A street that is long enough for `pace`, with no curvature above `bend` or too tight for its speed."""
     reach, top_speed = float(pace.distance(TIME[-1])), pace.speed(TIME).max()
     curvatures = rng.choice([-1, 0, 1], 2) * rng.uniform(0.4, 1, 2) * min(bend, 1.4 / top_speed**2)
@@ -168,7 +171,7 @@ def _street(rng: Generator, pace: Pace, *, lanes: int, oncoming: int, bend: floa
         lanes=int(lanes),
         oncoming=int(oncoming),
         lane_width=rng.uniform(3.4, 3.8),
-        parking=bool(oncoming and lanes < 3 and rng.uniform() < 0.4),
+        parking=bool(oncoming and int(lanes) < 3 and rng.uniform() < 0.4),
         curvatures=tuple(curvatures),
         inflection=rng.uniform(0.2, 0.8) * reach,
         junction=junction,
