@@ -29,6 +29,18 @@ include: "workflow/rules/report.smk"
 include: "workflow/rules/targets.smk"
 
 
+rule all:
+    default_target: True
+    input:
+        graph.all_maps,
+        graph.all_rollouts,
+        rules.write_tables.output,
+        rules.write_plots.output,
+        rules.write_report.output,
+        graph.all_videos,
+        rules.track.output if settings.track.enabled else [],
+
+
 onstart:
     session.start()
 

@@ -91,7 +91,9 @@ def compare(
 def render(
     scene: str,
     policy: Annotated[list[str], Option(help="Give it twice for two policies side by side.")],
-    behaviour: Annotated[str | None, Option("--class", help="Needed if several classes have the scene.")] = None,
+    behaviour: Annotated[
+        str | None, Option("--class", help="Needed if several classes have the scene.")
+    ] = None,
     episode: Annotated[int | None, Option(help="By default the last policy's worst.")] = None,
     view: Annotated[str, Option(help="topdown, follow or agent.")] = "topdown",
     output: Annotated[Path | None, Option(help="An .mp4 or .gif file. By default <scene>.mp4.")] = None,
@@ -119,7 +121,9 @@ def export(
     """Write figures and tables for a paper into the folder OUT."""
     from roadtest.report.export import export
 
-    written = export(results, out, runs=run, groups=group, metrics=metric, behaviours=behaviour, formats=formats)
+    written = export(
+        results, out, runs=run, groups=group, metrics=metric, behaviours=behaviour, formats=formats
+    )
     print(*written, sep="\n")
 
 

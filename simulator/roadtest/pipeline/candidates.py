@@ -31,7 +31,10 @@ def make_candidates(
     env = given(settings.env)
     baseline_env = {key: value for key, value in env.items() if key not in _OF_A_NETWORK}
     plain = [
-        *(Candidate(PolicyInfo(policy=name, kind="baseline"), baseline_env, {}) for name in settings.baselines),
+        *(
+            Candidate(PolicyInfo(policy=name, kind="baseline"), baseline_env, {})
+            for name in settings.baselines
+        ),
         *_checkpoints(settings, checkpoints, env, hashes),
         *(_custom(entry, env, hashes) for entry in settings.policies),
     ]
@@ -138,7 +141,10 @@ def _refuse_clashes(candidates: Sequence[Candidate]) -> None:
 
 
 def _report_unused(
-    settings: Settings, plain: Sequence[Candidate], candidates: Sequence[Candidate], say: Callable[[str], None]
+    settings: Settings,
+    plain: Sequence[Candidate],
+    candidates: Sequence[Candidate],
+    say: Callable[[str], None],
 ) -> None:
     asked = {*given(settings.env), *(key for candidate in plain for key in candidate.env)}
     if unread := sorted(asked - {key for candidate in candidates for key in candidate.env}):

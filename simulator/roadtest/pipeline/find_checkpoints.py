@@ -65,7 +65,9 @@ def find_checkpoints(entries: Sequence[CheckpointEntry], say: Callable[[str], No
             found[checkpoint.name] = checkpoint
     for run, members in by_run(found.values()).items():
         if len(folders := {Path(member.path).parent.resolve() for member in members}) > 1:
-            say(f"{' and '.join(sorted(map(str, folders)))} count as one run, {run}. A `name` would part them.")
+            say(
+                f"{' and '.join(sorted(map(str, folders)))} count as one run, {run}. A `name` would part them."
+            )
     return list(found.values())
 
 

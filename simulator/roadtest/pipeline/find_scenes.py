@@ -55,14 +55,18 @@ def find_behaviours(entries: Sequence[ClassEntry], limit: int | None, hashes: Fi
 def find_sources(setting: str, owner: str, limit: int | None, hashes: FileHashes) -> tuple[Source, ...]:
     folder = Path(setting).expanduser()
     if not folder.is_dir():
-        raise SceneError(f"The folder {folder} of {owner} {'is a file' if folder.exists() else 'does not exist'}.")
+        raise SceneError(
+            f"The folder {folder} of {owner} {'is a file' if folder.exists() else 'does not exist'}."
+        )
     files = scene_files(folder)
     if not files:
         raise SceneError(f"The folder {folder} of {owner} holds no .json scene or .bin map.")
     names = scene_names(files)
     kept = stable_subset(names, limit)
     found = hashes.of([files[index] for index in kept])
-    return tuple(Source(names[i], os.fsencode(files[i]), sha256) for i, sha256 in zip(kept, found, strict=True))
+    return tuple(
+        Source(names[i], os.fsencode(files[i]), sha256) for i, sha256 in zip(kept, found, strict=True)
+    )
 
 
 def refuse_overwriting(layout: Layout, behaviours: Sequence[Behaviour], written: Sequence[Path]) -> None:

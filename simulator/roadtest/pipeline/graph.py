@@ -100,7 +100,9 @@ class Graph:
         return files + [self.layout.loaded(candidate.file_folder)] * (candidate.info.kind == "checkpoint")
 
     def evaluate_key(self, wildcards: Wildcards) -> str:
-        return self.keys.evaluate(self._candidate(wildcards), self._behaviour(wildcards), int(wildcards.shard))
+        return self.keys.evaluate(
+            self._candidate(wildcards), self._behaviour(wildcards), int(wildcards.shard)
+        )
 
     def score_key(self, wildcards: Wildcards) -> str:
         return self.keys.scoring(self._candidate(wildcards))
@@ -147,7 +149,9 @@ class Graph:
         known["behaviour"] = [each.folder for each in plan.behaviours]
         for kind, names in known.items():
             if (name := wildcards[kind]) not in names:
-                raise SettingsError(f"This run has no {kind} {name}. Did you mean {nearest(name, names or [''])}?")
+                raise SettingsError(
+                    f"This run has no {kind} {name}. Did you mean {nearest(name, names or [''])}?"
+                )
         candidate, behaviour = self._candidate(wildcards), self._behaviour(wildcards)
         # The agent view finds a dialect's own maps through their manifest.
         manifests = [self.layout.maps(candidate.dialect, behaviour.folder) / MANIFEST] * behaviour.converted
@@ -157,4 +161,7 @@ class Graph:
         return self.keys.videos(self._candidate(wildcards), self._behaviour(wildcards), int(wildcards.part))
 
     def all_videos(self, _: Wildcards) -> list[Path]:
-        return [self.layout.rendered(each.folder, where.folder, part) for each, where, part in self.plan.video_jobs]
+        return [
+            self.layout.rendered(each.folder, where.folder, part)
+            for each, where, part in self.plan.video_jobs
+        ]

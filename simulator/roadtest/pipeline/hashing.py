@@ -34,7 +34,9 @@ class FileHashes:
         """A file that cannot be hashed gets a placeholder. The job that reads it will say why."""
         hashes = [self._remembered(path) for path in paths]
         with ThreadPoolExecutor(4) as pool:
-            fresh = pool.map(self._read, [path for path, known in zip(paths, hashes, strict=True) if not known])
+            fresh = pool.map(
+                self._read, [path for path, known in zip(paths, hashes, strict=True) if not known]
+            )
         return [known or next(fresh) for known in hashes]
 
     def save(self) -> None:

@@ -94,7 +94,11 @@ def _sections(path: Path) -> dict[str, dict[str, Any]]:
     except (UnicodeDecodeError, configparser.Error) as error:
         raise SettingsError(f"{path} is not an INI file in UTF-8: {' '.join(str(error).split())}") from None
     for name in parser.sections():
-        signs = [key for key in parser[name] if key.startswith(("simulation_mode", "scenario_length", "obs_slots_"))]
+        signs = [
+            key
+            for key in parser[name]
+            if key.startswith(("simulation_mode", "scenario_length", "obs_slots_"))
+        ]
         if signs or name.startswith("eval."):
             raise SettingsError(
                 f"{path}: {signs[0] if signs else f'[{name}]'} marks PufferDrive's later simulator; roadtest "

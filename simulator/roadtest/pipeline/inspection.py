@@ -14,7 +14,9 @@ from roadtest.scenes.reading import read_scene
 
 def describe(path: Path) -> dict[str, str]:
     if not path.is_file():
-        raise RoadtestError(f"{path} {'is a folder: name one file in it' if path.is_dir() else 'does not exist'}.")
+        raise RoadtestError(
+            f"{path} {'is a folder: name one file in it' if path.is_dir() else 'does not exist'}."
+        )
     if path.suffix.lower() == ".json":
         return describe_scene(read_scene(path))
     if path.suffix.lower() != ".bin":
@@ -44,9 +46,12 @@ def _checkpoint(path: Path) -> dict[str, str]:
     return {
         "checkpoint": checkpoint_name(path),
         "step": "none in its name" if step is None else str(step),
-        "dialect": interface.dialect + (", with reward conditioning" if interface.reward_conditioning else ""),
+        "dialect": interface.dialect
+        + (", with reward conditioning" if interface.reward_conditioning else ""),
         "dynamics": interface.dynamics_model,
-        "actions": f"{interface.action_count} discrete" if interface.action_type == "discrete" else "continuous",
+        "actions": f"{interface.action_count} discrete"
+        if interface.action_type == "discrete"
+        else "continuous",
         "network": network,
         "sha256": hashlib.sha256(content).hexdigest(),
     }

@@ -1,6 +1,7 @@
 """Each job's key: a digest of all that its result depends on. Snakemake redoes a job whose key has changed."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -25,13 +26,18 @@ class Keys:
         return key
 
     def _scenes(self, scenes: tuple[Source, ...], shard: range) -> list[Any]:
-        return [self.settings.heading_unit, [(scenes[i].name, scenes[i].sha256, scenes[i].ready) for i in shard]]
+        return [
+            self.settings.heading_unit,
+            [(scenes[i].name, scenes[i].sha256, scenes[i].ready) for i in shard],
+        ]
 
     @cached_property
     def classify(self) -> list[str]:
         """One for each shard of the unsorted scenes."""
         scenes, rules = self.plan.unsorted, self.settings.class_rules
-        return [self._key("classify", rules, self._scenes(scenes, shard)) for shard in self.plan.shards(scenes)]
+        return [
+            self._key("classify", rules, self._scenes(scenes, shard)) for shard in self.plan.shards(scenes)
+        ]
 
     @cached_property
     def classes(self) -> str:
@@ -52,7 +58,13 @@ class Keys:
         """All that decides a trajectory, but the scene."""
         settings, options, others = self.settings, self.settings.eval, self.plan.others
         driver = (candidate.info.policy, candidate.info.sha256, candidate.custom, candidate.file_hashes)
-        rules = (settings.protocol, settings.traffic, candidate.env, candidate.rewards, behaviour.episode_length)
+        rules = (
+            settings.protocol,
+            settings.traffic,
+            candidate.env,
+            candidate.rewards,
+            behaviour.episode_length,
+        )
         running = (options.actions, options.episodes, options.seed, options.backend)
         device = None if candidate.info.kind == "baseline" else options.device
         return digest(driver, candidate.dialect, rules, running, device, others and others.info.sha256)
@@ -85,7 +97,8 @@ class Keys:
         plan = self.plan
         policies = [(each.info, self.summarise(each), self.scoring(each)) for each in plan.candidates]
         scenes = [(behaviour.name, behaviour.scenes) for behaviour in plan.scored]
-        return self._key("tables", self.recorded_settings, policies, scenes, self.classes)
+        # The tables hold absolute paths, which change when the working directory is moved.
+        return self._key("tables", self.recorded_settings, policies, scenes, self.classes, bytes(Path.cwd()))
 
     @cached_property
     def look(self) -> str:

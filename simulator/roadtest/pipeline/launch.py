@@ -19,7 +19,9 @@ def workflow_folder() -> Path:
 def run_snakemake(arguments: Sequence[str], environment: Mapping[str, str] | None = None) -> int:
     """Snakemake's own Python API ignores profiles, so this runs its command."""
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(workflow_folder() / "Snakefile")]
-    with subprocess.Popen([*command, *_completed(arguments)], env=os.environ | dict(environment or {})) as child:
+    with subprocess.Popen(
+        [*command, *_completed(arguments)], env=os.environ | dict(environment or {})
+    ) as child:
 
         def stop(number: int, _: object) -> None:
             child.send_signal(signal.SIGINT)  # on which Snakemake cancels its jobs

@@ -34,7 +34,9 @@ def render_scene(
     filters = [("policy", "in", names), ("behaviour", "=", behaviour), ("scene", "=", scene)]
     rows, maps = read_table(results, "episodes", filters=filters), map_paths(results, behaviour)
     if episode is None:
-        last = rows.filter([policy == names[-1] for policy in rows["policy"].to_pylist()]) if len(rows) else rows
+        last = (
+            rows.filter([policy == names[-1] for policy in rows["policy"].to_pylist()]) if len(rows) else rows
+        )
         episode = choose_scenes(last, "all").get(scene, 0)
     panels = [
         panel

@@ -94,7 +94,14 @@ class Planner:
         keep_text(layout.owner, _snakemake_identity())
         retries = frozenset(path.name for path in layout.retries.glob("*"))
         return Plan(
-            settings, tuple(behaviours), tuple(candidates), others, code_hashes(), retries, unsorted, overrides
+            settings,
+            tuple(behaviours),
+            tuple(candidates),
+            others,
+            code_hashes(),
+            retries,
+            unsorted,
+            overrides,
         )
 
     def _protect_inputs(self, inputs: Sequence[Behaviour]) -> None:
@@ -119,10 +126,14 @@ class Planner:
             return None
         path = Path(self.settings.others).expanduser()
         if self.settings.env.control_mode in (None, "control_sdc_only"):
-            raise SettingsError("Setting others needs a self-play env.control_mode, such as control_vehicles.")
+            raise SettingsError(
+                "Setting others needs a self-play env.control_mode, such as control_vehicles."
+            )
         if not path.is_file():
             raise SettingsError(f"Setting others names {path}, which is not a file.")
-        info = PolicyInfo(policy=str(path), kind="checkpoint", path=str(path), sha256=self.hashes.of([path])[0])
+        info = PolicyInfo(
+            policy=str(path), kind="checkpoint", path=str(path), sha256=self.hashes.of([path])[0]
+        )
         return Candidate(info, {}, {})
 
     def _overrides(self, scenes: set[str]) -> dict[str, list[str]]:

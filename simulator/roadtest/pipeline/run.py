@@ -13,6 +13,7 @@ from roadtest.pipeline import watch
 from roadtest.pipeline.graph import Graph
 from roadtest.pipeline.layout import Layout
 from roadtest.pipeline.locks import claim_results
+from roadtest.pipeline.no_pandas import hide_pandas
 from roadtest.pipeline.plan import Plan, results_folder
 from roadtest.pipeline.planning import Planner
 from roadtest.pipeline.records import keep_text, read_record, write_record
@@ -34,7 +35,9 @@ def plain_errors() -> Iterator[None]:
 
 
 class Run:
-    def __init__(self, config: Mapping[str, Any], workflow: Any, await_classes: Callable[[str], object]) -> None:
+    def __init__(
+        self, config: Mapping[str, Any], workflow: Any, await_classes: Callable[[str], object]
+    ) -> None:
         """A cluster job parses the Snakefile again. It must see the main process's plan, not today's files."""
         self._folder, self._main = Path(workflow.basedir), workflow.is_main_process
         self._conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
@@ -82,22 +85,30 @@ class Run:
             if succeeded:
                 self.layout.done("running").unlink()
             if tables.exists() and tables.read_text() == self.graph.keys.tables:
-                sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+                hide_pandas()
                 print_summary(self.layout.results)
             elif succeeded:
                 say(f"The results are in {self.layout.results}.")
             if not succeeded:
-                say("Some jobs failed. Mend the cause above and run the same command: it keeps finished work.")
+                say(
+                    "Some jobs failed. Mend the cause above and run the same command: it keeps finished work."
+                )
 
 
 def _found(plan: Plan) -> str:
     checkpoints = {each.file_folder for each in plan.candidates if each.info.kind == "checkpoint"}
     others = sum(each.info.kind != "checkpoint" for each in plan.candidates)
-    policies = f"{_count(len(checkpoints), 'checkpoint')} and {_count(others, 'other policy', 'other policies')}"
+    policies = (
+        f"{_count(len(checkpoints), 'checkpoint')} and {_count(others, 'other policy', 'other policies')}"
+    )
     if not plan.behaviours:
-        return f"Found {_count(len(plan.unsorted), 'scene')} to classify, {policies}; videos follow the classes."
+        return (
+            f"Found {_count(len(plan.unsorted), 'scene')} to classify, {policies}; videos follow the classes."
+        )
     scenes = _count(sum(len(behaviour.scenes) for behaviour in plan.behaviours), "scene")
-    videos = sum(plan.video_count(where) for each in plan.candidates if each.rendered for where in plan.behaviours)
+    videos = sum(
+        plan.video_count(where) for each in plan.candidates if each.rendered for where in plan.behaviours
+    )
     subset = f" (at most {plan.settings.max_scenes:,} of each)" if plan.settings.max_scenes else ""
     classes = _count(len(plan.behaviours), "class", "classes")
     return f"Found {scenes} in {classes}{subset}, {policies}, and up to {_count(videos, 'video')}."

@@ -13,6 +13,7 @@ from roadtest.kernels.backend import FALLBACK_NOTICE, use_backend
 from roadtest.pipeline.keys import Keys
 from roadtest.pipeline.layout import Layout
 from roadtest.pipeline.locks import join_running_jobs
+from roadtest.pipeline.no_pandas import hide_pandas
 from roadtest.pipeline.plan import Plan, Sorted
 from roadtest.pipeline.records import read_record
 
@@ -30,16 +31,13 @@ class Job(NamedTuple):
 
 @contextmanager
 def started(*, pandas: bool = False) -> Iterator[Job]:
-    """The command line is the plan's path, the log's, the threads, then the rule's wildcards.
-
-    pyarrow imports pandas if it can, which takes longer than a small job. So it cannot, unless asked for.
-    """
+    """The command line is the plan's path, the log's, the threads, then the rule's wildcards."""
     plan_path, log_path, threads, *wildcards = sys.argv[1:]
     plan = with_known_classes(read_record(Path(plan_path), Plan))
     _open_log(Path(log_path), plan.layout)
     use_backend(plan.settings.eval.backend)
     if not pandas:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
+        hide_pandas()
     try:
         with join_running_jobs(plan.layout):
             yield Job(plan, int(threads), wildcards)
@@ -49,12 +47,6 @@ def started(*, pandas: bool = False) -> Iterator[Job]:
     except Exception:
         log.exception("roadtest met an error that it did not expect.")
         sys.exit(1)
-
-
-def allow_pandas() -> None:
-    """For jobs that run other people's code."""
-    if sys.modules.get("pandas", ...) is None:
-        del sys.modules["pandas"]
 
 
 def with_known_classes(plan: Plan) -> Plan:

@@ -60,8 +60,13 @@ def remove_outdated_videos(plan: Plan) -> None:
         stamp = read_record(path, Stamp) if path.is_file() else None
         if stamp and stamp.policy in candidates and stamp.behaviour in behaviours:
             scene = scenes.get((stamp.behaviour, stamp.scene))
-            if not scene or keys.drive_of(candidates[stamp.policy], behaviours[stamp.behaviour], scene) != stamp.drive:
-                (plan.layout.results / "videos" / path.relative_to(stamps).with_suffix("")).unlink(missing_ok=True)
+            if (
+                not scene
+                or keys.drive_of(candidates[stamp.policy], behaviours[stamp.behaviour], scene) != stamp.drive
+            ):
+                (plan.layout.results / "videos" / path.relative_to(stamps).with_suffix("")).unlink(
+                    missing_ok=True
+                )
                 path.unlink()
 
 

@@ -38,13 +38,21 @@ def convert(plan: Plan, dialect: str, behaviour: Behaviour, shard: int) -> None:
             record.notes[source.name] = "; ".join(scene.notes)
             log.info("%s: %s", source.path, record.notes[source.name])
     _tell(behaviour, "could not be read", record.unreadable)
-    _tell(behaviour, "were read with a note", {name: f"{name}: {note}" for name, note in record.notes.items()})
+    _tell(
+        behaviour, "were read with a note", {name: f"{name}: {note}" for name, note in record.notes.items()}
+    )
     write_record(plan.layout.converted(dialect, behaviour.folder, shard), record)
 
 
 def _tell(behaviour: Behaviour, what: str, causes: dict[str, str]) -> None:
     if causes:
-        log.warning("In %s, %d of the scenes %s. The first is %s", behaviour.name, len(causes), what, *[*causes.values()][:1])
+        log.warning(
+            "In %s, %d of the scenes %s. The first is %s",
+            behaviour.name,
+            len(causes),
+            what,
+            *[*causes.values()][:1],
+        )
 
 
 def _content_hash(scene: Scene) -> str:

@@ -18,9 +18,10 @@ from roadtest.pipeline.jobs.load import PassingFault, snapshot
 from roadtest.pipeline.jobs.maps import ShardMaps
 from roadtest.pipeline.jobs.score import labels_of, scorer
 from roadtest.pipeline.keys import Keys
+from roadtest.pipeline.no_pandas import allow_pandas
 from roadtest.pipeline.plan import Behaviour, Candidate, Plan
 from roadtest.pipeline.records import Driven, Loaded, read_record, write_record
-from roadtest.pipeline.runner import allow_pandas, log, retry_next_run, with_progress
+from roadtest.pipeline.runner import log, retry_next_run, with_progress
 from roadtest.policies.loading import from_weights, instantiate, load_policy
 from roadtest.policies.policy import Policy
 from roadtest.scenes.scene import Scene
@@ -91,14 +92,18 @@ class Evaluation:
         try:
             return self._checkpoint(self.plan.others) if self.plan.others else None
         except PolicyError as error:
-            raise type(error)(f"the other cars' driver, {self.plan.settings.others}, failed: {error}") from error
+            raise type(error)(
+                f"the other cars' driver, {self.plan.settings.others}, failed: {error}"
+            ) from error
 
     def _rules(self, interface: Interface) -> Rules:
         settings, length = self.plan.settings, self.behaviour.episode_length
         if interface.dialect != self.candidate.dialect:
             raise PolicyError(f"it observes as {interface.dialect} does: give its entry that `dialect`")
         env = checked(self.candidate.env | ({"episode_length": length} if length else {}), Env, "env")
-        return Rules(settings.protocol, interface, env, checked(self.candidate.rewards, Rewards), settings.traffic)
+        return Rules(
+            settings.protocol, interface, env, checked(self.candidate.rewards, Rewards), settings.traffic
+        )
 
     def _scenes(self) -> Iterator[Scene]:
         label = f"Driving {self.candidate.info.policy} in {self.behaviour.name}"
@@ -126,7 +131,9 @@ class Evaluation:
             score = files.enter_context(scorer(paths["parquet"], self.plan, labels, rules, self.maps.hashes))
             if options.keep_observations:
                 store_transitions = files.enter_context(transition_writer(paths["transitions"], labels))
-            for wave in drive(scenes, policy, rules, options, self.record.excluded.__setitem__) if policy else ():
+            for wave in (
+                drive(scenes, policy, rules, options, self.record.excluded.__setitem__) if policy else ()
+            ):
                 rollouts = wave.rollouts
                 store(rollouts)
                 if rules.interface.dialect != DRIVE_2:  # every policy is judged on the same roads

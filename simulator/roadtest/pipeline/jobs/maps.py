@@ -10,7 +10,9 @@ from roadtest.scenes.scene import Scene
 class ShardMaps:
     def __init__(self, plan: Plan, behaviour: Behaviour, shard: int) -> None:
         self._plan, self._behaviour = plan, behaviour
-        self._indices = {behaviour.scenes[index].name: index for index in plan.shards(behaviour.scenes)[shard]}
+        self._indices = {
+            behaviour.scenes[index].name: index for index in plan.shards(behaviour.scenes)[shard]
+        }
         # Of the readable scenes, in the folder's order.
         self.hashes = read_record(plan.layout.converted(DRIVE_2, behaviour.folder, shard), Converted).hashes
 
@@ -18,5 +20,7 @@ class ShardMaps:
         index = self._indices[name]
         source, path = self._behaviour.scenes[index], self._plan.map_path(self._behaviour, index, dialect)
         if source.ready:
-            return read_scene(path, name=name, sha256=source.sha256, heading_unit=self._plan.settings.heading_unit)
+            return read_scene(
+                path, name=name, sha256=source.sha256, heading_unit=self._plan.settings.heading_unit
+            )
         return read_scene(path, name=name, heading_unit="radians")

@@ -46,10 +46,14 @@ def rescore(plan: Plan, candidate: Candidate, behaviour: Behaviour, shard: int) 
     maps, path = ShardMaps(plan, behaviour, shard), layout.shard("rollouts", *job).absolute()
     rules, labels = stored_rules(path), labels_of(candidate, behaviour)
     with pq.ParquetFile(layout.driven(*job, "parquet").absolute()) as file:
-        names = [name for name in file.schema_arrow.names if name.startswith("pd_") or name == "collided_with"]
+        names = [
+            name for name in file.schema_arrow.names if name.startswith("pd_") or name == "collided_with"
+        ]
         first = file.read([] if rules.full else names, use_threads=False)
     with scorer(layout.scored(*job), plan, labels, rules, maps.hashes) as score:
         for rollouts in read_rollouts(path, layout.shard("traffic", *job).absolute(), maps.read):
             count = int(np.count_nonzero(rollouts.tracks["scored"]))
-            score(rollouts, {name: first[name][:count].fill_null(-1).to_numpy() for name in first.column_names})
+            score(
+                rollouts, {name: first[name][:count].fill_null(-1).to_numpy() for name in first.column_names}
+            )
             first = first.slice(count)

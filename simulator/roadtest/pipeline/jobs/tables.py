@@ -27,7 +27,9 @@ Row = tuple[str | None, ...]
 
 def make_tables(plan: Plan) -> None:
     layout, keys = plan.layout, Keys(plan)
-    outcomes = {each.info.policy: read_record(layout.summarised(each.folder), Outcome) for each in plan.candidates}
+    outcomes = {
+        each.info.policy: read_record(layout.summarised(each.folder), Outcome) for each in plan.candidates
+    }
     working = [each for each in plan.candidates if not outcomes[each.info.policy].failure]
     metadata = {
         "settings": keys.recorded_settings,
@@ -93,7 +95,12 @@ def _excluded(
 ) -> Iterator[Row]:
     for candidate in plan.candidates:
         if failure := outcomes[candidate.info.policy].failure:
-            yield None, None, candidate.info.policy, f"{candidate.info.path or candidate.info.policy}: {failure}"
+            yield (
+                None,
+                None,
+                candidate.info.policy,
+                f"{candidate.info.path or candidate.info.policy}: {failure}",
+            )
     yield from ((None, scene, None, reason) for scene, reason in found.unreadable.items())
     for behaviour, record in converted.items():
         yield from ((behaviour, scene, None, reason) for scene, reason in record.unreadable.items())

@@ -1,0 +1,40 @@
+# Each target sets up .venv first, with the versions in the lock file.
+PYTHON ?= python3
+CORES ?= 2
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint envs/requirements.lock
+RECIPE := pyproject.toml setup.py envs/requirements.lock $(wildcard simulator/roadtest/kernels/c/*.[ch])
+
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: demo install test lint bench
+
+demo: install
+	$(BIN)/snakemake --cores $(CORES)
+
+install: .venv/.installed
+
+test: lint
+	$(BIN)/pytest --numprocesses $(CORES) --dist worksteal
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint --directory build/lint
+
+bench: install
+	$(BIN)/python -m benchmarks $(ROWS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: $(RECIPE) | $(BIN)/pip
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.installed-dev: $(RECIPE) | $(BIN)/pip
+	$(INSTALL) --editable '.[dev,gym,slurm,tensorboard,wandb]'
+	touch $@ .venv/.installed

@@ -1,0 +1,132 @@
+"""A user's working directory, and the real commands run in it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import yaml
+from networks import random_network, saved
+
+from roadtest.scenes.demo import demo_scene
+
+CHECKOUT = Path(__file__).parents[2]
+BIN = Path(sys.executable).parent
+KEY = ["policy", "behaviour", "scene", "episode", "agent"]
+
+
+@dataclass
+class Finished:
+    status: int
+    output: str
+
+    @property
+    def jobs(self):
+        """The message of each job that ran."""
+        return sorted(re.findall(r"^Job \d+: (.*)$", self.output, re.MULTILINE))
+
+    def did(self, verb):
+        return [job.removeprefix(f"{verb} ") for job in self.jobs if job.startswith(f"{verb} ")]
+
+    @property
+    def refusal(self):
+        """The one sentence with which a run was stopped."""
+        assert self.status != 0 and "Traceback" not in self.output, self.output
+        (sentence,) = re.findall(r"^roadtest: (.*)$", self.output, re.MULTILINE)
+        return sentence
+
+
+class Project:
+    def __init__(self, folder, **settings):
+        self.folder, self.results = folder, folder / "results"
+        self.environment = dict(os.environ, COLUMNS="200")
+        folder.mkdir(parents=True, exist_ok=True)
+        # The C kernels start sooner, and most of these tests are about the pipeline around them.
+        self.settings = {"baselines": ["log_replay"], "eval": {"backend": "c"}, "render": {"maps": "none"}}
+        self.set(**settings)
+
+    def set(self, **settings):
+        for name, value in settings.items():
+            old = self.settings.get(name)
+            self.settings[name] = old | value if isinstance(old, dict) and isinstance(value, dict) else value
+        (self.folder / "roadtest.yaml").write_text(yaml.safe_dump(self.settings))
+
+    def scene(self, path, kind="lane_change", seed=0):
+        return self.write(path, json.dumps(demo_scene(kind, seed)))
+
+    def checkpoint(self, step, run="run", seed=None, interface=None):
+        network = random_network(interface, seed=step if seed is None else seed)
+        return saved(network, self.folder / "experiments" / run / f"model_{step:06}.pt")
+
+    def write(self, path, content):
+        path = self.folder / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def copy(self, folder):
+        shutil.copytree(self.folder, folder, symlinks=True)
+        return Project(folder, **self.settings)
+
+    def start(self, *command, **options):
+        return subprocess.Popen(
+            [str(word) for word in command],
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            **options,
+        )
+
+    def call(self, *command):
+        process = self.start(*command)
+        output = process.communicate()[0]
+        return Finished(process.returncode, output)
+
+    def roadtest(self, *arguments):
+        return self.call(BIN / "roadtest", *arguments)
+
+    def attempt(self, *targets, cores=2):
+        return self.roadtest("run", *(targets or ["tables"]), "--cores", cores)
+
+    def run(self, *targets, cores=2):
+        finished = self.attempt(*targets, cores=cores)
+        assert finished.status == 0, finished.output
+        return finished
+
+    def table(self, name):
+        return pd.read_parquet(self.results / "tables" / f"{name}.parquet")
+
+    def episodes(self):
+        return self.table("episodes").sort_values(KEY, ignore_index=True)
+
+    def policies(self):
+        return sorted(set(self.table("episodes").policy))
+
+    def videos(self):
+        folder = self.results / "videos"
+        return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def two_classes(folder, **settings):
+    """Classes a and b of two scenes each, and one checkpoint."""
+    project = Project(folder, classes=[{"name": name, "scenes": f"data/{name}"} for name in "ab"], **settings)
+    for seed in range(2):
+        project.scene(f"data/a/a{seed}.json", "lane_change", seed)
+        project.scene(f"data/b/b{seed}.json", "obstacles", seed)
+    project.checkpoint(100)
+    return project
+
+
+def one_class(folder, scenes=2, **settings):
+    project = Project(folder, classes=[{"name": "a", "scenes": "data/a"}], **settings)
+    for seed in range(scenes):
+        project.scene(f"data/a/a{seed}.json", "lane_change", seed)
+    return project
