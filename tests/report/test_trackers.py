@@ -121,6 +121,14 @@ def test_tensorboard_stays_in_order_and_true_to_the_tables(tmp_path, later):
     assert points(tmp_path) == [(1000 * number, count / 4) for number, count in later.items()]
 
 
+@pytest.mark.parametrize(("pace", "steps"), [(1002, [1000, 2004]), (500, [500, 1000])])
+def test_a_drifting_pace_resends_nothing_but_a_corrected_one_does(tmp_path, pace, steps):
+    for good, steps_each in (({1: 1}, 1000), ({1: 1, 2: 2}, pace)):
+        evaluated(tmp_path, good, steps_each)
+        track(tmp_path, BOARD)
+    assert [step for step, _ in points(tmp_path)] == steps
+
+
 def test_deleted_event_files_are_written_again(tmp_path):
     evaluated(tmp_path, {1: 1})
     track(tmp_path, BOARD)

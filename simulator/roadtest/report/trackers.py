@@ -4,6 +4,7 @@ Each training run, and each policy outside one, becomes a run in the tracker. A 
 """
 
 import hashlib
+import math
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -27,7 +28,7 @@ PREFIX = "driving_behaviours"
 
 class _Sent(msgspec.Struct):
     step: int
-    digest: str  # of its step and figures
+    digest: str  # of its figures
     videos: dict[str, list[str]] = {}  # the scenes of each class, in the order of their tags
 
 
@@ -50,16 +51,13 @@ def track(results: Path, settings: Track) -> None:
             i.policy: (i.agent_steps if run.axis == AGENT_STEPS else i.checkpoint_step) or 0 for i in infos
         }
         now = {
-            policy: _Sent(step, _digest(step, sorted(figures[policy].items())))
-            for policy, step in steps.items()
+            policy: _Sent(step, _digest(sorted(figures[policy].items()))) for policy, step in steps.items()
         }
         for writer in writers:
             path = results / ".work" / "tracked" / f"{_digest(writer.place, run.name, run.axis)}.json"
             ledger = _read_ledger(path) if writer.holds(run) else _Ledger()
             # A tracker cannot take a point back, so figures that changed (more scenes, say) start a new run.
-            if any(
-                now[policy].digest != sent.digest for policy, sent in ledger.policies.items() if policy in now
-            ):
+            if any(_differs(now[policy], sent) for policy, sent in ledger.policies.items() if policy in now):
                 ledger = _Ledger()
             last = _last_steps(ledger)
             entries = list(_news(results, ledger, now, figures, settings.videos))
@@ -134,6 +132,11 @@ def _videos(results: Path, policy: str) -> Iterator[tuple[str, str, Path]]:
         for scene in choose_scenes(episodes.filter([name == behaviour for name in classes]), "all"):
             if path := files.get(own / file_name(scene)):
                 yield behaviour, scene, path
+
+
+def _differs(now: _Sent, sent: _Sent) -> bool:
+    # Agent steps come from the run's mean pace so far, which can drift a little as it trains.
+    return now.digest != sent.digest or not math.isclose(now.step, sent.step, rel_tol=0.01)
 
 
 def _last_steps(ledger: _Ledger) -> dict[str, int]:
