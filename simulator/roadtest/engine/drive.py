@@ -1,10 +1,13 @@
 """The simulator as a library."""
 
 import copy
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+import itertools
+import operator
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 from numpy.typing import ArrayLike
 
 from roadtest.checking import checked
@@ -43,7 +46,7 @@ class Drive:
 
     def __init__(
         self,
-        scenes: Sequence[Scene],
+        scenes: Scene | Sequence[Scene],
         *,
         protocol: Protocol = "full",
         dialect: DialectName = DRIVE_2,
@@ -54,8 +57,10 @@ class Drive:
         **env: Any,
     ) -> None:
         """`env` takes PufferDrive's [env] keys. Raises SceneError for a scene with nothing to drive."""
-        if not scenes:
-            raise ValueError("A Drive needs at least one scene.")
+        if isinstance(scenes, Scene):
+            scenes = [scenes]
+        if not scenes or not all(isinstance(scene, Scene) for scene in scenes):
+            raise ValueError("A Drive takes one or more Scene objects. Scene.load reads one from a file.")
         settings, later = checked(env, Env, "env"), checked(dialect, DialectName, "dialect") == DRIVE_3
         interface = Interface(
             dialect,
@@ -66,19 +71,22 @@ class Drive:
         rules = library_rules(protocol, interface, env, rewards, traffic)
         self._names = [scene.name for scene in scenes]
         staged = [stage(scene, rules) for scene in scenes]
-        self._simulator = Simulator(staged, rules, self._keys(seed), threads=threads)
+        threads = checked(threads, Annotated[int, Meta(ge=1)], "threads")
+        self._simulator = Simulator(staged, rules, self._keys(seed, range(len(scenes))), threads=threads)
         self._unread = np.zeros(len(scenes), bool)  # stepped, and not yet received
-        self._queue = list(range(len(scenes)))  # what `recv` has to give, oldest first
+        self._queue = dict.fromkeys(range(len(scenes)))  # what `recv` has to give, oldest first
 
         self.observation_size = rules.observation_size
         self.action_count = interface.action_count if interface.action_type == "discrete" else None
         self.agent_counts = self._simulator.world.scenes["agents"].copy()  # for each scene
         self.agent_scene = self._simulator.agent_scene.copy()  # for each agent
+        self.agent_object = self._simulator.agent_object.copy()  # its index in that scene's objects
 
     def reset(self, scenes: ArrayLike | None = None, *, seed: int | None = None) -> TimeStep:
+        """Restart `scenes` (by default all). Without a `seed`, their random streams run on."""
         chosen = self._chosen(scenes)
         if seed is not None:
-            self._simulator.world.scenes["random"][chosen] = self._keys(seed)[chosen]
+            self._simulator.world.scenes["random"][chosen] = self._keys(seed, chosen)
         self._simulator.reset(chosen)
         return self.recv(chosen)
 
@@ -93,6 +101,8 @@ class Drive:
             )
         if self._unread[chosen].any():
             raise ValueError(f"Scenes {chosen[self._unread[chosen]]} were sent actions and not yet received.")
+        if not len(chosen):
+            return
         simulator.controls[agents] = controls(actions, simulator.rules.interface)
         over = simulator.world.scenes["done"][chosen] != 0
         simulator.step(chosen[~over])
@@ -100,31 +110,35 @@ class Drive:
             simulator.reset(chosen[over])
         self._unread[chosen] = True
         self._dequeue(chosen)
-        self._queue += chosen.tolist()
+        self._queue |= dict.fromkeys(chosen.tolist())
 
     def recv(self, scenes: ArrayLike | None = None, *, batch_size: int | None = None) -> TimeStep:
         """The state of `scenes`. By default, of those that await a `recv`, oldest first, up to `batch_size`."""
         simulator = self._simulator
-        chosen = self._chosen(self._queue[:batch_size] if scenes is None else scenes)
+        if batch_size is not None and (scenes is not None or batch_size < 1):
+            raise ValueError("Give recv either scenes or a batch_size of at least 1.")
+        chosen = self._chosen([*itertools.islice(self._queue, batch_size)] if scenes is None else scenes)
         self._unread[chosen] = False
         self._dequeue(chosen)
         world, agents = simulator.world, simulator.agents_of(chosen)
         scene = simulator.agent_scene[agents]
-        done, late = world.scenes["done"] != 0, world.scenes["clock"] >= world.scenes["last_step"]
-        terminated = (world.agents["finished"][agents] != 0) | (done & ~late)[scene]
+        done, clock, last_step = (world.scenes[name] for name in ("done", "clock", "last_step"))
+        over, late = done[scene] != 0, clock[scene] >= last_step[scene]
+        terminated = (world.agents["finished"][agents] != 0) | (over & ~late)
         return TimeStep(
             simulator.observe(agents),
             world.agents["reward"][agents],
             terminated,
-            done[scene] & ~terminated,
+            over & ~terminated,
             world.agents["contact"][agents],
             scene,
             simulator.agent_object[agents],
             chosen,
-            done[chosen],
+            done[chosen] != 0,
         )
 
     def step(self, actions: ArrayLike, scenes: ArrayLike | None = None) -> TimeStep:
+        """`send`, then `recv` of the same scenes."""
         chosen = self._chosen(scenes)
         self.send(actions, chosen)
         return self.recv(chosen)
@@ -141,20 +155,17 @@ class Drive:
     def copy(self) -> "Drive":
         """An independent Drive in the same state. Maps and logs are shared, so this is cheap."""
         twin = copy.copy(self)
-        twin._simulator, twin._unread, twin._queue = (
-            self._simulator.copy(),
-            self._unread.copy(),
-            [*self._queue],
-        )
+        twin._simulator = self._simulator.copy()
+        twin._unread, twin._queue = self._unread.copy(), self._queue.copy()
         return twin
 
-    def _keys(self, seed: int) -> np.ndarray:
-        return np.array([stream_key(seed, name, 0) for name in self._names], np.uint64)
+    def _keys(self, seed: int, scenes: Iterable[int]) -> np.ndarray:
+        return np.array([stream_key(operator.index(seed), self._names[k], 0) for k in scenes], np.uint64)
 
     def _chosen(self, scenes: ArrayLike | None) -> np.ndarray:
         count = len(self._names)
         chosen = np.arange(count) if scenes is None else np.atleast_1d(scenes)
-        if len(chosen) and (chosen.ndim != 1 or chosen.dtype.kind not in "iu"):
+        if chosen.ndim != 1 or (len(chosen) and chosen.dtype.kind not in "iu"):
             raise ValueError(f"Scenes are named by their indices, not by {chosen}.")
         if len(chosen) and not 0 <= chosen.min() <= chosen.max() < count:
             raise ValueError(f"This Drive has scenes 0 to {count - 1}, not {chosen}.")
@@ -163,8 +174,8 @@ class Drive:
         return chosen.astype(np.int32)
 
     def _dequeue(self, scenes: np.ndarray) -> None:
-        gone = set(scenes.tolist())
-        self._queue = [scene for scene in self._queue if scene not in gone]
+        for scene in scenes.tolist():
+            self._queue.pop(scene, None)
 
 
 def library_rules(

@@ -21,7 +21,7 @@ class Simulator:
         self,
         staged: Sequence[Staged],
         rules: Rules,
-        keys: Sequence[int],
+        keys: Sequence[int] | np.ndarray,
         motion: int | np.ndarray = w.BY_ACTIONS,
         threads: int = 1,
     ) -> None:

@@ -11,7 +11,7 @@ from roadtest.engine.cast import SHRINK, Cast, NotDrivable, cast
 from roadtest.engine.dialects import DRIVE_2
 from roadtest.engine.rules import Rules
 from roadtest.kernels import world as w
-from roadtest.kernels.maps import LANE, LINE, LOG_FRAMES, thin_line
+from roadtest.kernels.maps import LANE, LINE, LOG_FRAMES, thin_lines
 from roadtest.kernels.tracks import STEP
 from roadtest.scenes.scene import Scene
 
@@ -48,13 +48,10 @@ def stage(scene: Scene, rules: Rules) -> Staged:
 def _with_drive_3_roads(scene: Scene, rules: Rules) -> Scene:
     """drive-3.0 drops road lines as it loads a map, and thins lanes a second time."""
     area, span = rules.values["polyline_reduction_threshold"], rules.values["polyline_max_segment_length"]
-    roads, lines = scene.roads[scene.roads["kind"] != LINE], []
-    for kind, first, count in zip(roads["kind"], roads["first"], roads["count"], strict=True):
-        line = scene.points[first : first + count].astype(np.float64)
-        lines.append(line[: thin_line(line, area, span * span, 1)] if kind == LANE else line)
-    roads["count"] = [len(line) for line in lines]
-    roads["first"] = _starts(roads["count"])
-    points = np.concatenate([np.empty((0, 3)), *lines], dtype=np.float32)
+    roads = scene.roads[scene.roads["kind"] != LINE]
+    lines, counts = scene.points[runs(roads["first"], roads["count"])].astype(np.float64), roads["count"].copy()
+    kept = thin_lines(lines, counts, (roads["kind"] == LANE).astype(np.int32), area, span * span, 1)
+    roads["first"], roads["count"], points = _starts(counts), counts, lines[:kept].astype(np.float32)
     return dataclasses.replace(scene, roads=roads, points=points)
 
 
