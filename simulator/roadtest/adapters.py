@@ -77,7 +77,7 @@ class PettingZooEnv(pettingzoo.ParallelEnv):
         if not self.agents:
             raise gymnasium.error.ResetNeeded(_NEEDS_RESET)
         if missing := [name for name in self.agents if name not in actions]:
-            raise ValueError(f"Expected an action for each of {len(self.agents)} agents, but {missing} have none.")
+            raise ValueError(f"Expected an action for each agent, but {missing} have none.")
         if unknown := [name for name in actions if name not in self._rows]:
             raise ValueError(f"Scene {self._scene} has no agents {unknown}.")
         ignored = actions[self.agents[0]]  # an agent that has left keeps its row

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from roadtest import Drive, Scene, load_policy
-from roadtest.engine.native_metrics import native_metrics
+from roadtest.engine.native_metrics import lane_aligned, native_metrics
 from roadtest.kernels.world import FROZEN
 
 TRACES = 65
@@ -17,7 +17,6 @@ KINDS = {"vehicle": 1, "pedestrian": 2, "cyclist": 3}
 ACTOR_LIMITS = {"x": 2e-3, "y": 2e-3, "heading": 1e-4, "vx": 1e-3, "vy": 1e-3}
 FLAGS = {
     "contact": "contact",
-    "lane_aligned": "aligned",
     "stopped": "stopped",
     "removed": "removed",
     "respawn_count": "respawns",
@@ -54,6 +53,8 @@ def check_row(trace, row, drive, state):
     close(world.agents["goal"][:, :2].T, [trace["goal_x"][row], trace["goal_y"][row]], 2e-3, ("goal", row))
     for name, field in FLAGS.items():
         assert world.agents[field].tolist() == trace[name][row].tolist(), (name, row)
+    respawned = trace["respawn_count"][row] > trace["respawn_count"][max(row - 1, 0)]  # which clears the flag
+    assert (lane_aligned(drive._simulator) & ~respawned).tolist() == trace["lane_aligned"][row].tolist(), row
     for name in {"a_long", "a_lat", "steering"} & trace.keys():
         close(world.agents[name], trace[name][row], 1e-4, (name, row))
     partners = state.observations[:, -159 * 7 : -128 * 7].reshape(-1, 31, 7)

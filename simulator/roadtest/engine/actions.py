@@ -24,7 +24,7 @@ def controls(actions: np.ndarray, interface: Interface) -> np.ndarray:
             raise ValueError(
                 f"Actions lie in 0 to {interface.action_count - 1}, found {actions.min()} to {actions.max()}."
             )
-        return CONTROLS[interface.dynamics_model][actions]
+        return CONTROLS[interface.dynamics_model].take(actions.astype(np.intp), axis=0)
     if actions.ndim != 2 or actions.shape[1] != 2:
         raise ValueError(f"Continuous actions have the shape (agents, 2), not {actions.shape}.")
     if np.isnan(actions).any():

@@ -1,7 +1,6 @@
 """The simulator as a library."""
 
 import copy
-import itertools
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
@@ -74,7 +73,8 @@ class Drive:
         threads = checked(threads, Annotated[int, Meta(ge=1)], "threads")
         self._simulator = Simulator(staged, rules, self._keys(seed, range(len(scenes))), threads=threads)
         self._unread = np.zeros(len(scenes), bool)  # stepped, and not yet received
-        self._queue = dict.fromkeys(range(len(scenes)))  # what `recv` has to give, oldest first
+        self._turn = np.arange(len(scenes))  # its place in the queue for `recv`, or -1
+        self._turns = len(scenes)
 
         self.observation_size = rules.observation_size
         self.action_count = interface.action_count if interface.action_type == "discrete" else None
@@ -109,17 +109,19 @@ class Drive:
         if over.any():
             simulator.reset(chosen[over])
         self._unread[chosen] = True
-        self._dequeue(chosen)
-        self._queue |= dict.fromkeys(chosen.tolist())
+        self._turn[chosen] = self._turns + np.arange(len(chosen))
+        self._turns += len(chosen)
 
     def recv(self, scenes: ArrayLike | None = None, *, batch_size: int | None = None) -> TimeStep:
-        """The state of `scenes`. By default, of those that await a `recv`, oldest first, up to `batch_size`."""
+        """The state of `scenes`; by default of those that await it, oldest first, up to `batch_size`."""
         simulator = self._simulator
         if batch_size is not None and (scenes is not None or batch_size < 1):
             raise ValueError("Give recv either scenes or a batch_size of at least 1.")
-        chosen = self._chosen([*itertools.islice(self._queue, batch_size)] if scenes is None else scenes)
-        self._unread[chosen] = False
-        self._dequeue(chosen)
+        if scenes is None:
+            waiting = np.flatnonzero(self._turn >= 0)
+            scenes = waiting[np.argsort(self._turn[waiting])][:batch_size]
+        chosen = self._chosen(scenes)
+        self._unread[chosen], self._turn[chosen] = False, -1
         world, agents = simulator.world, simulator.agents_of(chosen)
         scene = simulator.agent_scene[agents]
         done, clock, last_step = (world.scenes[name] for name in ("done", "clock", "last_step"))
@@ -156,7 +158,7 @@ class Drive:
         """An independent Drive in the same state. Maps and logs are shared, so this is cheap."""
         twin = copy.copy(self)
         twin._simulator = self._simulator.copy()
-        twin._unread, twin._queue = self._unread.copy(), self._queue.copy()
+        twin._unread, twin._turn = self._unread.copy(), self._turn.copy()
         return twin
 
     def _keys(self, seed: int, scenes: Iterable[int]) -> np.ndarray:
@@ -173,10 +175,6 @@ class Drive:
             raise ValueError(f"Name each scene once, not as in {chosen}: pass a TimeStep's `scenes`.")
         return chosen.astype(np.int32)
 
-    def _dequeue(self, scenes: np.ndarray) -> None:
-        for scene in scenes.tolist():
-            self._queue.pop(scene, None)
-
 
 def library_rules(
     protocol: Any,
@@ -185,7 +183,7 @@ def library_rules(
     rewards: Mapping[str, float] | None,
     traffic: Any,
 ) -> Rules:
-    """Rules from a caller's plain arguments. With one policy in hand, a key that it would not read is an error."""
+    """Rules from a caller's plain arguments. A key that the one policy would not read is an error."""
     settings = checked(dict(env), Env, "env")
     unread = [f"env.{key}" for key in given(settings) if key not in DEFAULTS[interface.dialect]]
     if rewards and interface.dialect == DRIVE_2:

@@ -4,7 +4,8 @@ import numpy as np
 
 from roadtest.engine.dialects import DRIVE_2
 from roadtest.engine.simulator import Simulator
-from roadtest.kernels.world import NEW_GOAL, RESPAWN
+from roadtest.kernels.maps import FAR
+from roadtest.kernels.world import NEW_GOAL, RESPAWN, align
 
 Metrics = dict[str, np.ndarray]
 
@@ -19,13 +20,26 @@ def native_metrics(simulator: Simulator) -> Metrics:
         "offroad_per_agent": agents["offroads"],
         "goals_reached_this_episode": agents["goals_reached"],
         "goals_sampled_this_episode": agents["new_goals"] + 1,
-        "lane_alignment_rate": agents["last_aligned"],
+        "lane_alignment_rate": lane_aligned(simulator),
         "speed_at_goal": agents["speed_at_goal"],
         "episode_length": agents["steps"],
         "episode_return": agents["episode_return"],
     }
     metrics |= _drive_2(simulator) if simulator.rules.interface.dialect == DRIVE_2 else _drive_3(simulator)
     return {name: values.astype(np.float64) for name, values in metrics.items()}
+
+
+def lane_aligned(simulator: Simulator) -> np.ndarray:
+    """Whether each agent followed a lane where it was last judged, which is before any respawn."""
+    world = simulator.world
+    if simulator.rules.interface.dialect != DRIVE_2:
+        return np.abs(world.agents["lane_cos"]) > np.float32(0.965)
+    judged, centre = world.actors.take(world.agents["actor"]), world.scenes["centre"][simulator.agent_scene]
+    judged["x"] = np.where(world.moments["step"] < 0, FAR, world.moments["x"] - centre[:, 0])
+    judged["y"], judged["heading"] = world.moments["y"] - centre[:, 1], world.moments["heading"]
+    aligned = np.empty(len(judged), np.int32)
+    align(world, judged, aligned)
+    return aligned != 0
 
 
 def _drive_2(simulator: Simulator) -> Metrics:

@@ -49,7 +49,10 @@ def _with_drive_3_roads(scene: Scene, rules: Rules) -> Scene:
     """drive-3.0 drops road lines as it loads a map, and thins lanes a second time."""
     area, span = rules.values["polyline_reduction_threshold"], rules.values["polyline_max_segment_length"]
     roads = scene.roads[scene.roads["kind"] != LINE]
-    lines, counts = scene.points[runs(roads["first"], roads["count"])].astype(np.float64), roads["count"].copy()
+    lines, counts = (
+        scene.points[runs(roads["first"], roads["count"])].astype(np.float64),
+        roads["count"].copy(),
+    )
     kept = thin_lines(lines, counts, (roads["kind"] == LANE).astype(np.int32), area, span * span, 1)
     roads["first"], roads["count"], points = _starts(counts), counts, lines[:kept].astype(np.float32)
     return dataclasses.replace(scene, roads=roads, points=points)

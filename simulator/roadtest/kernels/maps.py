@@ -44,15 +44,10 @@ TOP_POSITION, TOP_VELOCITY, TOP_HEADING, TOP_SIZE, TOP_UNUSED, ROAD_SPAN, MEASUR
 
 
 @kernel("thinning")
-def thin_line(line: DoubleRows, max_area: float, max_squared_span: float, use_z: int) -> int:
-    """Thin a (points, 3) polyline in place, as PufferDrive does. Returns how many points survive."""
-
-
-@kernel("thinning")
 def thin_lines(
     points: DoubleRows, counts: Ints, chosen: Ints, max_area: float, max_squared_span: float, use_z: int
 ) -> int:
-    """Thin the chosen ones of consecutive polylines, and close the gaps. Returns the new sum of `counts`."""
+    """Thin the chosen ones of consecutive polylines as PufferDrive does. Returns the new sum of `counts`."""
 
 
 @kernel("maps")

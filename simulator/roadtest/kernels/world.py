@@ -94,14 +94,15 @@ SCENE = record(
 )
 
 ACTOR = record(
+    # The first seven are in the order of a drive-2.0 partner row, which is made from them as one vector.
     x="f4",  # FAR when it is not in the world
     y="f4",
-    z="f4",
+    width="f4",  # as the policy sees it
+    length="f4",
     cos="f4",
     sin="f4",
     speed="f4",  # negative when reversing
-    length="f4",  # as the policy sees it
-    width="f4",
+    z="f4",
     height="f4",
     heading="f4",
     vx="f4",
@@ -137,8 +138,6 @@ AGENT = record(
     steering="f4",
     jolted="i1",  # either realised jerk was uncomfortable
     contact="i1",
-    aligned="i1",
-    last_aligned="i1",  # which a respawn does not clear
     stopped="i1",
     removed="i1",
     tainted="i1",
@@ -177,14 +176,14 @@ AGENT = record(
 FRAME = record(x="f4", y="f4", z="f4", heading="f4", vx="f4", vy="f4", arc="f4", valid="i4")
 
 SEGMENT = record(
-    # What an observer is shown.
+    # What an observer is shown, in the order of a drive-2.0 road row (where mid_z gives way to a constant).
     mid_x="f4",
     mid_y="f4",
-    mid_z="f4",
     half_length="f4",
+    mid_z="f4",
     dir_x="f4",
     dir_y="f4",
-    kind="i4",
+    kind="f4",  # less LANE
     # What contact needs.
     x0="f4",
     y0="f4",
@@ -236,6 +235,11 @@ def reset(world: World, scenes: Ints) -> None:
 @kernel("step")
 def step(world: World, scenes: Ints, controls: FloatRows) -> None:
     """Advance these scenes. `controls` has a (longitudinal, lateral) row for every agent of the world."""
+
+
+@kernel("alignment")
+def align(world: World, judged: Annotated[np.ndarray, Array(ACTOR)], aligned: Ints) -> None:
+    """drive-2.0: whether each agent, posed as in `judged`, follows a lane. Only its last step ever counts."""
 
 
 @kernel("observe")

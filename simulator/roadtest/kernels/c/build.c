@@ -122,7 +122,7 @@ static void sweep_roads(const World *world, const Scene *scene, RoadArray roads,
             *slot += place ? -1 : 1;
             if (place) {
                 Segment *segment = &world->segments.at[*slot];
-                segment->kind = road->kind, segment->lane = lane, segment->vertex = vertex + k;
+                segment->kind = (float)(road->kind - LANE), segment->lane = lane, segment->vertex = vertex + k;
                 shape_segment(segment, start, end, world->rules.at->version == 3);
             }
         }

@@ -3,62 +3,29 @@
 #define ROADTEST_CONTACT_H
 #include "dynamics.h"
 
-#define MOST_SEGMENTS 750 /* drive-2.0 examines no more than these */
 #define CONTACT_RANGE 15.0f
-#define LANE_RANGE 4.0f
 #define LANES_REMEMBERED 64
 
 typedef struct { float offset, angle; } LanePose;
 
-static inline float direction_at(const Vertex *start) {
-    return atan2f(start[1].y - start[0].y, start[1].x - start[0].x);
-}
-
-static inline float fold(float angle) { return angle > PI ? PI + PI - angle : angle; }
-
-/* More than 30 degrees off. Past a whole turn PufferDrive's fold goes negative, and forgives anything. */
-static inline bool points_elsewhere(const Actor *actor, const Segment *segment) {
-    if (fabsf(actor->heading) < PI && segment->half_length > 0)
-        return segment->dir_x * actor->cos + segment->dir_y * actor->sin < 0.8660254f;
-    float direction = atan2f(segment->y1 - segment->y0, segment->x1 - segment->x0);
-    return fold(fabsf(direction - actor->heading)) > PI / 6;
-}
-
-/* Set the agent's alignment, and say whether it crosses an edge. */
-static inline bool scan_roads_v2(const World *world, const Scene *scene, const Actor *actor, Agent *agent) {
+static inline bool crosses_edge_v2(const World *world, const Scene *scene, const Actor *actor) {
     Cell cell = cell_of(scene, actor->x, actor->y);
     if (cell.column < 0) return false;
-    const Segment *best = NULL;
-    float best_cost = nextafterf(LANE_RANGE, INFINITY);
+    float x = actor->x, y = actor->y, reach = 0.5f * norm(actor->length, actor->width) + 0.01f;
     int budget = MOST_SEGMENTS;
-    bool crossed = false;
-    for (int r = cell.row - 2; r <= cell.row + 2 && !crossed; r++) {
+    for (int r = cell.row - 2; r <= cell.row + 2; r++) {
         Span span = strip(world->cells.at, scene, cell.column, r, 2);
         span.end = MIN(span.end, span.first + budget);
         budget -= span.end - span.first;
-        for (int s = span.first; s < span.end && !crossed; s++) {
+        for (int s = span.first; s < span.end; s++) {
             const Segment *segment = &world->segments.at[s];
-            if (segment->kind == LANE) {
-                /* The distance to its line is a lower bound, which rules out most lanes cheaply. */
-                float side = (actor->y - segment->y0) * segment->dir_x - (actor->x - segment->x0) * segment->dir_y;
-                if (fabsf(side) > best_cost + 0.01f) continue;
-                Pair d = offset_from(actor->x, actor->y, segment->x0, segment->y0, segment->x1, segment->y1);
-                float cost = norm(d.x, d.y);
-                if (cost < best_cost && points_elsewhere(actor, segment)) cost += 3;
-                if (cost < best_cost) best = segment, best_cost = cost;
-            } else if (segment->kind == EDGE) {
-                crossed = box_crosses(actor, segment);
-            }
+            float side = (y - segment->mid_y) * segment->dir_x - (x - segment->mid_x) * segment->dir_y;
+            /* One branch that is rarely taken costs less than two that cannot be predicted. */
+            if (fabsf(side) + (OF_EDGE - segment->kind) * reach < reach && box_crosses(actor, segment))
+                return true;
         }
     }
-    if (best) {
-        const Vertex *start = &world->vertices.at[scene->first_vertex + best->vertex];
-        float direction = direction_at(start);
-        if (best->vertex > world->lanes.at[scene->first_lane + best->lane].first)
-            direction = (direction + direction_at(start - 1)) / 2;
-        agent->aligned = fold(fabsf(actor->heading - direction)) < PI / 12;
-    }
-    return crossed;
+    return false;
 }
 
 /* The offset to the right of a whole lane (infinite if too far), and the heading relative to it. */
@@ -95,7 +62,7 @@ static inline bool scan_roads_v3(const World *world, const Scene *scene, const A
         Span span = strip(world->cells.at, scene, cell.column, r, 2);
         for (int s = span.first; s < span.end && !crossed; s++) {
             const Segment *segment = &world->segments.at[s];
-            if (segment->kind == EDGE) {
+            if (segment->kind == OF_EDGE) {
                 crossed = fabsf(segment->z0 - actor->z) <= OTHER_LEVEL && box_crosses(actor, segment);
                 continue;
             }
@@ -111,7 +78,6 @@ static inline bool scan_roads_v3(const World *world, const Scene *scene, const A
             }
         }
     }
-    agent->aligned = fabsf(agent->lane_cos) > 0.965f;
     return crossed;
 }
 
@@ -133,11 +99,9 @@ static inline int find_contact(const World *world, const Scene *scene, int index
     const Actor *actors = world->actors.at + scene->first_actor, *actor = &actors[index];
     Agent *agent = &world->agents.at[scene->first_agent + index];
     int version = world->rules.at->version;
-    agent->contact = NO_CONTACT, agent->aligned = false;
-    if (version == 2 ? scan_roads_v2(world, scene, actor, agent) : scan_roads_v3(world, scene, actor, agent))
-        agent->contact = OFFROAD;
+    bool crossed = version == 2 ? crosses_edge_v2(world, scene, actor) : scan_roads_v3(world, scene, actor, agent);
     int other = other_party(actors, scene->actors, index, version == 3);
-    if (other >= 0) agent->contact = COLLISION;
+    agent->contact = other >= 0 ? COLLISION : crossed ? OFFROAD : NO_CONTACT;
     return other;
 }
 

@@ -4,6 +4,10 @@
 #include "world_layout.h"
 
 #define PI 3.14159265358979f
+#define OF_LANE 0.0f /* a segment's kind */
+#define OF_EDGE ((float)(EDGE - LANE))
+#define MOST_SEGMENTS 750 /* drive-2.0 examines no more than these around an agent */
+#define LANE_RANGE 4.0f
 
 typedef struct { float x, y; } Pair;
 typedef struct { int column, row; } Cell;
@@ -52,6 +56,10 @@ static inline Pair offset_from(float x, float y, float x0, float y0, float x1, f
     float ex = x1 - x0, ey = y1 - y0, span = ex * ex + ey * ey;
     float along = span > 0 ? clamp(((x - x0) * ex + (y - y0) * ey) / span, 0, 1) : 0;
     return (Pair){x - (x0 + along * ex), y - (y0 + along * ey)};
+}
+
+static inline float direction_at(const Vertex *start) {
+    return atan2f(start[1].y - start[0].y, start[1].x - start[0].x);
 }
 
 static inline Pair corner(const Actor *actor, int index) {

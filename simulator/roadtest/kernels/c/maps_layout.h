@@ -59,7 +59,6 @@ _Static_assert(sizeof(Road) == 44, "Road");
 #define TOP_UNUSED (4)
 #define ROAD_SPAN (5)
 #define MEASURES (6)
-int64_t rt_thin_line(Float64Array line, double max_area, double max_squared_span, int64_t use_z);
 int64_t rt_thin_lines(Float64Array points, Int32Array counts, Int32Array chosen, double max_area, double max_squared_span, int64_t use_z);
 int64_t rt_unpack_roads(Int32Array words, Float32Array reals, int64_t legacy, RoadArray roads, Float32Array points);
 void rt_measure_scene(ObjectArray objects, RoadArray roads, Float32Array points, Float32Array measures);

@@ -1,13 +1,12 @@
 /* What a policy sees: itself, its partners and the road, in its own frame.
- * drive-3.0 has one more column in each row, for height, which shifts the columns after it. */
-#include "geometry.h"
+ * drive-3.0 has one more column in each row, for height: `z` is 1 for it, and 0 for drive-2.0. */
+#include "neighbours.h"
 
 #define PER_SPEED ((float)(1.0 / 100))
 #define PER_WIDTH ((float)(1.0 / 15))
 #define PER_LENGTH ((float)(1.0 / 30))
 #define PER_SEGMENT ((float)(1.0 / 100))
 #define PER_GOAL 0.005f
-#define PARTNER_ROOM (MOST_PARTNERS + 1) /* the last slot takes whoever falls off the end */
 
 static void observe_ego(const Rules *rules, const Actor *actor, const Agent *agent, float *out) {
     float dx = agent->goal[0] - actor->x, dy = agent->goal[1] - actor->y;
@@ -34,84 +33,56 @@ static void observe_ego(const Rules *rules, const Actor *actor, const Agent *age
     }
 }
 
-/* Fill `chosen`, in actor order or nearest first. Returns how many were in range. */
-static int choose_partners(const Rules *rules, const Actor *actors, int count, int index, int *chosen, int z) {
-    const Actor *actor = &actors[index];
-    float limit = rules->partner_obs_radius * rules->partner_obs_radius, distances[PARTNER_ROOM];
-    int found = 0;
-    if (actor->unseen && !rules->full) return 0; /* a ghost */
-    for (int k = 0; k < count; k++) {
-        const Actor *other = &actors[k];
-        float dx = other->x - actor->x, dy = other->y - actor->y, dz = other->z - actor->z;
-        float squared = z ? dx * dx + dy * dy + dz * dz : dx * dx + dy * dy;
-        if (!(squared <= limit) || k == index || other->unseen) continue;
-        int slot = MIN(found, rules->partners);
-        for (; rules->nearest_partners && slot > 0 && distances[slot - 1] > squared; slot--)
-            distances[slot] = distances[slot - 1], chosen[slot] = chosen[slot - 1];
-        distances[slot] = squared, chosen[slot] = k;
-        found++;
-    }
-    return found;
-}
-
-/* Returns the share of the partners in range that got a row. */
-static float observe_partners(const Rules *rules, const Actor *actors, int total, int index, float *out, int z) {
-    int chosen[PARTNER_ROOM], found = choose_partners(rules, actors, total, index, chosen, z);
-    int count = MIN(found, rules->partners);
-    const Actor actor = actors[index];
-    float scale = rules->partner_obs_norm, cos = actor.cos, sin = actor.sin;
+static void partner_rows_v2(const Actor *actors, const int32_t *chosen, int count, Actor actor, float scale,
+                            float *restrict out) {
+    float cos = actor.cos, sin = actor.sin, far_cos = cos * scale, far_sin = sin * scale;
     for (int k = 0; k < count; k++) {
         const Actor *other = &actors[chosen[k]];
-        float dx = other->x - actor.x, dy = other->y - actor.y, speed = other->speed;
-        *out++ = (dx * cos + dy * sin) * scale;
-        *out++ = (dy * cos - dx * sin) * scale;
-        if (z) {
-            *out++ = (other->z - actor.z) * scale;
-            float ux = other->vx - actor.vx, uy = other->vy - actor.vy;
-            speed = copysignf(norm(ux, uy), ux * other->cos + uy * other->sin);
-        }
-        *out++ = other->width * PER_WIDTH;
-        *out++ = other->length * PER_LENGTH;
-        *out++ = other->cos * cos + other->sin * sin;
-        *out++ = other->sin * cos - other->cos * sin;
-        *out++ = speed * PER_SPEED;
+        float dx = other->x - actor.x, dy = other->y - actor.y;
+        *out++ = dx * far_cos + dy * far_sin, *out++ = dy * far_cos - dx * far_sin;
+        *out++ = other->width * PER_WIDTH, *out++ = other->length * PER_LENGTH;
+        *out++ = other->cos * cos + other->sin * sin, *out++ = other->sin * cos - other->cos * sin;
+        *out++ = other->speed * PER_SPEED;
     }
-    memset(out, 0, sizeof *out * (rules->partners - count) * (7 + z));
-    return found ? (float)count / (float)found : 1;
 }
 
-/* List the first segments of the spiral around a cell. The list holds until the agent changes cell. */
-static void update_view(const World *world, const Scene *scene, Agent *agent, int32_t *view, int z) {
-    Cell at = cell_of(scene, world->actors.at[agent->actor].x, world->actors.at[agent->actor].y);
-    int cell = at.column >= 0 ? at.row * scene->columns + at.column : -1;
-    if (cell == agent->view_cell) return;
-    const int32_t *cells = world->cells.at + scene->first_cell;
-    int count = 0, total = 0, room = (int)world->views.width, columns = scene->columns, rows = scene->rows;
-    for (int64_t k = 0; cell >= 0 && k < world->spiral.n && (count < room || z); k++) {
-        int c = at.column + world->spiral.at[2 * k], r = at.row + world->spiral.at[2 * k + 1];
-        if (c < 0 || c >= columns || r < 0 || r >= rows) continue;
-        int first = cells[r * columns + c], end = cells[r * columns + c + 1];
-        total += end - first;
-        for (int s = first; s < end && count < room; s++) view[count++] = s;
-    }
-    agent->view_cell = cell, agent->view_count = count, agent->view_total = total;
-}
-
-static void observe_roads(const Segment *segments, const int32_t *view, int count, const Actor *actor,
-                          float scale, float *out, int z) {
-    float x = actor->x, y = actor->y, cos = actor->cos, sin = actor->sin;
-    float far_cos = cos * scale, far_sin = sin * scale;
+static void road_rows_v2(const Segment *segments, const int32_t *view, int count, Actor actor, float scale,
+                         float *restrict out) {
+    float cos = actor.cos, sin = actor.sin, far_cos = cos * scale, far_sin = sin * scale;
     for (int k = 0; k < count; k++) {
         const Segment *segment = &segments[view[k]];
-        float dx = segment->mid_x - x, dy = segment->mid_y - y, ux = segment->dir_x, uy = segment->dir_y;
-        *out++ = dx * far_cos + dy * far_sin;
-        *out++ = dy * far_cos - dx * far_sin;
-        if (z) *out++ = (segment->mid_z - actor->z) * scale;
-        *out++ = segment->half_length * PER_SEGMENT;
-        *out++ = 0.001f;
-        *out++ = ux * cos + uy * sin;
-        *out++ = uy * cos - ux * sin;
-        *out++ = (float)(segment->kind - LANE);
+        float dx = segment->mid_x - actor.x, dy = segment->mid_y - actor.y, ux = segment->dir_x, uy = segment->dir_y;
+        *out++ = dx * far_cos + dy * far_sin, *out++ = dy * far_cos - dx * far_sin;
+        *out++ = segment->half_length * PER_SEGMENT, *out++ = 0.001f;
+        *out++ = ux * cos + uy * sin, *out++ = uy * cos - ux * sin;
+        *out++ = segment->kind;
+    }
+}
+
+static void partner_rows_v3(const Actor *actors, const int32_t *chosen, int count, Actor actor, float scale,
+                            float *restrict out) {
+    float cos = actor.cos, sin = actor.sin;
+    for (int k = 0; k < count; k++) {
+        const Actor *other = &actors[chosen[k]];
+        float dx = other->x - actor.x, dy = other->y - actor.y, ux = other->vx - actor.vx, uy = other->vy - actor.vy;
+        *out++ = (dx * cos + dy * sin) * scale, *out++ = (dy * cos - dx * sin) * scale;
+        *out++ = (other->z - actor.z) * scale;
+        *out++ = other->width * PER_WIDTH, *out++ = other->length * PER_LENGTH;
+        *out++ = other->cos * cos + other->sin * sin, *out++ = other->sin * cos - other->cos * sin;
+        *out++ = copysignf(norm(ux, uy), ux * other->cos + uy * other->sin) * PER_SPEED;
+    }
+}
+
+static void road_rows_v3(const Segment *segments, const int32_t *view, int count, Actor actor, float scale,
+                         float *restrict out) {
+    float cos = actor.cos, sin = actor.sin;
+    for (int k = 0; k < count; k++) {
+        const Segment *segment = &segments[view[k]];
+        float dx = segment->mid_x - actor.x, dy = segment->mid_y - actor.y, ux = segment->dir_x, uy = segment->dir_y;
+        *out++ = (dx * cos + dy * sin) * scale, *out++ = (dy * cos - dx * sin) * scale;
+        *out++ = (segment->mid_z - actor.z) * scale, *out++ = segment->half_length * PER_SEGMENT;
+        *out++ = 0.001f, *out++ = ux * cos + uy * sin, *out++ = uy * cos - ux * sin;
+        *out++ = segment->kind;
     }
 }
 
@@ -130,24 +101,32 @@ static void tally_view(const World *world, Agent *agent, const int32_t *view, fl
     agent->partner_coverage_sum += partner_share;
 }
 
-static void observe_one(const World *world, int index, float *out, int z) {
-    const Rules *rules = world->rules.at;
-    Agent *agent = &world->agents.at[index];
-    const Scene *scene = &world->scenes.at[agent->scene];
-    const Actor *actors = world->actors.at + scene->first_actor, *actor = &world->actors.at[agent->actor];
-    int32_t *view = world->views.at + index * world->views.width;
-    float *partners = out + rules->ego_size, *roads = partners + rules->partners * (7 + z);
-    observe_ego(rules, actor, agent, out);
-    float share = observe_partners(rules, actors, scene->actors, index - scene->first_agent, partners, z);
-    update_view(world, scene, agent, view, z);
-    int count = agent->view_count;
-    observe_roads(world->segments.at, view, count, actor, rules->road_obs_norm, roads, z);
-    memset(roads + count * (7 + z), 0, sizeof *out * (world->views.width - count) * (7 + z));
-    if (z && !scene->done && agent->observations <= agent->steps) /* once a step, however often it is asked */
-        tally_view(world, agent, view, share);
-}
-
 void rt_observe(const World *world, Int32Array agents, Float32Array observations) {
-    for (int64_t k = 0; k < agents.n; k++)
-        observe_one(world, agents.at[k], observations.at + k * observations.width, world->rules.at->version == 3);
+    const Rules *rules = world->rules.at;
+    int z = rules->version == 3;
+    int32_t chosen[PARTNER_ROOM];
+    for (int64_t k = 0; k < agents.n; k++) {
+        Agent *agent = &world->agents.at[agents.at[k]];
+        const Scene *scene = &world->scenes.at[agent->scene];
+        const Actor *actors = world->actors.at + scene->first_actor, *actor = &world->actors.at[agent->actor];
+        int32_t *view = world->views.at + agents.at[k] * world->views.width;
+        int found = choose_partners(rules, actors, scene->actors, agents.at[k] - scene->first_agent, chosen);
+        update_view(world, scene, agent, view);
+        int partners = MIN(found, rules->partners), roads = agent->view_count;
+        float *out = observations.at + k * observations.width, *partner_rows = out + rules->ego_size;
+        float *road_rows = partner_rows + rules->partners * (7 + z);
+
+        observe_ego(rules, actor, agent, out);
+        if (z) {
+            partner_rows_v3(actors, chosen, partners, *actor, rules->partner_obs_norm, partner_rows);
+            road_rows_v3(world->segments.at, view, roads, *actor, rules->road_obs_norm, road_rows);
+        } else {
+            partner_rows_v2(actors, chosen, partners, *actor, rules->partner_obs_norm, partner_rows);
+            road_rows_v2(world->segments.at, view, roads, *actor, rules->road_obs_norm, road_rows);
+        }
+        memset(partner_rows + partners * (7 + z), 0, sizeof *out * (rules->partners - partners) * (7 + z));
+        memset(road_rows + roads * (7 + z), 0, sizeof *out * (world->views.width - roads) * (7 + z));
+        if (z && !scene->done && agent->observations <= agent->steps) /* once a step, however often asked */
+            tally_view(world, agent, view, found ? (float)partners / (float)found : 1);
+    }
 }

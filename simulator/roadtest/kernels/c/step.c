@@ -84,7 +84,6 @@ static void judge(const World *world, Scene *scene, int index) {
         suffer_contact(world, scene, index, other);
         if (other >= 0 && agent->collisions == 0)
             agent->first_hit = world->actors.at[scene->first_actor + other].object;
-        agent->last_aligned = agent->aligned;
         float speed = actor->speed;
         charge_contact(rules, actor, agent);
         check_goal(world, scene, actor, agent);
@@ -102,7 +101,7 @@ static void after_arrival(const World *world, const Scene *scene, int index) {
     } else if (rules->goal_behavior == RESPAWN) {
         place(actor, logged(world, scene, index, 0), true);
         agent->a_long = agent->a_lat = agent->steering = 0;
-        agent->jolted = agent->stopped = agent->removed = agent->tainted = agent->aligned = false;
+        agent->jolted = agent->stopped = agent->removed = agent->tainted = false;
         agent->respawns++;
         actor->unseen = rules->version == 2, actor->untouchable = true;
         actor->cursor = 0, actor->arc = 0;

@@ -10,7 +10,7 @@ static bool is_redundant(const double *a, const double *b, const double *c, doub
     return area < max_area && vx * vx + vy * vy + vz * vz <= max_span;
 }
 
-int64_t rt_thin_line(Float64Array line, double max_area, double max_squared_span, int64_t use_z) {
+static int64_t thin_line(Float64Array line, double max_area, double max_squared_span, int64_t use_z) {
     double (*point)[3] = (double (*)[3])line.at;
     int64_t count = line.n;
     while (count > 2) {
@@ -34,7 +34,7 @@ int64_t rt_thin_lines(Float64Array points, Int32Array counts, Int32Array chosen,
     for (int64_t index = 0; index < counts.n; index++) {
         Float64Array line = {points.at + 3 * first, MIN(counts.at[index], points.n - first), 3};
         first += line.n;
-        int64_t count = chosen.at[index] ? rt_thin_line(line, max_area, max_squared_span, use_z) : line.n;
+        int64_t count = chosen.at[index] ? thin_line(line, max_area, max_squared_span, use_z) : line.n;
         memmove(points.at + 3 * kept, line.at, 3 * count * sizeof(double));
         counts.at[index] = (int32_t)count;
         kept += count;

@@ -91,12 +91,12 @@ _Static_assert(sizeof(Scene) == 112, "Scene");
 typedef struct {
     float x;
     float y;
-    float z;
+    float width;
+    float length;
     float cos;
     float sin;
     float speed;
-    float length;
-    float width;
+    float z;
     float height;
     float heading;
     float vx;
@@ -131,8 +131,6 @@ typedef struct {
     float steering;
     int8_t jolted;
     int8_t contact;
-    int8_t aligned;
-    int8_t last_aligned;
     int8_t stopped;
     int8_t removed;
     int8_t tainted;
@@ -167,7 +165,7 @@ typedef struct {
     float partner_coverage_sum;
 } Agent;
 ARRAY(AgentArray, Agent);
-_Static_assert(sizeof(Agent) == 180, "Agent");
+_Static_assert(sizeof(Agent) == 176, "Agent");
 typedef struct {
     float x;
     float y;
@@ -183,11 +181,11 @@ _Static_assert(sizeof(Frame) == 32, "Frame");
 typedef struct {
     float mid_x;
     float mid_y;
-    float mid_z;
     float half_length;
+    float mid_z;
     float dir_x;
     float dir_y;
-    int32_t kind;
+    float kind;
     float x0;
     float y0;
     float z0;
@@ -229,5 +227,6 @@ void rt_survey(ObjectArray objects, RoadArray roads, Float32Array points, int64_
 void rt_furnish(const World * world, int64_t index, ObjectArray objects, RoadArray roads, Float32Array points);
 void rt_reset(const World * world, Int32Array scenes);
 void rt_step(const World * world, Int32Array scenes, Float32Array controls);
+void rt_align(const World * world, ActorArray judged, Int32Array aligned);
 void rt_observe(const World * world, Int32Array agents, Float32Array observations);
 #endif

@@ -123,7 +123,7 @@ def _sweep_roads(world: World, scene: Record, roads: np.ndarray, points: np.ndar
             world.cells[cell] += -1 if place else 1
             if place:
                 segment = world.segments[world.cells[cell]]
-                segment.kind, segment.lane, segment.vertex = road.kind, lane, vertex + k
+                segment.kind, segment.lane, segment.vertex = road.kind - LANE, lane, vertex + k
                 _shape_segment(segment, start, end, world.rules[0].version == 3)
 
 

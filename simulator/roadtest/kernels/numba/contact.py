@@ -4,13 +4,17 @@ import math
 
 import numpy as np
 
-from roadtest.kernels.maps import EDGE, FAR, LANE
+from roadtest.kernels.maps import FAR
 from roadtest.kernels.numba.dynamics import OTHER_LEVEL
 from roadtest.kernels.numba.geometry import (
+    LANE_RANGE,
+    MOST_SEGMENTS,
+    OF_EDGE,
     PI,
     box_crosses,
     boxes_overlap,
     cell_of,
+    direction_at,
     norm,
     offset_from,
     set_velocity,
@@ -21,68 +25,32 @@ from roadtest.kernels.numba.jit import Record, f32, inline, jit, stack
 from roadtest.kernels.tracks import COLLISION, NO_CONTACT, OFFROAD
 from roadtest.kernels.world import REMOVE, STOP, World
 
-MOST_SEGMENTS = 750  # drive-2.0 examines no more than these
 CONTACT_RANGE = np.float32(15)
-LANE_RANGE = np.float32(4)
 LANES_REMEMBERED = 64
 
 
 @inline
-def _direction(vertices: np.ndarray, start: int) -> float:
-    a, b = vertices[start], vertices[start + 1]
-    return math.atan2(b.y - a.y, b.x - a.x)
-
-
-@inline
-def _fold(angle: float) -> float:
-    return PI + PI - angle if angle > PI else angle
-
-
-@inline
-def _points_elsewhere(actor: Record, segment: Record) -> bool:
-    """More than 30 degrees off. Past a whole turn PufferDrive's fold goes negative, and forgives anything."""
-    if abs(actor.heading) < PI and segment.half_length > 0:
-        return segment.dir_x * actor.cos + segment.dir_y * actor.sin < f32(0.8660254)
-    direction = math.atan2(segment.y1 - segment.y0, segment.x1 - segment.x0)
-    return _fold(abs(direction - actor.heading)) > PI / f32(6)
-
-
-@inline
-def _scan_roads_v2(world: World, scene: Record, actor: Record, agent: Record) -> bool:
-    """Set the agent's alignment, and say whether it crosses an edge."""
+def _crosses_edge_v2(world: World, scene: Record, actor: Record) -> bool:
     column, row = cell_of(scene, actor.x, actor.y)
     if column < 0:
         return False
-    best, best_cost, budget, crossed = -1, np.nextafter(LANE_RANGE, f32(np.inf)), MOST_SEGMENTS, False
+    x, y, reach, budget = (
+        actor.x,
+        actor.y,
+        f32(0.5) * norm(actor.length, actor.width) + f32(0.01),
+        MOST_SEGMENTS,
+    )
     for r in range(row - 2, row + 3):
         first, end = strip(world.cells, scene, column, r, 2)
         end = min(end, first + budget)
         budget -= end - first
         for s in range(first, end):
             segment = world.segments[np.uint64(s)]
-            if segment.kind == LANE:
-                # The distance to its line is a lower bound, which rules out most lanes cheaply.
-                side = (actor.y - segment.y0) * segment.dir_x - (actor.x - segment.x0) * segment.dir_y
-                if abs(side) > best_cost + f32(0.01):
-                    continue
-                dx, dy = offset_from(actor.x, actor.y, segment.x0, segment.y0, segment.x1, segment.y1)
-                cost = norm(dx, dy)
-                if cost < best_cost and _points_elsewhere(actor, segment):
-                    cost += f32(3)
-                if cost < best_cost:
-                    best, best_cost = s, cost
-            elif segment.kind == EDGE and box_crosses(actor, segment):
-                crossed, budget = True, 0
-                break
-    if best >= 0:
-        segment = world.segments[best]
-        direction = _direction(world.vertices, scene.first_vertex + segment.vertex)
-        if segment.vertex > world.lanes[scene.first_lane + segment.lane].first:
-            direction = (
-                direction + _direction(world.vertices, scene.first_vertex + segment.vertex - 1)
-            ) / f32(2)
-        agent.aligned = _fold(abs(actor.heading - direction)) < PI / f32(12)
-    return crossed
+            side = (y - segment.mid_y) * segment.dir_x - (x - segment.mid_x) * segment.dir_y
+            # One branch that is rarely taken costs less than two that cannot be predicted.
+            if abs(side) + (OF_EDGE - segment.kind) * reach < reach and box_crosses(actor, segment):
+                return True
+    return False
 
 
 @jit
@@ -101,7 +69,7 @@ def _lane_pose(vertices: np.ndarray, actor: Record) -> tuple[float, float]:
     for k in range(max(nearest - 1, 0), min(nearest + 2, len(vertices) - 1)):
         weight = f32(2) if k == nearest else f32(1)
         total += weight
-        direction += wrap(_direction(vertices, k) - direction) * weight / total
+        direction += wrap(direction_at(vertices, k) - direction) * weight / total
     return offset, wrap(actor.heading - direction)
 
 
@@ -119,7 +87,7 @@ def _scan_roads_v3(world: World, scene: Record, actor: Record, agent: Record) ->
             break
         first, end = strip(world.cells, scene, column, r, 2)
         for segment in world.segments[first:end]:
-            if segment.kind == EDGE:
+            if segment.kind == OF_EDGE:
                 crossed = abs(segment.z0 - actor.z) <= OTHER_LEVEL and box_crosses(actor, segment)
                 if crossed:
                     break
@@ -136,7 +104,6 @@ def _scan_roads_v3(world: World, scene: Record, actor: Record, agent: Record) ->
             if cost < best_cost:
                 best_cost = cost
                 agent.lane, agent.lane_offset, agent.lane_cos = segment.lane, offset, math.cos(angle)
-    agent.aligned = abs(agent.lane_cos) > f32(0.965)
     return crossed
 
 
@@ -162,16 +129,12 @@ def find_contact(world: World, scene: Record, index: int) -> int:
     """Set an agent's contact and lane values. Returns the other party of a collision, or -1."""
     actors = world.actors[scene.first_actor : scene.first_actor + scene.actors]
     actor, agent, version = actors[index], world.agents[scene.first_agent + index], world.rules[0].version
-    agent.contact, agent.aligned = NO_CONTACT, False
     if version == 2:
-        crossed = _scan_roads_v2(world, scene, actor, agent)
+        crossed = _crosses_edge_v2(world, scene, actor)
     else:
         crossed = _scan_roads_v3(world, scene, actor, agent)
-    if crossed:
-        agent.contact = OFFROAD
     other = _other_party(actors, index, version == 3)
-    if other >= 0:
-        agent.contact = COLLISION
+    agent.contact = COLLISION if other >= 0 else OFFROAD if crossed else NO_CONTACT
     return other
 
 

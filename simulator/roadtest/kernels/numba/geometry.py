@@ -4,11 +4,14 @@ import math
 
 import numpy as np
 
-from roadtest.kernels.maps import FAR
-from roadtest.kernels.numba.jit import Record, f32, inline
+from roadtest.kernels.maps import EDGE, FAR, LANE
+from roadtest.kernels.numba.jit import Record, f32, inline, jit
 from roadtest.kernels.world import CELL_METRES
 
 PI = np.float32(math.pi)
+OF_LANE, OF_EDGE = np.float32(0), np.float32(EDGE - LANE)  # a segment's kind
+MOST_SEGMENTS = 750  # drive-2.0 examines no more than these around an agent
+LANE_RANGE = np.float32(4)
 
 
 @inline
@@ -73,6 +76,12 @@ def offset_from(x: float, y: float, x0: float, y0: float, x1: float, y1: float) 
 
 
 @inline
+def direction_at(vertices: np.ndarray, start: int) -> float:
+    a, b = vertices[start], vertices[start + 1]
+    return math.atan2(b.y - a.y, b.x - a.x)
+
+
+@inline
 def _corner(actor: Record, index: int) -> tuple[float, float]:
     forward = actor.length * (f32(0.5) if index & 2 == 0 else f32(-0.5))
     left = actor.width * (f32(0.5) if (index + 1) & 2 == 0 else f32(-0.5))
@@ -87,7 +96,7 @@ def _apart(a0: float, a1: float, b0: float, b1: float) -> bool:
     return max(a0, a1) < min(b0, b1) or min(a0, a1) > max(b0, b1)
 
 
-@inline
+@jit
 def box_crosses(actor: Record, edge: Record) -> bool:
     """Whether a side of the actor's box crosses the segment."""
     ex, ey = edge.x1 - edge.x0, edge.y1 - edge.y0

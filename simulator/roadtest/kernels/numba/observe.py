@@ -1,20 +1,24 @@
 """What a policy sees: itself, its partners and the road, in its own frame.
 
-drive-3.0 has one more column in each row, for height, which shifts the columns after it.
+drive-3.0 has one more column in each row, for height: `z` is 1 for it, and 0 for drive-2.0.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from roadtest.kernels.maps import LANE
-from roadtest.kernels.numba.geometry import PI, cell_of, clamp, norm
+from roadtest.kernels.numba import vectors as v
+from roadtest.kernels.numba.geometry import PI, clamp, norm
 from roadtest.kernels.numba.jit import Record, f32, inline, jit, stack
-from roadtest.kernels.world import MOST_PARTNERS, World
+from roadtest.kernels.numba.neighbours import PARTNER_ROOM, choose_partners, update_view
+from roadtest.kernels.numba.vectors import LANES
+from roadtest.kernels.world import World
 
 PER_SPEED, PER_WIDTH, PER_LENGTH, PER_SEGMENT = f32(1 / 100), f32(1 / 15), f32(1 / 30), f32(1 / 100)
 PER_GOAL = f32(0.005)
-PARTNER_ROOM = MOST_PARTNERS + 1  # the last slot takes whoever falls off the end
+PARTNER_SIZES = PER_WIDTH, PER_LENGTH, f32(0), PER_SPEED
+ROAD_SIZES = PER_SEGMENT, f32(0), f32(0.001), f32(1)
 
 
 @inline
@@ -50,86 +54,57 @@ def _observe_ego(rules: Record, actor: Record, agent: Record, out: np.ndarray) -
 
 
 @inline
-def _choose_partners(rules: Record, actors: np.ndarray, index: int, chosen: np.ndarray, z: int) -> int:
-    """Fill `chosen`, in actor order or nearest first. Returns how many were in range."""
-    actor, limit, found = actors[index], rules.partner_obs_radius * rules.partner_obs_radius, 0
-    distances = stack(PARTNER_ROOM, np.float32)
-    if actor.unseen and not rules.full:  # a ghost
-        return 0
-    for k in range(len(actors)):
-        other = actors[k]
-        dx, dy, dz = other.x - actor.x, other.y - actor.y, other.z - actor.z
-        squared = dx * dx + dy * dy + dz * dz if z else dx * dx + dy * dy
-        if squared <= limit and k != index and not other.unseen:
-            slot = min(found, rules.partners)
-            while rules.nearest_partners and slot > 0 and distances[slot - 1] > squared:
-                distances[slot], chosen[slot] = distances[slot - 1], chosen[slot - 1]
-                slot -= 1
-            distances[slot], chosen[slot], found = squared, k, found + 1
-    return found
+def _rows_v2(
+    records: np.ndarray, chosen: np.ndarray, actor: Record, scale: float, sizes: Any, out: np.ndarray
+) -> None:
+    """Partner and road rows alike are a position, two sizes, a direction and one more value.
 
-
-@inline
-def _observe_partners(rules: Record, actors: np.ndarray, index: int, out: np.ndarray, z: int) -> float:
-    """Returns the share of the partners in range that got a row."""
-    chosen = stack(PARTNER_ROOM, np.uint32)
-    found = _choose_partners(rules, actors, index, chosen, z)
-    actor, count, scale = actors[index], min(found, rules.partners), rules.partner_obs_norm
-    x, y, cos, sin = actor.x, actor.y, actor.cos, actor.sin
+    `sizes` has the factors of the two sizes, what is added to the second, and the factor of the last value.
+    """
+    cos, sin, zero = actor.cos, actor.sin, f32(0)
+    origin = v.pack((-actor.x, -actor.y, zero, zero, zero, zero, zero, zero))
+    straight = v.pack((cos * scale, cos * scale, sizes[0], sizes[1], cos, cos, sizes[3], zero))
+    crossed = v.pack((sin * scale, -sin * scale, zero, zero, sin, -sin, zero, zero))
+    constant = v.pack((zero, zero, zero, sizes[2], zero, zero, zero, zero))
+    count, last = len(chosen), stack(LANES, np.float32)
     for k in range(count):
-        other, at = actors[chosen[k]], k * (7 + z)
-        dx, dy, speed = other.x - x, other.y - y, other.speed
-        out[at], out[at + 1] = (dx * cos + dy * sin) * scale, (dy * cos - dx * sin) * scale
-        if z:
-            out[at + 2] = (other.z - actor.z) * scale
-            ux, uy = other.vx - actor.vx, other.vy - actor.vy
-            speed = math.copysign(norm(ux, uy), ux * other.cos + uy * other.sin)
-        out[at + z + 2], out[at + z + 3] = other.width * PER_WIDTH, other.length * PER_LENGTH
-        out[at + z + 4] = other.cos * cos + other.sin * sin
-        out[at + z + 5] = other.sin * cos - other.cos * sin
-        out[at + z + 6] = speed * PER_SPEED
-    _clear(out[count * (7 + z) :])
-    return f32(count) / f32(found) if found else f32(1)
+        fields = v.add(v.load_fields(records[np.uint32(chosen[k])]), origin)
+        row = v.add(v.add(v.multiply(fields, straight), v.multiply(v.swap_pairs(fields), crossed)), constant)
+        if k < count - 1:
+            v.store(out, 7 * k, row)  # the next row overwrites the eighth lane
+        else:
+            v.store(last, 0, row)
+            for column in range(7):
+                out[7 * k + column] = last[column]
 
 
 @inline
-def _update_view(world: World, scene: Record, agent: Record, view: np.ndarray, z: int) -> None:
-    """List the first segments of the spiral around a cell. The list holds until the agent changes cell."""
-    column, row = cell_of(scene, world.actors[agent.actor].x, world.actors[agent.actor].y)
-    cell = row * scene.columns + column if column >= 0 else -1
-    if cell == agent.view_cell:
-        return
-    count, total, columns, rows, first_cell = 0, 0, scene.columns, scene.rows, scene.first_cell
-    for k in range(len(world.spiral) if cell >= 0 else 0):
-        c, r = column + world.spiral[k, 0], row + world.spiral[k, 1]
-        if 0 <= c < columns and 0 <= r < rows:
-            at = first_cell + r * columns + c
-            first, end = world.cells[np.uint64(at)], world.cells[np.uint64(at + 1)]
-            total += end - first
-            for s in range(first, min(end, first + len(view) - count)):
-                view[np.uint64(count)] = s
-                count += 1
-            if count == len(view) and not z:
-                break
-    agent.view_cell, agent.view_count, agent.view_total = cell, count, total
-
-
-@inline
-def _observe_roads(
-    segments: np.ndarray, view: np.ndarray, actor: Record, scale: float, out: np.ndarray, z: int
+def _partner_rows_v3(
+    actors: np.ndarray, chosen: np.ndarray, actor: Record, scale: float, out: np.ndarray
 ) -> None:
     x, y, cos, sin = actor.x, actor.y, actor.cos, actor.sin
-    far_cos, far_sin = cos * scale, sin * scale
+    for k in range(len(chosen)):
+        other, at = actors[np.uint32(chosen[k])], 8 * k
+        dx, dy, ux, uy = other.x - x, other.y - y, other.vx - actor.vx, other.vy - actor.vy
+        out[at], out[at + 1] = (dx * cos + dy * sin) * scale, (dy * cos - dx * sin) * scale
+        out[at + 2] = (other.z - actor.z) * scale
+        out[at + 3], out[at + 4] = other.width * PER_WIDTH, other.length * PER_LENGTH
+        out[at + 5], out[at + 6] = other.cos * cos + other.sin * sin, other.sin * cos - other.cos * sin
+        out[at + 7] = math.copysign(norm(ux, uy), ux * other.cos + uy * other.sin) * PER_SPEED
+
+
+@inline
+def _road_rows_v3(
+    segments: np.ndarray, view: np.ndarray, actor: Record, scale: float, out: np.ndarray
+) -> None:
+    x, y, z, cos, sin = actor.x, actor.y, actor.z, actor.cos, actor.sin
     for k in range(len(view)):
-        segment, at = segments[np.uint32(view[k])], k * (7 + z)
+        segment, at = segments[np.uint32(view[k])], 8 * k
         dx, dy, ux, uy = segment.mid_x - x, segment.mid_y - y, segment.dir_x, segment.dir_y
-        out[at], out[at + 1] = dx * far_cos + dy * far_sin, dy * far_cos - dx * far_sin
-        if z:
-            out[at + 2] = (segment.mid_z - actor.z) * scale
-        out[at + z + 2], out[at + z + 3] = segment.half_length * PER_SEGMENT, 0.001
-        out[at + z + 4], out[at + z + 5] = ux * cos + uy * sin, uy * cos - ux * sin
-        out[at + z + 6] = segment.kind - LANE
-    _clear(out[len(view) * (7 + z) :])
+        out[at], out[at + 1] = (dx * cos + dy * sin) * scale, (dy * cos - dx * sin) * scale
+        out[at + 2], out[at + 3] = (segment.mid_z - z) * scale, segment.half_length * PER_SEGMENT
+        out[at + 4], out[at + 5], out[at + 6] = 0.001, ux * cos + uy * sin, uy * cos - ux * sin
+        out[at + 7] = segment.kind
 
 
 @jit
@@ -146,25 +121,28 @@ def _tally_view(world: World, agent: Record, view: np.ndarray, partner_share: fl
     agent.partner_coverage_sum += partner_share
 
 
-@inline
-def _observe_one(world: World, index: int, out: np.ndarray, z: int) -> None:
-    rules, agent = world.rules[0], world.agents[index]
-    scene, actor = world.scenes[agent.scene], world.actors[agent.actor]
-    actors = world.actors[scene.first_actor : scene.first_actor + scene.actors]
-    roads_at = rules.ego_size + rules.partners * (7 + z)
-    _observe_ego(rules, actor, agent, out)
-    share = _observe_partners(rules, actors, index - scene.first_agent, out[rules.ego_size : roads_at], z)
-    _update_view(world, scene, agent, world.views[index], z)
-    view = world.views[index, : agent.view_count]
-    _observe_roads(world.segments, view, actor, rules.road_obs_norm, out[roads_at:], z)
-    if z and not scene.done and agent.observations <= agent.steps:  # once a step, however often it is asked
-        _tally_view(world, agent, view, share)
-
-
 @jit
 def observe(world: World, agents: np.ndarray, observations: np.ndarray) -> None:
+    rules, chosen = world.rules[0], stack(PARTNER_ROOM, np.int32)
+    z = int(rules.version == 3)
+    roads_at = rules.ego_size + rules.partners * (7 + z)
     for k in range(len(agents)):
-        if world.rules[0].version == 2:  # a constant `z` lets the compiler drop its branches
-            _observe_one(world, agents[k], observations[k], 0)
+        index, agent, out = agents[k], world.agents[agents[k]], observations[k]
+        scene, actor = world.scenes[agent.scene], world.actors[agent.actor]
+        actors = world.actors[scene.first_actor : scene.first_actor + scene.actors]
+        found = choose_partners(rules, actors, index - scene.first_agent, chosen)
+        update_view(world, scene, agent, world.views[index])
+        partners, view = chosen[: min(found, rules.partners)], world.views[index, : agent.view_count]
+        partner_rows, road_rows = out[rules.ego_size : roads_at], out[roads_at:]
+
+        _observe_ego(rules, actor, agent, out)
+        if z:
+            _partner_rows_v3(actors, partners, actor, rules.partner_obs_norm, partner_rows)
+            _road_rows_v3(world.segments, view, actor, rules.road_obs_norm, road_rows)
         else:
-            _observe_one(world, agents[k], observations[k], 1)
+            _rows_v2(actors, partners, actor, rules.partner_obs_norm, PARTNER_SIZES, partner_rows)
+            _rows_v2(world.segments, view, actor, rules.road_obs_norm, ROAD_SIZES, road_rows)
+        _clear(partner_rows[len(partners) * (7 + z) :])
+        _clear(road_rows[len(view) * (7 + z) :])
+        if z and not scene.done and agent.observations <= agent.steps:  # once a step, however often asked
+            _tally_view(world, agent, view, f32(len(partners)) / f32(found) if found else f32(1))

@@ -107,7 +107,7 @@ def check_goal(world: World, scene: Record, actor: Record, agent: Record) -> Non
 
 @jit
 def shape_rewards(rules: Record, agent: Record, moving: float, signed: float) -> None:
-    """drive-3.0's tallies and dense terms. The speeds are before and after an infraction stopped the agent."""
+    """drive-3.0's tallies and dense terms. The speeds are before and after an infraction stopped it."""
     offset, cos, dt, speed = agent.lane_offset, agent.lane_cos, rules.dt, abs(signed)
     progress = max(cos, f32(0)) if moving > f32(2.5) else f32(0)
     discomfort = int(abs(agent.a_long) > 3) + int(abs(agent.a_lat) > 3) + agent.jolted

@@ -94,7 +94,7 @@ def _judge(world: World, scene: Record, index: int) -> None:
         suffer_contact(world, scene, index, other)
         if other >= 0 and agent.collisions == 0:
             agent.first_hit = world.actors[scene.first_actor + other].object
-        agent.last_aligned, speed = agent.aligned, actor.speed
+        speed = actor.speed
         charge_contact(rules, actor, agent)
         check_goal(world, scene, actor, agent)
         if rules.version == 3:
@@ -111,7 +111,7 @@ def _after_arrival(world: World, scene: Record, index: int) -> None:
     elif rules.goal_behavior == RESPAWN:
         place(actor, logged(world, scene, index, 0), True)
         agent.a_long, agent.a_lat, agent.steering, agent.jolted = 0, 0, 0, False
-        agent.stopped, agent.removed, agent.tainted, agent.aligned = False, False, False, False
+        agent.stopped, agent.removed, agent.tainted = False, False, False
         agent.respawns += 1
         actor.unseen, actor.untouchable = rules.version == 2, True
         actor.cursor, actor.arc = 0, 0

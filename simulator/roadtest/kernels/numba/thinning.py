@@ -16,8 +16,8 @@ def _is_redundant(line: np.ndarray, a: int, b: int, c: int, max_area: float, max
     return area < max_area and vx * vx + vy * vy + vz * vz <= max_span
 
 
-@jit
-def thin_line(line: np.ndarray, max_area: float, max_squared_span: float, use_z: int) -> int:
+@inline
+def _thin_line(line: np.ndarray, max_area: float, max_squared_span: float, use_z: int) -> int:
     count = len(line)
     while count > 2:
         # Survivors are packed to the front as the sweep goes; the last of them is the anchor.
@@ -47,7 +47,7 @@ def thin_lines(
     for index in range(len(counts)):
         line = points[first : first + counts[index]]
         first += len(line)
-        count = thin_line(line, max_area, max_squared_span, use_z) if chosen[index] else len(line)
+        count = _thin_line(line, max_area, max_squared_span, use_z) if chosen[index] else len(line)
         for p in range(count):
             for axis in range(3):
                 points[kept + p, axis] = line[p, axis]
