@@ -72,6 +72,13 @@ def test_a_lane_change_is_complete_in_the_lane_where_the_human_ends(ego, complet
     expect(row, lane_change_completed=completed, human_lane_change_completed=True)
 
 
+def test_a_lane_change_counts_if_under_way_at_the_start_but_not_if_the_human_never_settles():
+    under_way = scene_of([changing_lane(-0.8)], TWO_LANES)
+    expect(judge(under_way), lane_change_completed=True)
+    expect(judge(under_way, mover(y=1.3, speed=10)), lane_change_completed=False)
+    expect(judge(scene_of([changing_lane(7.8)], TWO_LANES)), lane_change_completed=None)
+
+
 def test_the_tolerance_of_a_lane_change_is_a_setting():
     scene, short = scene_of([changing_lane(3)], TWO_LANES), changing_lane(3, to=2.7)
     expect(judge(scene, short, lane_change_tolerance=1.1), lane_change_completed=True)

@@ -11,7 +11,7 @@ import pytest
 
 from builders import mover, scene_of, straight_road
 from networks import random_network, saved
-from roadtest import evaluate
+from roadtest import Decision, evaluate
 from roadtest.engine.dialects import DRIVE_3, Interface
 from roadtest.engine.rules import Rules
 from roadtest.errors import SettingsError
@@ -75,6 +75,24 @@ def test_the_humans_values_do_not_depend_on_the_policy(checkpoints):
     pd.testing.assert_frame_equal(one, other, check_exact=True)
 
 
+def test_the_human_starts_where_the_policy_does():
+    (row,) = evaluate(CRASH, "constant_velocity", env={"init_steps": 40, "goal_radius": 4.5}).to_dict(
+        "records"
+    )
+    assert (row["steps"], row["collided"], row["human_collided"]) == (46, False, False)
+    assert row["arrival_time"] == row["human_arrival_time"] == pytest.approx(4.6)
+
+
+def test_the_critics_error_is_against_the_return_that_followed():
+    class Optimist:
+        def act(self, observations, state):
+            return Decision(actions=np.full(len(observations), 45), value=np.ones(len(observations)))
+
+    scene = scene_of([mover(speed=10, goal=(4.5, 0))])  # it arrives in the third step
+    (row,) = evaluate(scene, Optimist(), env={"reward_goal": 1.0}, metrics={"gamma": 0.5}).to_dict("records")
+    assert row["value_error"] == row["value_bias"] == pytest.approx((0.75 + 0.5 + 0) / 3)
+
+
 def test_returns_count_the_policys_own_rewards_and_contacts():
     env = {"reward_vehicle_collision": -0.5, "reward_goal": 1.0}
     (row,) = evaluate(CRASH, "constant_velocity", env=env, metrics={"gamma": 0.9}).to_dict("records")
@@ -126,16 +144,15 @@ def defined(section):
 def test_the_docs_and_the_catalogue_define_exactly_the_columns_that_are_written(checkpoints):
     full = episode_rows(Rollouts.empty(), {}, Labels("", ""), Rules(), Thresholds(), {}).column_names
     theirs = [name for each in checkpoints for name in evaluate(CRASH, each, protocol="pufferdrive")]
-    paired = {name.removeprefix("human_") for name in full if name.startswith("human_")} & set(full)
+    paired = {name for name in full if f"human_{name}" in full}
     written = {*full, *theirs} - {f"human_{name}" for name in paired}
-    columns, unpaired = (
-        PAGE.partition("## Thresholds")[0],
-        PAGE.partition("The exceptions are")[2].partition(".")[0],
-    )
-    assert {name for name in defined(columns) if name not in COLLISION_TYPES} == written
-    assert set(re.findall(r"`(\w+)`", unpaired)) == set(full) - set(theirs) - paired - {
-        name for name in full if name.startswith("human_")
-    } - {"run", "checkpoint_step", "scene_hash"}
+    not_columns = {*COLLISION_TYPES, "log_replay", "constant_velocity"}  # these head rows of other tables
+    assert set(defined(PAGE.partition("## Thresholds")[0])) - not_columns == written
+
+    said_to_be_paired = set(defined(PAGE.partition("## Verdicts")[2].partition("## The human")[0]))
+    exceptions = re.findall(r"`(\w+)`", PAGE.partition("The exceptions are")[2].partition(".")[0])
+    assert said_to_be_paired - {*COLLISION_TYPES, *exceptions} == paired
+
     assert set(METRICS) <= written
     assert {name for name in written if name.startswith("pd_")} <= set(METRICS)
     assert {name for names in CLASS_METRICS.values() for name in names} <= paired

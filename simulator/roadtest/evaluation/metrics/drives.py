@@ -106,13 +106,7 @@ def _lay_straight(
     speed = np.maximum(np.hypot(dx, dy) - radius, 0) / (np.maximum(frames, 1) * FRAME_SECONDS)
     vx, vy = spans.spread(speed * np.cos(heading)), spans.spread(speed * np.sin(heading))
     seconds = (humans["step"] - spans.spread(start["step"])) * FRAME_SECONDS
-    probes["x"], probes["y"] = (
-        spans.spread(start["x"]) + vx * seconds,
-        spans.spread(start["y"]) + vy * seconds,
-    )
-    probes["step"], probes["heading"], probes["vx"], probes["vy"] = (
-        humans["step"],
-        spans.spread(heading),
-        vx,
-        vy,
-    )
+    probes["x"] = spans.spread(start["x"]) + vx * seconds
+    probes["y"] = spans.spread(start["y"]) + vy * seconds
+    probes["step"], probes["heading"] = humans["step"], spans.spread(heading)
+    probes["vx"], probes["vy"] = vx, vy

@@ -10,13 +10,8 @@ from roadtest.scenes.scene import FRAME_SECONDS
 
 
 def progress(survey: Survey, thresholds: Thresholds) -> Columns:
-    spans, poses, human, floor = (
-        survey.spans,
-        survey.poses,
-        survey.subjects["human"],
-        thresholds.progress_floor,
-    )
-    gained = poses["arc"][spans.last]
+    spans, poses, human = survey.spans, survey.poses, survey.subjects["human"]
+    gained, floor = poses["arc"][spans.last], thresholds.progress_floor
     share = np.minimum(np.maximum(gained, floor) / np.maximum(gained[human], floor), 1)
     share = np.where(survey.arrived, 1, np.where(gained < -floor, 0, share))
     seconds = only((poses["step"][spans.last] - poses["step"][spans.first]) * FRAME_SECONDS, survey.arrived)
@@ -35,9 +30,8 @@ def progress(survey: Survey, thresholds: Thresholds) -> Columns:
 def against_log(survey: Survey, thresholds: Thresholds) -> Columns:
     """Comparisons with where the log is at the same frame."""
     spans, poses, logs = survey.spans, survey.poses, survey.logs
-    at = spans.spread(survey.subjects["human"] - survey.scored) * LOG_FRAMES + np.minimum(
-        poses["step"], LOG_FRAMES - 1
-    )
+    log = spans.spread(survey.subjects["human"] - survey.scored)
+    at = log * LOG_FRAMES + np.minimum(poses["step"], LOG_FRAMES - 1)
     x, y, vx, vy, valid = (logs[name].ravel()[at] for name in ("x", "y", "vx", "vy", "valid"))
     logged = (valid != 0) & (poses["step"] < LOG_FRAMES) & (spans.position > 0)
     distance = np.sqrt((poses["x"] - x) ** 2 + (poses["y"] - y) ** 2)

@@ -26,8 +26,7 @@ def lane_change(survey: Survey, thresholds: Thresholds) -> Columns:
     crossings = np.cumsum(jump != 0)
     crossed = crossings - spans.spread(crossings[spans.first])
     total, centred = crossed[spans.last], np.abs(offset) < tolerance
-    changed = (total > 0) & spans.any(centred & (crossed == 0))
-    changed &= spans.any(centred & (crossed == spans.spread(total)))
+    changed = (total > 0) & spans.any(centred & (crossed == spans.spread(total)))
 
     # Maps do not say which lane continues which, so the target lane is found by way of the human: at the
     # human's pose nearest to the end, it lies as far aside as the crossings that the human has yet to make.

@@ -231,12 +231,7 @@ def _meet(
 
 @inline
 def _clear(subject: Record, poses: np.ndarray) -> None:
-    subject.collision_step, subject.collided_with, subject.at_fault_step, subject.collision_type = (
-        -1,
-        -1,
-        -1,
-        -1,
-    )
+    subject.collision_step = subject.collided_with = subject.at_fault_step = subject.collision_type = -1
     subject.not_at_fault, subject.vru_collision, subject.artefact, subject.collided_shrunk = 0, 0, 0, 0
     subject.obstacles, subject.obstacles_hit, subject.obstacles_passed = 0, 0, 0
     subject.obstacle_clearance, subject.vru_clearance, subject.lane_change_gap = math.inf, math.inf, math.inf
@@ -264,10 +259,8 @@ def meet_traffic(
             if subject.agent == index:
                 continue
             body, human = logs[subject.agent], subjects[subject.human]
-            own, route = (
-                poses[subject.first : subject.first + subject.count],
-                poses[human.first : human.first + human.count],
-            )
+            own = poses[subject.first : subject.first + subject.count]
+            route = poses[human.first : human.first + human.count]
             hit, level = _meet(subject, own, body, other, index, parked, limits[0])
             if parked and not subject.probe and _squeezes_past(route, body, logs[index], limits[0]):
                 subject.obstacles += 1
