@@ -39,6 +39,8 @@ rule all:
         rules.write_report.output,
         graph.all_videos,
         rules.track.output if settings.track.enabled else [],
+    message:
+        "Done: all"
 
 
 onstart:

@@ -27,8 +27,8 @@ class Finished:
 
     @property
     def jobs(self):
-        """The message of each job that ran."""
-        return sorted(re.findall(r"^Job \d+: (.*)$", self.output, re.MULTILINE))
+        """The message of each job that ran, but for the target's."""
+        return sorted(re.findall(r"^Job \d+: (?!Done)(.*)$", self.output, re.MULTILINE))
 
     def did(self, verb):
         return [job.removeprefix(f"{verb} ") for job in self.jobs if job.startswith(f"{verb} ")]
@@ -113,6 +113,16 @@ class Project:
     def videos(self):
         folder = self.results / "videos"
         return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+def read_until(process, text):
+    """What the process has printed, up to the first line that holds `text`."""
+    lines = []
+    for line in process.stdout:
+        lines.append(line)
+        if text in line:
+            return "".join(lines)
+    raise AssertionError("".join(lines))
 
 
 def two_classes(folder, **settings):

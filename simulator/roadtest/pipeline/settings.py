@@ -119,6 +119,9 @@ def load_settings(config: Mapping[str, Any]) -> Settings:
     for name, default in msgspec.structs.asdict(Settings()).items():
         if name in values and values[name] is None and default is not None:
             values[name] = () if isinstance(default, tuple) else default
+    # msgspec takes '5' for 5 only where no word is allowed.
+    if isinstance(render := values.get("render"), dict) and str(render.get("maps")).isdecimal():
+        values["render"] = render | {"maps": int(render["maps"])}
     settings: Settings = checked(values, Settings)
 
     sources = [name for name in ("classes", "behaviours_ini", "classify") if getattr(settings, name)]

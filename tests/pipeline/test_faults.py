@@ -1,0 +1,199 @@
+"""Bad checkpoints, bad scenes, kills and full disks."""
+
+import hashlib
+import json
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+from networks import random_network, saved
+
+from pipeline.project import BIN, Finished, one_class, read_until
+from roadtest.scenes.demo import demo_scene
+
+GOOD = ["log_replay", "run/model_000100"]
+
+
+class Touches:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def contents(folder):
+    return {path: hashlib.sha256(path.read_bytes()).digest() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_bad_checkpoints_are_named_and_picked_up_once_whole(tmp_path):
+    project = one_class(tmp_path, scenes=1)
+    run, whole = tmp_path / "experiments/run", project.checkpoint(100).read_bytes()
+    project.write(run / "model_1.pt", whole[: len(whole) // 2])
+    saved(torch.nn.Linear(3, 3), run / "model_2.pt")
+    saved({"policy.actor_backbone.0.weight": torch.zeros(2, 2)}, run / "model_3.pt")
+    project.write(run / "model_4.pt", pickle.dumps(Touches(tmp_path / "executed")))
+    diverged = random_network()
+    diverged.policy.actor.bias.data[0] = float("nan")
+    saved(diverged, run / "model_5.pt")
+    inputs = contents(run)
+
+    output = project.run().output
+    reasons = project.table("excluded").set_index("policy").reason
+    assert list(reasons.index) == [f"run/model_{k}" for k in range(1, 6)]
+    assert "actor_backbone" in reasons["run/model_3"] and "NaN" in reasons["run/model_5"]
+    assert all(f"model_{k}.pt" in output and f"model_{k}.pt" in reasons.iloc[k - 1] for k in range(1, 6))
+    assert project.policies() == GOOD
+    assert not (tmp_path / "executed").exists() and contents(run) == inputs
+
+    project.write(run / "model_1.pt", whole)
+    assert project.run().did("Driving") == ["run/model_1 in a, shard 0"]
+    assert "run/model_1" in project.policies() and len(project.table("excluded")) == 4
+
+
+def test_checkpoints_that_vanish_or_change_during_a_run_cost_nothing_else(project):
+    vanishing, changing = project.checkpoint(200), project.checkpoint(300)
+    original = vanishing.read_bytes()
+    process = project.start(BIN / "roadtest", "run", "tables", "--cores", 1, start_new_session=True)
+    read_until(process, "Found 4 scenes")
+    os.killpg(process.pid, signal.SIGSTOP)
+    vanishing.unlink()
+    project.checkpoint(300, seed=1)
+    os.killpg(process.pid, signal.SIGCONT)
+    output = process.communicate()[0]
+
+    assert process.returncode == 0, output
+    assert project.policies() == GOOD
+    assert list(project.table("excluded").reason) == [
+        f"{vanishing.relative_to(project.folder)}: it vanished during the run",
+        f"{changing.relative_to(project.folder)}: it changed during the run",
+    ]
+    vanishing.write_bytes(original)
+    project.run()
+    assert project.policies() == [*GOOD, "run/model_000200", "run/model_000300"]
+
+
+def test_bad_scenes_are_named_and_picked_up_once_whole(project):
+    far = demo_scene("lane_change", 5)
+    far["roads"][0]["geometry"][0]["x"] = 1e9
+    project.write("data/a/far.json", json.dumps(far))
+    project.write("data/a/half.json", json.dumps(demo_scene("lane_change", 6))[:5000])
+    for stray in ("notes.txt", ".DS_Store", "._a0.json", "old/a0.json"):
+        project.write(f"data/a/{stray}", "stray")
+    inputs = contents(project.folder / "data")
+
+    assert "far.json" in project.run().output
+    excluded = project.table("excluded")
+    assert list(excluded.scene) == ["far", "half"] and excluded.policy.isna().all()
+    assert all(
+        f"{scene}.json" in reason for scene, reason in zip(excluded.scene, excluded.reason, strict=True)
+    )
+    assert set(project.episodes().scene) == {"a0", "a1", "b0", "b1"}
+    assert contents(project.folder / "data") == inputs
+
+    project.scene("data/a/half.json", seed=6)
+    project.run()
+    assert list(project.table("excluded").scene) == ["far"]
+
+
+def test_a_class_whose_scenes_are_all_excluded_has_n_zero(tmp_path):
+    project = one_class(tmp_path, scenes=0)
+    scene = demo_scene("lane_change", 0)
+    car = scene["objects"][scene["metadata"]["sdc_track_index"]]
+    car["goalPosition"] = car["position"][0]
+    project.write("data/a/parked.json", json.dumps(scene))
+    project.run("all")
+    assert set(project.table("summary").n) == {0}
+    assert "goal" in project.table("excluded").reason.item()
+    assert (project.results / "report/index.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({}, "does not exist"),
+        ({"notes.txt": ""}, "holds no .json scene"),
+        ({"x.json": "[]"}, "no readable scene"),
+    ],
+)
+def test_a_class_with_nothing_to_read_stops_the_run_with_one_sentence(tmp_path, files, cause):
+    project = one_class(tmp_path, scenes=0)
+    for name, content in files.items():
+        project.write(f"data/a/{name}", content)
+    refusal = project.attempt().refusal
+    assert "data/a of class a" in refusal and cause in refusal
+
+
+def test_scenes_are_never_overwritten_by_maps(tmp_path):
+    project = one_class(tmp_path, scenes=0)
+    project.scene("results/maps/a/mine.json")
+    project.set(classes=[{"name": "a", "scenes": "results/maps/a"}])
+    assert "also where maps would be written" in project.attempt().refusal
+
+
+def test_the_same_command_resumes_after_a_kill_and_keeps_finished_work(project):
+    expected = project.episodes()
+    shutil.rmtree(project.results)
+    process = project.start(BIN / "roadtest", "run", "tables", "--cores", 1, start_new_session=True)
+    killed = Finished(-9, read_until(process, "Driving run/model_000100 in"))
+    killed.output += read_until(process, "Driving")
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+
+    resumed = project.run()
+    assert resumed.did("Reading") == resumed.did("Loading") == []
+    assert 0 < len(resumed.did("Driving")) <= 5 - len(killed.did("Driving"))
+    pd.testing.assert_frame_equal(project.episodes(), expected)
+    assert not list(project.results.rglob("*.part"))
+
+
+def test_a_second_run_in_the_same_results_is_refused(project):
+    project.checkpoint(200)
+    first = project.start(BIN / "roadtest", "run", "tables", "--cores", 1, start_new_session=True)
+    read_until(first, "Driving")
+    os.killpg(first.pid, signal.SIGSTOP)
+    try:
+        assert "Another run is at work" in project.attempt().refusal
+    finally:
+        os.killpg(first.pid, signal.SIGCONT)
+    output = first.communicate()[0]
+    assert first.returncode == 0, output
+    assert project.policies() == [*GOOD, "run/model_000200"]
+
+
+def test_the_same_command_resumes_after_a_full_disk(tmp_path):
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("a small disk of the test's own takes root")
+    project = one_class(tmp_path, scenes=2, baselines=["log_replay", "constant_velocity"])
+    project.checkpoint(100)
+    script = """
+        mkdir results && mount -t tmpfs -o size=8m none results
+        "$0" run maps --cores 1 >/dev/null 2>&1
+        head -c 100000 /dev/zero >results/room; cat /dev/zero >results/filler 2>/dev/null; rm results/room
+        "$0" run tables --cores 1 >full.log 2>&1; echo $? >full.status
+        rm results/filler
+        "$0" run tables --cores 1 && cp -r results kept
+    """
+    resumed = project.call("unshare", "--mount", "bash", "-c", script, BIN / "roadtest")
+    full = Finished(int((tmp_path / "full.status").read_text()), (tmp_path / "full.log").read_text())
+    assert full.status != 0 and "No space left on device" in full.output
+    assert resumed.status == 0, resumed.output
+    assert resumed.did("Reading") == []
+    assert len(pd.read_parquet(tmp_path / "kept/tables/episodes.parquet")) == 6
+    assert not list((tmp_path / "kept").rglob("*.part"))
+
+
+def test_a_failed_video_costs_nothing_else(project):
+    project.set(render={"maps": 1, "width": 320, "height": 180})
+    project.environment["IMAGEIO_FFMPEG_EXE"] = shutil.which("false")
+    assert "No video of run/model_000100" in project.run("all").output
+    assert project.videos() == [] and (project.results / "report/index.html").exists()
+    del project.environment["IMAGEIO_FFMPEG_EXE"]
+    assert {job.split()[0] for job in project.run("all").jobs} == {"Rendering"}
+    assert len(project.videos()) == 2
