@@ -1,0 +1,1 @@
+"""Speed and memory beside their yardsticks: `python -m benchmarks [ROW…]`. See docs/performance.md."""

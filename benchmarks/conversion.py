@@ -1,0 +1,24 @@
+"""From JSON files to .bin maps, against Python's own parser."""
+
+import json
+from collections.abc import Iterator
+
+from benchmarks.figures import Figure, least_seconds
+from benchmarks.workloads import Workload
+from roadtest import Scene
+
+REPEATS = 10
+
+
+def measure(work: Workload) -> Iterator[Figure]:
+    def convert() -> None:
+        for path in work.five:
+            Scene.load(path).save(work.folder / "converted.bin")
+
+    def parse() -> None:
+        for path in work.five:
+            with path.open(encoding="utf-8") as file:
+                json.load(file)
+
+    seconds, yardstick = least_seconds(convert, REPEATS), least_seconds(parse, REPEATS)
+    yield Figure("Conversion", seconds / yardstick, "× json.load", 0.55, f"{5 / seconds:,.0f} scenes/s")

@@ -1,0 +1,26 @@
+"""Y: PufferDrive's network in plain eager torch, on one core."""
+
+import functools
+
+import torch
+
+from benchmarks.figures import least_seconds
+from roadtest.engine.rules import Rules
+from roadtest.policies.reference import ReferenceNetwork
+
+Y_AGENT_STEPS, BATCH = 46_000, 64
+
+
+@functools.cache
+def y_seconds() -> float:
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    network, observations = ReferenceNetwork().eval(), torch.rand(BATCH, Rules().observation_size)
+
+    @torch.inference_mode()
+    def run() -> None:
+        state = torch.zeros(BATCH, 2 * network.cell.hidden_size)
+        for _ in range(round(Y_AGENT_STEPS / BATCH)):
+            _, _, state = network(observations, state)
+
+    return least_seconds(run)
