@@ -163,6 +163,7 @@ AGENT = record(
     discomfort_sum="i4",
     progress_sum="f4",
     speed_sum="f4",
+    path_length="f4",  # under the jerk model; under the classic one it is speed_sum * dt
     clean_distance="f4",
     leg_length="f4",
     leg_start=("f4", 3),

@@ -68,6 +68,7 @@ static inline void move_jerk(Actor *actor, Agent *agent, const Rules *rules, flo
     agent->jolted = MAX(fabsf(a_long - agent->a_long), fabsf(a_lat - agent->a_lat)) / dt > 5;
     agent->a_long = a_long, agent->a_lat = a_lat;
     agent->leg_length += fabsf(distance);
+    agent->path_length += fabsf(distance);
 }
 
 /* drive-3.0: take the mean height of the nearby segments that are closest in height. */

@@ -99,7 +99,8 @@ static inline void shape_rewards(const Rules *rules, Agent *agent, float moving,
     agent->discomfort_sum += discomfort;
     agent->progress_sum += progress;
     agent->speed_sum += moving;
-    if (agent->contact == NO_CONTACT) agent->clean_distance = agent->speed_sum * dt;
+    if (agent->contact == NO_CONTACT)
+        agent->clean_distance = rules->jerk ? agent->path_length : agent->speed_sum * dt;
     if (!rules->conditioning) return;
     float heading_term = 0.0025f * (1 - 2 * acosf(cos) / PI);
     float against = MIN(cos, 0) + rules->vel_align * MIN(cos * speed, 0);

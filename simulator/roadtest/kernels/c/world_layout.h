@@ -155,6 +155,7 @@ typedef struct {
     int32_t discomfort_sum;
     float progress_sum;
     float speed_sum;
+    float path_length;
     float clean_distance;
     float leg_length;
     float leg_start[3];
@@ -165,7 +166,7 @@ typedef struct {
     float partner_coverage_sum;
 } Agent;
 ARRAY(AgentArray, Agent);
-_Static_assert(sizeof(Agent) == 176, "Agent");
+_Static_assert(sizeof(Agent) == 180, "Agent");
 typedef struct {
     float x;
     float y;

@@ -86,6 +86,7 @@ def move_jerk(actor: Record, agent: Record, rules: Record, along: float, across:
     agent.jolted = max(abs(a_long - agent.a_long), abs(a_lat - agent.a_lat)) / dt > 5
     agent.a_long, agent.a_lat = a_long, a_lat
     agent.leg_length += abs(distance)
+    agent.path_length += abs(distance)
 
 
 @jit

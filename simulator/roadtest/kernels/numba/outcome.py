@@ -116,7 +116,7 @@ def shape_rewards(rules: Record, agent: Record, moving: float, signed: float) ->
     agent.progress_sum += progress
     agent.speed_sum += moving
     if agent.contact == NO_CONTACT:
-        agent.clean_distance = agent.speed_sum * dt
+        agent.clean_distance = agent.path_length if rules.jerk else agent.speed_sum * dt
     if not rules.conditioning:
         return
     heading_term = f32(0.0025) * (f32(1) - f32(2) * math.acos(cos) / PI)
