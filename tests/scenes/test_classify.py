@@ -1,8 +1,11 @@
 """Each rule on both sides of its thresholds. The builders' vehicles are 4 m by 2 m."""
 
 import csv
+import re
 from collections import Counter
+from pathlib import Path
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -21,6 +24,8 @@ from roadtest.scenes.class_rules import (
 )
 from roadtest.scenes.classify import Evidence, classify
 from roadtest.scenes.scene import Scene
+
+PAGE = (Path(__file__).parents[2] / "docs/classes.md").read_text()
 
 
 def among(*others, speed=10):
@@ -193,19 +198,27 @@ def test_an_impossible_threshold_is_refused(setting, cause):
         checked(setting, ClassRules, "class_rules")
 
 
+def test_the_docs_give_every_threshold_with_its_default():
+    listed = re.findall(r"^\| `(\w+)` \| ([\d.]+) \|", PAGE, re.MULTILINE)
+    assert {name: float(default) for name, default in listed} == msgspec.structs.asdict(ClassRules())
+
+
 def test_real_scenes_get_their_model_labels_and_few_more_from_json_and_bin_alike(data, tmp_path):
     with (data / "scenarios/classes.csv").open() as file:
         rows = list(csv.DictReader(file))
-    clear, found, extra = Counter(), Counter(), Counter()
+    given, found, extra, total = Counter(), Counter(), Counter(), Counter()
     for row in rows:
         scene = Scene.load(data / "scenarios" / row["file"])
         scene.save(tmp_path / "map.bin")
         ours, labels = classify(scene), {row["class"], *row["also_shows"].split(";")} & set(CLASSES)
         assert classify(Scene.load(tmp_path / "map.bin")) == ours
         assert labels or not ours, row["file"]
+        given.update((name, row["confidence"]) for name in labels)
+        found.update((name, row["confidence"]) for name in labels & ours.keys())
         extra.update(ours.keys() - labels)
-        if row["confidence"] == "clear":
-            clear.update(labels)
-            found.update(labels & ours.keys())
-    assert all(found[name] >= 0.85 * clear[name] > 0 for name in CLASSES)
-    assert extra == {LEAD_VEHICLE: 5, LANE_CHANGE: 2, OBSTACLES: 2}  # as docs/classes.md reports
+        total.update(ours.keys())
+    assert extra == {LEAD_VEHICLE: 5, LANE_CHANGE: 2, OBSTACLES: 2}
+    for name in CLASSES:
+        assert found[name, "clear"] >= 0.85 * given[name, "clear"] > 0
+        clear, borderline = (f"{found[name, how]} of {given[name, how]}" for how in ("clear", "borderline"))
+        assert f"| `{name}` | {clear} | {borderline} | {extra[name]} | {total[name]} |" in PAGE
