@@ -12,7 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import conversion, evaluation, memory, simulator, video
+from benchmarks import conversion, evaluation, long_run, memory, pipeline, simulator, video
 from benchmarks.figures import Figure
 from benchmarks.workloads import Workload, workloads
 from benchmarks.yardsticks import y_seconds
@@ -25,6 +25,9 @@ ROWS: dict[str, Callable[[Workload], Iterable[Figure]]] = {
     "video": video.measure,
     "memory": memory.measure,
     "c": evaluation.c_against_numba,
+    "cores": pipeline.two_cores,
+    "landing": pipeline.landing,
+    "long-run": long_run.measure,
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 import roadtest
-from pipeline.project import CHECKOUT, one_class
+from pipeline.project import CHECKOUT, Finished, one_class
 
 FIRST, SECOND = "run/model_000100", "run/model_000200"
 TABLES = ["Writing the tables"]
@@ -18,11 +18,11 @@ def shards(policy, *classes):
 
 
 def test_a_run_starts_with_what_it_found_and_ends_with_where_the_results_are(finished):
-    output = finished.first_run.output
+    output = (finished.folder / "first-run.log").read_text()
     assert "Found 4 scenes in 2 classes, 1 checkpoint and 1 other policy, and up to 0 videos." in output
     assert FIRST in output.rpartition("Writing the tables")[2]
     assert "results/tables" in output.rpartition("Writing the tables")[2]
-    assert finished.first_run.did("Driving") == shards("log_replay", "a", "b") + shards(FIRST, "a", "b")
+    assert Finished(0, output).did("Driving") == shards("log_replay", "a", "b") + shards(FIRST, "a", "b")
 
 
 def test_touching_files_or_changing_cores_redoes_nothing(project):

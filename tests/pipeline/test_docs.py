@@ -1,0 +1,69 @@
+"""Every example of the manual runs, beside the demo's results, and every link leads somewhere."""
+
+import re
+import sys
+
+import pytest
+import yaml
+
+from pipeline.project import BIN, CHECKOUT
+from roadtest.pipeline.settings import load_settings
+
+PAGES = [
+    CHECKOUT / "README.md",
+    *sorted(CHECKOUT.glob("docs/*.md")),
+    *sorted(CHECKOUT.glob("[cer]*/README.md")),
+]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(page):
+    lines = "\n".join(blocks(page, "bash")).replace("\\\n", " ").splitlines()
+    return [line for line in lines if line.startswith("roadtest ")]
+
+
+def pages(wanted):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if wanted(page)], ids=lambda page: page.stem
+    )
+
+
+@pages(lambda page: blocks(page, "python"))
+def test_python_examples(page, demo, tmp_path):
+    project = demo.copy(tmp_path / "demo")
+    run = project.call(sys.executable, project.write("example.py", "\n".join(blocks(page, "python"))))
+    assert run.status == 0, run.output
+
+
+@pages(commands)
+def test_commands(page, demo, tmp_path):
+    project = demo.copy(tmp_path / "demo")
+    project.environment["PATH"] = f"{BIN}:{project.environment['PATH']}"
+    for command in commands(page):
+        run = project.call("bash", "-c", command)
+        assert run.status == 0, f"{command}\n{run.output}"
+
+
+@pages(lambda page: blocks(page, "yaml"))
+def test_configs(page):
+    for block in blocks(page, "yaml"):
+        assert load_settings(yaml.safe_load(block))
+
+
+@pages(lambda page: True)
+def test_links(page):
+    text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], anchor
+
+
+def test_the_readme_lists_every_page():
+    readme = (CHECKOUT / "README.md").read_text()
+    assert [page.name for page in CHECKOUT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
