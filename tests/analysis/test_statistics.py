@@ -85,7 +85,7 @@ def test_a_column_does_not_depend_on_its_neighbours_by_one_bit(random):
 
 def test_one_scene_gives_a_mean_no_interval():
     found = estimate(np.array([[3.0, 1.0], [np.nan, 2.0]]), np.zeros(2, bool))
-    assert found.mean[0] == 3 and np.isnan(found.low[0]) and found.low[1] == 1
+    assert found.mean[0] == 3 and np.isnan(found.low[0]) and found.low[1] < 1
 
 
 def scores(random, size):

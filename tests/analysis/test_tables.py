@@ -47,10 +47,32 @@ def test_a_value_that_does_not_apply_is_not_a_zero(tmp_path):
     shard = episodes(min_ttc=[None, 2.0, 4.0, None], arrival_time=pa.nulls(4, pa.float32()))
     make_results(tmp_path, {checkpoint(1): [shard]}, ["a", "empty"])
     found = row(tmp_path, "summary", behaviour="a", metric="min_ttc")
-    assert (found["n"], found["mean"], found["ci_low"], found["ci_high"]) == (2, 3, 2, 4)
+    assert (found["n"], found["mean"]) == (2, 3)
     for behaviour, metric in [("a", "arrival_time"), ("empty", "min_ttc")]:
         found = row(tmp_path, "summary", behaviour=behaviour, metric=metric)
         assert [found[name] for name in ("n", "mean", "ci_low", "ci_high", "median")] == [0, *[None] * 4]
+
+
+def test_two_scenes_get_students_interval_within_the_metrics_range(tmp_path):
+    make_results(tmp_path, {checkpoint(1): [episodes(min_ttc=[2.0, 4.0], episode_return=[2.0, 4.0])]})
+    for metric, low in (("min_ttc", 0), ("episode_return", 3 - 12.706)):
+        found = row(tmp_path, "summary", behaviour="a", metric=metric)
+        assert [found["ci_low"], found["ci_high"]] == pytest.approx([low, 3 + 12.706], abs=1e-3)
+
+
+def test_a_share_that_no_scene_has_missed_yet_is_not_certain(tmp_path):
+    shard = episodes(progress=np.ones(50), pd_completion_rate=np.ones(50), pd_goal_attempts=np.ones(50))
+    make_results(tmp_path, {checkpoint(1): [shard]})
+    for metric in ("progress", "pd_completion_rate"):
+        found = row(tmp_path, "summary", behaviour="a", metric=metric)
+        assert [found["ci_low"], found["ci_high"]] == pytest.approx([1 - 0.0713, 1], abs=5e-5)
+
+
+def test_a_completion_rate_above_one_stays_inside_its_interval(tmp_path):
+    shard = episodes(pd_completion_rate=[2.0, 2.0, 1.0], pd_goal_attempts=np.ones(3))
+    make_results(tmp_path, {checkpoint(1): [shard]})
+    found = row(tmp_path, "summary", behaviour="a", metric="pd_completion_rate")
+    assert 0 < found["ci_low"] < 5 / 3 < found["ci_high"]
 
 
 def test_the_worst_5_percent_is_at_the_bad_end(tmp_path):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from roadtest.analysis.comparisons import gated_metrics
 from roadtest.analysis.intervals import estimate, weighted_mean
 from roadtest.analysis.names import runs
-from roadtest.analysis.scene_values import floats, in_class, is_bounded
+from roadtest.analysis.scene_values import floats, in_class, is_bounded, within_range
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
 from roadtest.analysis.storage import SCENES, load
 from roadtest.evaluation.catalogue import METRICS
@@ -50,7 +50,7 @@ def _best(values: dict[PolicyInfo, pa.Table], settings: Compare) -> dict[str, An
         return None
     # Candidates are newest first, so a tie goes to the later checkpoint.
     winner = int(np.nanargmax(means if METRICS[metric].better == "higher" else -means))
-    reported = estimate(scores[held_out][:, [winner]], is_bounded([metric]))
+    reported = within_range(estimate(scores[held_out][:, [winner]], is_bounded([metric])), [metric])
     return {
         "policy": candidates[winner].policy,
         "checkpoint_step": candidates[winner].checkpoint_step,

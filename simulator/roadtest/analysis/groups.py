@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from roadtest.analysis.intervals import across_seeds, weighted_mean
 from roadtest.analysis.names import runs
-from roadtest.analysis.scene_values import floats, is_bounded
+from roadtest.analysis.scene_values import floats, within_range
 from roadtest.analysis.settings import PolicyInfo
 
 Steps = dict[int, list[PolicyInfo]]
@@ -52,10 +52,10 @@ def _across(summaries: list[pa.Table]) -> Iterator[dict[str, Any]]:
             row[[places[key] for key in own]] = floats(table, column)
         return values
 
-    found, human = across_seeds(stacked("mean")), weighted_mean(stacked("human_mean"))[1]
+    found = within_range(across_seeds(stacked("mean")), [metric for _, metric in places])
+    human = weighted_mean(stacked("human_mean"))[1]
     scenes = np.nanmin(stacked("n"), axis=0).astype(int)
-    bounded = is_bounded(metric for _, metric in places)
-    low, high = (np.where(bounded, end.clip(0, 1), end) for end in (found.low, found.high))
     for (behaviour, metric), i in places.items():
         row = {"behaviour": behaviour, "metric": metric, "seeds": found.n[i], "n": scenes[i]}
-        yield row | {"mean": found.mean[i], "ci_low": low[i], "ci_high": high[i], "human_mean": human[i]}
+        row |= {"mean": found.mean[i], "ci_low": found.low[i], "ci_high": found.high[i]}
+        yield row | {"human_mean": human[i]}

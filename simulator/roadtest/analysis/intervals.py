@@ -25,20 +25,22 @@ class Estimates(NamedTuple):
 
 
 def estimate(values: np.ndarray, bounded: np.ndarray, weights: np.ndarray | None = None) -> Estimates:
-    """Each column's mean and interval. `bounded` marks the rates and scores, which lie in [0, 1]."""
+    """Each column's mean and interval. `bounded` marks the rates and shares, which lie in [0, 1]."""
     n, mean = weighted_mean(values, weights)
+    bounded = bounded & ~(values > 1).any(axis=0)  # drive-3.0 can reach one goal twice
     binary = (np.isnan(values) | (values == 0) | (values == 1)).all(axis=0)
     resampled = ~(bounded & (binary | (n * np.minimum(mean, 1 - mean) < FEW_EVENTS)))
     low, high = wilson(mean, n)
     low[resampled], high[resampled] = mean_interval(
         values[:, resampled], None if weights is None else weights[:, resampled]
     )
-    return Estimates(n, mean, *(np.where(bounded, end.clip(0, 1), end) for end in (low, high)))
+    return Estimates(n, mean, low, high)
 
 
 def estimate_change(differences: np.ndarray, bounded: np.ndarray) -> Estimates:
     """Each column's mean paired difference, and its interval."""
     n, mean = weighted_mean(differences)
+    bounded = bounded & ~(np.abs(differences) > 1).any(axis=0)
     resampled = ~(bounded & ((np.abs(differences) > 0).sum(axis=0) < FEW_EVENTS))
     # Bonett and Price's interval: as if one more scene had broken, and one more been fixed.
     centre = np.where(n > 0, np.nansum(differences, axis=0) / (n + 2), np.nan)
@@ -67,7 +69,10 @@ def wilson(rate: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @np.errstate(invalid="ignore", divide="ignore")
 def mean_interval(values: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """A cluster bootstrap of each column's mean: a ratio of sums within each draw of whole scenes."""
+    """Student's interval for each column's mean, widened to hold a bootstrap's that draws whole scenes.
+
+    The bootstrap follows a skew, but cannot reach past the values that it has, which a few scenes need.
+    """
     n, mean = weighted_mean(values, weights)
     if not (n > 1).any():
         return np.full(len(n), np.nan), np.full(len(n), np.nan)
@@ -75,8 +80,8 @@ def mean_interval(values: np.ndarray, weights: np.ndarray | None = None) -> tupl
     residuals = np.nan_to_num(values - mean) * weights
     # Plain percentiles are too narrow for a few scenes. Student's t says by how much to widen them.
     width = special.stdtrit(n - 1, 0.975) * np.sqrt(n / (n - 1))
+    reach = width * np.sqrt(np.asfortranarray(residuals**2).sum(axis=0)) / weights.sum(axis=0)
     if len(values) > LARGEST_RESAMPLED:
-        reach = width * np.sqrt(np.asfortranarray(residuals**2).sum(axis=0)) / weights.sum(axis=0)
         return mean - reach, mean + reach
     uneven = (weights != 1).any(axis=0)
     sums = exact_product(_scene_counts(len(values)), np.hstack([residuals, weights[:, uneven]]))
@@ -85,8 +90,8 @@ def mean_interval(values: np.ndarray, weights: np.ndarray | None = None) -> tupl
     shifts = np.sort((sums[:, : len(n)] / totals).T)  # a draw with no value is NaN, and sorts last
     last = np.maximum((totals > 0).sum(axis=0) - 1, 0)
     tail = np.rint(np.nan_to_num(special.ndtr(-width)) * last).astype(int)
-    columns, centre = np.arange(len(n)), np.where(n > 1, mean, np.nan)
-    return centre + shifts[columns, tail].clip(max=0), centre + shifts[columns, last - tail].clip(min=0)
+    below, above = (shifts[np.arange(len(n)), place] for place in (tail, last - tail))
+    return mean + np.minimum(below, -reach), mean + np.maximum(above, reach)
 
 
 def quantile(values: np.ndarray, share: float) -> tuple[float, float, float]:

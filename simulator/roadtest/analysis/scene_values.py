@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roadtest.analysis.intervals import Estimates
 from roadtest.analysis.settings import ALL
 from roadtest.evaluation.catalogue import METRICS
 
@@ -14,8 +15,16 @@ IDENTITY = ("behaviour", "scene", "scene_hash", "protocol")
 EPISODE_ORDER = ("behaviour", "scene", "episode", "agent")
 # Metrics that are ratios of sums, each with the column that weighs it.
 WEIGHTS = {"pd_completion_rate": "pd_goal_attempts"}
-# Means in [0, 1] that a crash takes to 0: like a rate, they show no spread until one has been seen.
-SCORES = ("driving_score", "pd_score")
+# Means in [0, 1] that most scenes put at one end: like a rate, they show no spread until one has failed.
+SHARES = (
+    *("driving_score", "progress", "comfort_share", "low_ttc_share", "freezing_share", "obstacles_passed"),
+    *("pd_score", "pd_completion_rate"),
+)
+# No other metric can be negative.
+SIGNED = (
+    *("episode_return", "discounted_return", "value_bias"),
+    *("pd_episode_return", "pd_speed_at_goal", "pd_avg_speed_per_agent"),
+)
 
 
 def scene_values(episodes: pa.Table) -> pa.Table:
@@ -63,7 +72,17 @@ def matrix(table: pa.Table, names: Sequence[str]) -> np.ndarray:
 
 
 def is_bounded(metrics: Iterable[str]) -> np.ndarray:
-    return np.array([METRICS[name].kind == "rate" or name in SCORES for name in metrics], bool)
+    return np.array([METRICS[name].kind == "rate" or name in SHARES for name in metrics], bool)
+
+
+def within_range(found: Estimates, metrics: Sequence[str]) -> Estimates:
+    """The intervals of these metrics' means, without the values that they cannot take."""
+    unsigned = np.array([name not in SIGNED for name in metrics], bool) & (found.mean >= 0)
+    capped = is_bounded(metrics) & (found.mean <= 1)
+    return found._replace(
+        low=np.where(unsigned, found.low.clip(min=0), found.low),
+        high=np.where(capped, found.high.clip(max=1), found.high),
+    )
 
 
 def _numbered(identities: list[tuple]) -> tuple[list[tuple], np.ndarray]:

@@ -30,7 +30,8 @@ def save(path: Path, table: pa.Table) -> None:
 def cheap_encodings(schema: pa.Schema) -> dict[str, Any]:
     """Dictionaries and statistics for measured values take most of the time of writing, and save little."""
     labels = [field.name for field in schema if pa.types.is_string(field.type)]
-    return {"use_dictionary": labels, "write_statistics": labels}
+    lists = [f"{field.name}.list.element" for field in schema if pa.types.is_list(field.type)]
+    return {"use_dictionary": labels + lists, "write_statistics": labels}
 
 
 def table_of(schema: pa.Schema, rows: Iterable[Mapping[str, Any]]) -> pa.Table:

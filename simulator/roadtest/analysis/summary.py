@@ -18,6 +18,7 @@ from roadtest.analysis.scene_values import (
     is_bounded,
     matrix,
     scene_values,
+    within_range,
 )
 from roadtest.analysis.settings import ALL
 from roadtest.analysis.storage import DIGEST_KEY, EPISODES, SCENES, SUMMARY, load, save, table_of
@@ -56,6 +57,7 @@ def _figures(scenes: pa.Table) -> Iterator[dict[str, Any]]:
     for name in WEIGHTS.keys() & metrics:
         weights[:, names.index(name)] = floats(scenes, f"weight_{name}")
     found = estimate(matrix(scenes, names), is_bounded(metrics + with_human), weights)
+    found = within_range(found, metrics + with_human)
     for i, name in enumerate(metrics):
         row = {"metric": name, "n": found.n[i], "mean": found.mean[i]}
         row |= {"ci_low": found.low[i], "ci_high": found.high[i]}
