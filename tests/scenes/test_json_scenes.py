@@ -94,7 +94,7 @@ def test_thinning_matches_an_obvious_version(backend, dialect, span, z):
 
 
 def test_a_known_word_decides_the_kind_of_a_road_and_otherwise_its_code():
-    cases = [("road_line", 19), ("road_line", None), ("Crosswalk", 2), ("stop_sign", None), ("lane", 15)]
+    cases = [("road_line", 19), ("road_line", None), ("Crosswalk ", 2), ("stop_sign", None), ("lane", 15)]
     cases += [("other", 15), ("other", 7), ("other", 142), (None, 4)]
     scene = read(document(roads=[road([(0, 0)], word, map_element_id=code) for word, code in cases]))
     assert scene.roads["kind"].tolist() == [LINE, LINE, CROSSWALK, STOP_SIGN, LANE, EDGE, LINE, 142, LANE]
@@ -152,6 +152,8 @@ def test_short_logs_are_padded_and_long_ones_are_cut_with_a_note():
         ({"heading": [0.7] * 50}, "lack a position or heading"),
         ({"goalPosition": None}, "without a goalPosition"),
         ({"velocity": []}, "without a velocity"),
+        ({"valid": []}, "fewer `valid` flags"),
+        ({"width": 0}, "without a length or a width"),
         ({"type": "other"}, "replayed as vehicles"),
     ],
 )

@@ -3,15 +3,18 @@
 import logging
 import operator
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 from msgspec import Meta
 
 from roadtest.checking import checked
+from roadtest.engine.dialects import DRIVE_2
 from roadtest.engine.drive import library_rules
 from roadtest.engine.settings import Protocol, Traffic
 from roadtest.errors import SceneError
@@ -72,10 +75,12 @@ def evaluate(
     labels, excluded = Labels(loaded.name, behaviour), dict[str, str]()
     writer = nullcontext() if transitions is None else transition_writer(Path(transitions), labels)
     with using_backend(backend), naming(loaded.name), writer as store:
-        read = _read(scenes, excluded, heading_unit=heading_unit, dialect=loaded.interface.dialect)
+        judged_on: MutableMapping[Scene, Scene] = WeakKeyDictionary()
+        read = _read(scenes, excluded, judged_on, heading_unit, loaded.interface.dialect)
         tables = []
         for wave in drive(read, loaded, rules, options, excluded.__setitem__):
-            tables.append(episode_rows(wave.rollouts, wave.verdicts, labels, rules, thresholds, {}))
+            rollouts = replace(wave.rollouts, scenes=[judged_on.get(s, s) for s in wave.rollouts.scenes])
+            tables.append(episode_rows(rollouts, wave.verdicts, labels, rules, thresholds, {}))
             if store:
                 store(wave)
         tables = tables or [episode_rows(Rollouts.empty(), {}, labels, rules, thresholds, {})]
@@ -86,7 +91,14 @@ def evaluate(
     return rows
 
 
-def _read(sources: Source | Iterable[Source], excluded: dict[str, str], **options: Any) -> Iterator[Scene]:
+def _read(
+    sources: Source | Iterable[Source],
+    excluded: dict[str, str],
+    judged_on: MutableMapping[Scene, Scene],
+    heading_unit: HeadingUnit,
+    dialect: str,
+) -> Iterator[Scene]:
+    """Every policy is judged on the same roads, so a scene thinned for another dialect gets a twin."""
     owners: dict[str, Path] = {}
     for source in [sources] if isinstance(sources, Scene | str | os.PathLike) else sources:
         if isinstance(source, Scene):
@@ -105,6 +117,9 @@ def _read(sources: Source | Iterable[Source], excluded: dict[str, str], **option
                 )
             owners[name] = file
             try:
-                yield read_scene(file, name=name, **options)
+                scene = read_scene(file, name=name, heading_unit=heading_unit, dialect=dialect)
+                if dialect != DRIVE_2 and file.suffix.lower() == ".json":
+                    judged_on[scene] = read_scene(file, name=name, heading_unit=heading_unit)
+                yield scene
             except SceneError as error:
                 excluded[name] = str(error)

@@ -64,7 +64,7 @@ def _objects(bodies: list[schema.Object], notes: list[str]) -> np.ndarray:
         objects[letter] = _frames([place[axis] for place in places])
         objects[f"v{letter}"] = _frames([pace[axis] for pace in paces])
 
-    if unclassified := [i for i, body in enumerate(bodies) if str(body.type).lower() in _UNCLASSIFIED]:
+    if unclassified := [i for i, body in enumerate(bodies) if _word(body.type) in _UNCLASSIFIED]:
         objects["expert"][unclassified] = 1
         notes.append(f"objects of type other or unset ({len(unclassified)}) are replayed as vehicles")
     if (longest := max((len(body.valid) for body in bodies), default=0)) > LOG_FRAMES:
@@ -74,16 +74,24 @@ def _objects(bodies: list[schema.Object], notes: list[str]) -> np.ndarray:
         notes.append(f"objects with valid frames that lack a position or heading ({short}) get zeros there")
     if still := sum(not vx and len(x) > 1 for (x, _, _), (vx, _, _) in zip(places, paces, strict=True)):
         notes.append(f"objects without a velocity ({still}) get a speed of zero")
+    if unseen := sum(len(body.valid) < min(len(body.heading), LOG_FRAMES) for body in bodies):
+        notes.append(f"objects with fewer `valid` flags than frames ({unseen}) are absent from the rest")
+    if flat := np.count_nonzero(objects["valid"].any(axis=1) & (objects["length"] * objects["width"] == 0)):
+        notes.append(f"objects without a length or a width ({flat}) get zero for it")
     if aimless := sum(body.goal is None for body in bodies):
         notes.append(f"objects without a goalPosition ({aimless}) get the origin as their goal")
     return objects
 
 
+def _word(kind: str | int | None) -> str:
+    return str(kind).strip().lower()
+
+
 def _object_kind(index: int, word: str | int) -> int:
-    kind = OBJECT_KINDS.get(word.lower()) if isinstance(word, str) else word
+    kind = OBJECT_KINDS.get(_word(word)) if isinstance(word, str) else word
     if kind is not None and maps.VEHICLE <= kind <= maps.CYCLIST:
         return kind
-    if str(word).lower() in _UNCLASSIFIED:
+    if _word(word) in _UNCLASSIFIED:
         return maps.VEHICLE
     raise SceneError(f"object {index} has the type {word!r:.40}, not {', '.join(OBJECT_KINDS)} or other")
 
@@ -149,7 +157,7 @@ def _roads(elements: list[schema.Road], dialect: str, notes: list[str]) -> tuple
     counts = np.array([len(road.geometry) for road in elements], np.int32)
     check_count(counts.sum(), "road points")
     roads = _records(elements, maps.ROAD)
-    words = [str(road.type).lower() for road in elements]
+    words = [_word(road.type) for road in elements]
     codes = [road.map_element_id or 0 for road in elements]
     roads["kind"] = [
         ROAD_KINDS.get(word) or _KIND_OF_CODE.get(code, code) for word, code in zip(words, codes, strict=True)
