@@ -1,4 +1,4 @@
-"""A project of 10,000 scenes and 100 checkpoints. One checkpoint is driven; the others get its rows, shuffled."""
+"""10,000 scenes and 100 checkpoints. One checkpoint is driven; the others get its rows, shuffled."""
 
 import shutil
 from collections.abc import Iterator

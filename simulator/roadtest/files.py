@@ -31,7 +31,7 @@ def write_whole(path: Path, content: bytes | str) -> None:
 
 
 def file_name(name: str) -> str:
-    """One path component for `name`: itself, with ~XX for what a shell, Snakemake or SLURM would interpret."""
+    """One path component for `name`: itself, with ~XX for what a shell, Snakemake or SLURM would act on."""
     safe = re.sub(
         r"[^\w .@+=()\[\]-]|^[. -]|[. ]$",
         lambda match: "".join(f"~{byte:02X}" for byte in os.fsencode(match[0])),

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pandas as pd
 import yaml
-from networks import random_network, saved
 
+from networks import random_network, saved
 from roadtest.scenes.demo import demo_scene
 
 CHECKOUT = Path(__file__).parents[2]

@@ -12,8 +12,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
-from networks import random_network, saved
 
+from networks import random_network, saved
 from pipeline.project import BIN, Finished, one_class, read_until
 from roadtest.scenes.demo import demo_scene
 

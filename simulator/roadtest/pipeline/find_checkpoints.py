@@ -65,9 +65,8 @@ def find_checkpoints(entries: Sequence[CheckpointEntry], say: Callable[[str], No
             found[checkpoint.name] = checkpoint
     for run, members in by_run(found.values()).items():
         if len(folders := {Path(member.path).parent.resolve() for member in members}) > 1:
-            say(
-                f"{' and '.join(sorted(map(str, folders)))} count as one run, {run}. A `name` would part them."
-            )
+            both = " and ".join(sorted(map(str, folders)))
+            say(f"{both} count as one run, {run}. A `name` would part them.")
     return list(found.values())
 
 
@@ -78,7 +77,7 @@ def _named(path: Path, entry: CheckpointEntry, steps_per_epoch: float | None) ->
         run = entry.name or run_name(path)
         name = f"{run}/{path.stem}"
     if re.search("[\ud800-\udfff]", str(path.absolute())):
-        raise SettingsError(f"The path of the checkpoint {ascii(str(path))} is not UTF-8 text. Rename it.")
+        raise SettingsError(f"The path of the checkpoint {str(path)!a} is not UTF-8 text. Rename it.")
     return Checkpoint(
         name=name,
         run=run,

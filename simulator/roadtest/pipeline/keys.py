@@ -1,4 +1,4 @@
-"""Each job's key: a digest of all that its result depends on. Snakemake redoes a job whose key has changed."""
+"""Each job's key: a digest of all that its result depends on. Snakemake redoes a job whose key changed."""
 
 from functools import cached_property
 from pathlib import Path

@@ -1,5 +1,6 @@
 """Starting Snakemake on our workflow, from a checkout or from an installed package."""
 
+import itertools
 import os
 import signal
 import subprocess
@@ -38,7 +39,7 @@ def run_snakemake(arguments: Sequence[str], environment: Mapping[str, str] | Non
 def _completed(arguments: Sequence[str]) -> list[str]:
     """Find our profiles by name, and take the working directory's roadtest.yaml if no config is named."""
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    following = dict(zip(words, words[1:], strict=False))
+    following = dict(itertools.pairwise(words))
     if (profile := following.get("--profile")) and not Path(profile).exists():
         ours = workflow_folder() / "profiles" / Path(profile).name
         words[words.index("--profile") + 1] = str(ours) if ours.is_dir() else profile

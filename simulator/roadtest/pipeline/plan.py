@@ -86,8 +86,8 @@ class Candidate:
 class Sorted(msgspec.Struct):
     """What classifying found: for each scene, its classes with their evidence, or why it has none."""
 
-    classes: dict[str, dict[str, Any]] = {}  # noqa: RUF012 (msgspec copies it)
-    unreadable: dict[str, str] = {}  # noqa: RUF012
+    classes: dict[str, dict[str, Any]] = {}
+    unreadable: dict[str, str] = {}
 
 
 @dataclass(frozen=True)

@@ -145,7 +145,7 @@ class Planner:
 
 
 def _snakemake_identity() -> str:
-    """Snakemake remembers job keys in .snakemake. With another such folder, nothing is known to be current."""
+    """Snakemake remembers job keys in .snakemake. With a new such folder, nothing is known to be current."""
     path = Path(".snakemake", "roadtest-identity")
     if not path.exists():
         keep_text(path, uuid.uuid4().hex)

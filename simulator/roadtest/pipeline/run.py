@@ -38,7 +38,7 @@ class Run:
     def __init__(
         self, config: Mapping[str, Any], workflow: Any, await_classes: Callable[[str], object]
     ) -> None:
-        """A cluster job parses the Snakefile again. It must see the main process's plan, not today's files."""
+        """A cluster job parses the Snakefile again. It takes the main process's plan, not today's files."""
         self._folder, self._main = Path(workflow.basedir), workflow.is_main_process
         self._conda = any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method)
         with plain_errors():

@@ -52,7 +52,7 @@ class CheckpointEntry(_Driver, frozen=True, kw_only=True):
 class PolicyEntry(_Driver, frozen=True, kw_only=True):
     name: Text
     target: Annotated[str, Meta(pattern=r".:\w+$")] = field(name="class")
-    arguments: dict[str, Any] = {}  # noqa: RUF012 (msgspec copies it)
+    arguments: dict[str, Any] = {}
 
 
 class Select(_Section, frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""Taking over the scores that were made while driving, if they are still current. This needs no heavy import."""
+"""Taking over the scores that were made while driving, if still current. This needs no heavy import."""
 
 from roadtest.files import write_whole
 from roadtest.pipeline.keys import Keys
