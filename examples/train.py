@@ -1,7 +1,7 @@
 """Train the demo's three checkpoints: python examples/train.py FOLDER
 
 A small PufferDrive network learns to imitate an expert that can read the whole log. In each round the network
-drives and the expert says what it should have done (DAgger). This takes about ten minutes on one core.
+drives and the expert says what it should have done (DAgger). This takes about three minutes on one core.
 """
 
 import argparse
@@ -25,6 +25,7 @@ from roadtest.scenes.reading import scene_from_json
 FIRST_SEED = 1_000_000  # far from the seeds of the scenes that the demo is scored on
 WIDTH, HIDDEN = 64, 96
 SCENES_PER_ROUND, UPDATES_PER_ROUND, BATCH, MEMORY = 100, 400, 128, 100_000
+UPDATES_PER_EPOCH = 80  # PufferDrive numbers its checkpoints by epoch
 LEARNING_RATE, GAMMA = 3e-3, 0.98
 ACTIONS = torch.tensor(CONTROLS["classic"])  # (91, 2): acceleration and steering
 
@@ -165,7 +166,7 @@ def train(folder: Path, scenes_per_class: int, saves: list[int]) -> None:
     scenes = [scene_from_json(msgspec.json.encode(document), document["name"]) for document in documents]
     experts = {scene: Expert(scene) for scene in scenes}
 
-    network, updates = Student(width=WIDTH, hidden=HIDDEN), max(saves)
+    network, updates = Student(width=WIDTH, hidden=HIDDEN), max(saves) * UPDATES_PER_EPOCH
     optimiser = torch.optim.AdamW(network.parameters(), LEARNING_RATE, weight_decay=0.02, fused=True)
     memory: list[Tensor] = []
     for update in range(updates):
@@ -185,14 +186,15 @@ def train(folder: Path, scenes_per_class: int, saves: list[int]) -> None:
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
         optimiser.step()
-        if update + 1 in saves:
-            save(network, folder / f"model_puffer_drive_{update + 1:06}.pt")
+        epoch, into_next = divmod(update + 1, UPDATES_PER_EPOCH)
+        if epoch in saves and not into_next:
+            save(network, folder / f"model_puffer_drive_{epoch:06}.pt")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the checkpoints go")
     parser.add_argument("--scenes", type=int, default=300, help="training scenes for each class")
-    parser.add_argument("--save-at", type=int, nargs="+", default=[100, 2000, 30000], help="update numbers")
+    parser.add_argument("--save-at", type=int, nargs="+", default=[5, 15, 40], help="the epochs to keep")
     arguments = parser.parse_args()
     train(arguments.folder, arguments.scenes, arguments.save_at)

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from roadtest.errors import SettingsError
 from roadtest.scenes.class_rules import CLASSES
 from roadtest.scenes.classify import classify
 from roadtest.scenes.demo import demo_scene, write_demo_scenes
+
+CHECKPOINTS = sorted((Path(__file__).parents[2] / "examples/checkpoints/demo").iterdir())
 
 
 @pytest.fixture(scope="module")
@@ -82,3 +85,14 @@ def test_the_human_drives_cleanly_and_coasting_does_not(scenes, kind):
     assert not human[["collided", "offroad", "wrong_way"]].any(axis=None)
     assert human["comfortable"].mean() > 0.9
     assert evaluate(scenes[kind], "constant_velocity")["success"].mean() < 0.25
+
+
+def test_the_checkpoints_are_small_and_get_better_in_every_class(scenes):
+    assert all(path.stat().st_size < 1e6 for path in CHECKPOINTS)
+    goals = []
+    for kind in CLASSES:
+        early, middle, late = (evaluate(scenes[kind], path) for path in CHECKPOINTS)
+        assert early["success"].mean() < middle["success"].mean() < late["success"].mean(), kind
+        assert early["driving_score"].mean() + 0.1 < late["driving_score"].mean(), kind
+        goals.extend(late["goal_reached"])
+    assert np.mean(goals) > 0.8
