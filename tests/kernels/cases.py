@@ -1,0 +1,104 @@
+"""Seeded evaluations that between them reach every kernel. Running one needs neither torch nor numba."""
+
+import functools
+import json
+from typing import NamedTuple
+
+import numpy as np
+
+from builders import mover, scene_of
+from roadtest.engine.dialects import DRIVE_2, INTERFACES, Interface
+from roadtest.engine.rules import Rules
+from roadtest.engine.settings import Env
+from roadtest.evaluation.episodes import Labels, episode_rows
+from roadtest.evaluation.loop import Options, drive
+from roadtest.evaluation.thresholds import Thresholds
+from roadtest.policies.loading import load_policy
+from roadtest.policies.network import Network
+from roadtest.policies.policy import Policy
+from roadtest.scenes.bin_format import decode_map, encode_map
+from roadtest.scenes.class_rules import CLASSES
+from roadtest.scenes.demo import demo_scene
+from roadtest.scenes.reading import scene_from_json
+
+MODES = ["control_sdc_only", "control_vehicles", "control_agents", "control_wosac"]
+COUNT = 4 * len(INTERFACES) + 8
+
+
+class Case(NamedTuple):
+    documents: list[bytes]
+    policy: Policy
+    rules: Rules
+    options: Options
+
+
+@functools.cache
+def document(kind, seed):
+    return json.dumps(demo_scene(kind, seed)).encode()
+
+
+@functools.cache
+def awkward_scenes():
+    """More neighbours than any buffer holds; no roads at all; and a car that leaves the grid."""
+    rng = np.random.default_rng(0)
+    crowd = [mover(*rng.uniform(-30, 30, 2), rng.uniform(0, 3), rng.uniform(-3, 3)) for _ in range(200)]
+    for body in crowd[3:]:
+        body["valid"][0], body["expert"] = 0, 1  # so that few of them are driven
+    return [
+        scene_of([mover(speed=5), *crowd], name="crowd"),
+        scene_of([mover(speed=5), mover(x=20)], roads=[], name="roadless"),
+        scene_of([mover(speed=30, heading=1.5)], name="leaving"),
+    ]
+
+
+def network(interface, seed, **sizes):
+    from networks import random_network
+
+    weights = random_network(interface, seed, **sizes).state_dict()
+    return Network("random", {key: value.numpy() for key, value in weights.items()})
+
+
+def case(number):
+    """Each interface meets each mode and both kinds of protocol; then come the baselines."""
+    rng = np.random.default_rng(number)
+
+    def pick(*choices):
+        return choices[rng.integers(len(choices))]
+
+    turn, place = divmod(number, len(INTERFACES))
+    if turn < len(MODES):
+        interface, full = INTERFACES[place], turn % 2 == 0
+        sizes = {"width": pick(8, 16, 40), "hidden": pick(24, 32, 48), "recurrent": pick(True, True, False)}
+        policy = network(interface, number, **sizes)
+    else:
+        interface, full, policy = Interface(), place < 6, load_policy(["log_replay", "idm"][place % 2])
+    env = {
+        "control_mode": MODES[(turn + place) % len(MODES)],
+        "init_mode": pick("create_all_valid", "create_all_valid", "create_only_controlled"),
+        "init_steps": pick(0, 0, 10),
+        "episode_length": pick(50, 91, 110),
+        "observed_partners": pick(None, None, 1, 128),
+        "observed_road_segments": pick(None, None, 3, 300),
+    }
+    if full:
+        protocol, traffic = "full", pick("replay", "reactive")
+    else:
+        release = interface.dialect == DRIVE_2 and pick(True, False)
+        protocol, traffic = "pufferdrive-release" if release else "pufferdrive", "replay"
+        env |= {f"{event}_behavior": pick(0, 1, 2) for event in ("goal", "collision", "offroad")}
+        env |= {"termination_mode": pick(0, 1)}
+    documents = [document(pick(*CLASSES), pick(0, 1, 2)) for _ in range(2)]
+    rules = Rules(protocol, interface, Env(**env), traffic=traffic)
+    return Case(documents, policy, rules, Options(sample=True, seed=number, keep_observations=True))
+
+
+def run(case):
+    """From JSON, through maps and the loop, to rows. Returns the maps, and each wave with its rows."""
+    dialect = case.rules.interface.dialect
+    maps = [encode_map(scene_from_json(text, "", dialect=dialect), 0) for text in case.documents]
+    scenes = [decode_map(content, str(k)) for k, content in enumerate(maps)] + awkward_scenes()
+    waves = drive(scenes, case.policy, case.rules, case.options, lambda *_: None)
+    labels = Labels("policy", "class")
+    return maps, [
+        (w, episode_rows(w.rollouts, w.verdicts, labels, case.rules, Thresholds(), {})) for w in waves
+    ]

@@ -1,0 +1,57 @@
+"""The C sources: their generated headers, and their memory safety."""
+
+import os
+import pickle
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from kernels import cases
+from roadtest.kernels.c.headers import FOLDER, headers
+
+FLAGS = "-shared -fPIC -std=c11 -O1 -g1 -ffp-contract=off -Wall -Wextra -Werror"
+SANITIZERS = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
+
+
+def test_the_generated_headers_are_current():
+    stored = {path: path.read_text() for path in FOLDER.glob("*_layout.h")}
+    assert stored == headers(), "run `python -m roadtest.kernels.c.headers`"
+
+
+@pytest.fixture(scope="module")
+def sanitized(tmp_path_factory):
+    """A function that runs sanitized.py on a library built with the sanitizers."""
+    try:
+        runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
+    except FileNotFoundError:
+        runtime = ""
+    if not Path(runtime).is_absolute():
+        pytest.skip("gcc with its sanitizers is not installed")
+    library = tmp_path_factory.mktemp("sanitized") / "library.so"
+    command = ["gcc", *FLAGS.split(), *SANITIZERS.split(), *FOLDER.glob("*.c"), "-lm", "-o", library]
+    subprocess.run(command, check=True)
+
+    def run(task, **variables):
+        variables |= {"ROADTEST_C_LIBRARY": library, "LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0"}
+        return subprocess.run(
+            [sys.executable, "-m", "kernels.sanitized", task],
+            cwd=Path(__file__).parents[1],
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+        )
+
+    return run
+
+
+def test_every_kernel_is_clean_under_address_and_undefined_behaviour_sanitizers(sanitized, tmp_path):
+    (tmp_path / "cases").write_bytes(pickle.dumps([cases.case(number) for number in range(cases.COUNT)]))
+    finished = sanitized(tmp_path / "cases")
+    assert (finished.returncode, finished.stderr) == (0, "")
+    assert set(finished.stdout.split()) == set(re.findall(r" rt_(\w+)\(", "".join(headers().values())))
+
+    # The sanitizers were watching: an array that is too short does not get past them.
+    assert "AddressSanitizer: heap-buffer-overflow" in sanitized("overrun").stderr
