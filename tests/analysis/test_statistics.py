@@ -1,15 +1,13 @@
 """Worked values, SciPy as a second opinion, and seeded simulations in which a column is one experiment."""
 
 import numpy as np
-import pyarrow as pa
 import pytest
 from scipy import stats
 
-from roadtest.analysis.comparisons import WORSE, differences, judge
+from analysis.simulations import coverage, coverage_of_a_change, covered, gate_rate
 from roadtest.analysis.intervals import (
     across_seeds,
     estimate,
-    estimate_change,
     exact_product,
     quantile,
     wilson,
@@ -22,10 +20,6 @@ TRIALS = 1500
 @pytest.fixture
 def random():
     return np.random.default_rng(0)
-
-
-def covered(found, truth):
-    return np.mean((found.low <= truth) & (truth <= found.high))
 
 
 def test_wilson_gives_the_worked_values():
@@ -88,45 +82,33 @@ def test_one_scene_gives_a_mean_no_interval():
     assert found.mean[0] == 3 and np.isnan(found.low[0]) and found.low[1] < 1
 
 
-def scores(random, size):
-    """Like driving_score: high, but for a crash in one scene of twenty."""
-    return (random.random(size) > 0.05) * random.uniform(0.8, 1, size)
-
-
 @pytest.mark.parametrize(
-    ("draw", "truth", "bounded", "scenes"),
+    ("population", "scenes"),
     [
-        (lambda random, size: random.random(size) < 0.3, 0.3, True, 34),
-        (lambda random, size: random.random(size) < 0.02, 0.02, True, 200),
-        (lambda random, size: random.binomial(8, random.beta(1, 2, size)) / 8, 1 / 3, True, 100),
-        (lambda random, size: random.normal(size=size), 0, False, 10),
-        (lambda random, size: random.gamma(2, 1, size), 2, False, 100),
-        (
-            lambda random, size: np.where(random.random(size) < 0.7, np.nan, random.normal(size=size)),
-            0,
-            False,
-            99,
-        ),
-        (lambda random, size: random.gamma(2, 1, size), 2, False, 2500),
-        (scores, 0.855, True, 300),
+        ("rate", 34),
+        ("rare", 200),
+        ("eight episodes", 100),
+        ("normal", 3),
+        ("normal", 10),
+        ("skewed", 100),
+        ("mostly null", 99),
+        ("skewed", 2500),
+        ("score", 300),
     ],
-    ids=["rate", "rare", "eight episodes", "few", "skewed", "mostly null", "many", "score"],
 )
-def test_intervals_cover_about_95_percent(random, draw, truth, bounded, scenes):
-    found = estimate(draw(random, (scenes, TRIALS)).astype(float), np.full(TRIALS, bounded))
-    assert 0.925 <= covered(found, truth) <= 0.98
+def test_intervals_cover_about_95_percent(population, scenes):
+    assert 0.925 <= coverage(population, scenes, TRIALS) <= 0.98
 
 
-def test_a_score_is_covered_although_few_scenes_often_show_no_crash(random):
-    assert covered(estimate(scores(random, (20, TRIALS)), np.ones(TRIALS, bool)), 0.855) >= 0.95
+def test_a_score_is_covered_although_few_scenes_often_show_no_crash():
+    assert coverage("score", 20, TRIALS) >= 0.95
 
 
 @pytest.mark.parametrize(
     ("scenes", "broken", "fixed"), [(34, 0.2, 0.05), (100, 0.04, 0.01), (400, 0.1, 0.05)]
 )
-def test_intervals_of_a_change_cover_it(random, scenes, broken, fixed):
-    changes = random.choice([-1.0, 1, 0], (scenes, TRIALS), p=[broken, fixed, 1 - broken - fixed])
-    assert 0.925 <= covered(estimate_change(changes, np.ones(TRIALS, bool)), fixed - broken) <= 0.99
+def test_intervals_of_a_change_cover_it(scenes, broken, fixed):
+    assert 0.925 <= coverage_of_a_change(broken, fixed, scenes, TRIALS) <= 0.99
 
 
 def test_intervals_across_seeds_and_of_quantiles_cover(random):
@@ -137,23 +119,10 @@ def test_intervals_across_seeds_and_of_quantiles_cover(random):
     assert np.isnan(quantile(np.arange(20.0), 0.05)[1])
 
 
-def gate_fires(random, per_class, drop):
-    """For two policies on five classes of scenes that differ in difficulty."""
-    names = np.arange(5 * per_class)
-    ease = random.beta(3, 1, len(names))
-
-    def policy(loss):
-        success = random.random(len(names)) < ease - loss
-        columns = {"scene": names, "key": names, "success": 1.0 * success}
-        columns["driving_score"] = success * random.uniform(0.6, 1, len(names))
-        classes = [*"abcde"] * per_class + ["all"] * len(names)
-        return pa.table({"behaviour": classes} | {name: np.tile(own, 2) for name, own in columns.items()})
-
-    rows = differences(policy(0), policy(drop), "abcde", ["driving_score", "success"])
-    judge(rows, ["driving_score", "success"], tolerance=0)
-    return any(row["verdict"] == WORSE for row in rows)
+def test_the_gate_seldom_fires_between_equal_policies_and_does_on_a_real_drop():
+    assert gate_rate(100, drop=0, trials=200) <= 0.05
+    assert gate_rate(100, drop=0.3, trials=20) >= 0.9
 
 
-def test_the_gate_seldom_fires_between_equal_policies_and_does_on_a_real_drop(random):
-    assert np.mean([gate_fires(random, 20, 0) for _ in range(200)]) <= 0.05
-    assert np.mean([gate_fires(random, 20, 0.3) for _ in range(20)]) >= 0.9
+def test_the_luck_of_seeds_seldom_fires_the_gate_between_equal_groups():
+    assert gate_rate(100, drop=0, trials=40, seeds=3) <= 0.05

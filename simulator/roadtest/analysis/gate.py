@@ -74,7 +74,7 @@ def gate(
     if step is None:
         rows = differences(before[0], after[0], behaviours, gated)
     else:
-        rows = _between_groups(before, after, behaviours, gated)
+        rows = between_groups(before, after, behaviours, gated)
     judge(rows, gated, settings.tolerance)
     table = table_of(schemas.COMPARISONS, ({"old": old, "new": new} | row for row in rows))
     seeds = None if step is None else (len(before), len(after))
@@ -142,7 +142,7 @@ def _unpaired(policies: list[pa.Table], old: str, new: str) -> int:
     return len(reduce(np.union1d, keys)) - common
 
 
-def _between_groups(
+def between_groups(
     old: list[pa.Table], new: list[pa.Table], behaviours: Sequence[str], metrics: Sequence[str]
 ) -> list[Row]:
     """A change between groups must show both across scenes and across seeds: either could be luck."""
