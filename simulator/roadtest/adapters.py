@@ -1,16 +1,21 @@
 """`Drive` as a Gymnasium environment and as a PettingZoo one. They need the `gym` extra."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import gymnasium
 import numpy as np
-import pettingzoo
-from gymnasium import spaces
 
 from roadtest.engine.drive import Drive, TimeStep
 from roadtest.errors import SettingsError
-from roadtest.scenes.scene import Scene
+from roadtest.scenes.sources import Source
+
+try:
+    import gymnasium
+    import pettingzoo
+    from gymnasium import spaces
+except ModuleNotFoundError as error:
+    error.add_note("The adapters need roadtest's gym extra: pip install gymnasium pettingzoo")
+    raise
 
 __all__ = ["GymnasiumEnv", "PettingZooEnv"]
 
@@ -21,7 +26,7 @@ _NEEDS_RESET = "No episode is running: call reset()."
 class GymnasiumEnv(gymnasium.Env):
     """One agent drives the recording car. The keywords are those of `Drive`."""
 
-    def __init__(self, scenes: Scene | Sequence[Scene], **options: Any) -> None:
+    def __init__(self, scenes: Source | Iterable[Source], **options: Any) -> None:
         if options.get("control_mode", "control_sdc_only") != "control_sdc_only":
             raise SettingsError("GymnasiumEnv drives the recording car alone; for more use PettingZooEnv.")
         self.drive = Drive(scenes, **options)
@@ -45,10 +50,13 @@ class GymnasiumEnv(gymnasium.Env):
         return now.observations[0], float(now.rewards[0]), *ended, _info(now, 0)
 
 
+gymnasium.register("roadtest/Drive-v0", entry_point="roadtest.adapters:GymnasiumEnv")
+
+
 class PettingZooEnv(pettingzoo.ParallelEnv):
     """Every controlled agent of one scene at a time, named `agent_<its index in the scene's objects>`."""
 
-    def __init__(self, scenes: Scene | Sequence[Scene], **options: Any) -> None:
+    def __init__(self, scenes: Source | Iterable[Source], **options: Any) -> None:
         self.metadata, self.render_mode = {"name": "roadtest_v0", "render_modes": []}, None
         self.drive = Drive(scenes, **({"control_mode": "control_vehicles"} | options))
         self.possible_agents = _names(np.unique(self.drive.agent_object))

@@ -1,8 +1,8 @@
 """The simulator as a library."""
 
-import copy
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -11,15 +11,17 @@ from numpy.typing import ArrayLike
 
 from roadtest.checking import checked
 from roadtest.engine.actions import controls
+from roadtest.engine.cast import NotDrivable
 from roadtest.engine.dialects import DRIVE_2, DRIVE_3, DialectName, Interface
-from roadtest.engine.rules import Rules
-from roadtest.engine.settings import DEFAULTS, Env, Protocol, Rewards, Traffic, given
+from roadtest.engine.rules import Rules, library_rules
+from roadtest.engine.settings import Env, Protocol, Traffic
 from roadtest.engine.simulator import Simulator
-from roadtest.engine.staging import stage
+from roadtest.engine.staging import Staged, stage
 from roadtest.engine.streams import stream_key
-from roadtest.errors import SettingsError
+from roadtest.errors import SceneError
 from roadtest.kernels.maps import FAR
 from roadtest.scenes.scene import Scene
+from roadtest.scenes.sources import Source, read_sources
 
 
 class TimeStep(NamedTuple):
@@ -45,7 +47,7 @@ class Drive:
 
     def __init__(
         self,
-        scenes: Scene | Sequence[Scene],
+        scenes: Source | Iterable[Source],
         *,
         protocol: Protocol = "full",
         dialect: DialectName = DRIVE_2,
@@ -53,13 +55,13 @@ class Drive:
         rewards: Mapping[str, float] | None = None,
         seed: int = 0,
         threads: int = 1,
+        skip_undrivable: bool = False,
         **env: Any,
     ) -> None:
-        """`env` takes PufferDrive's [env] keys. Raises SceneError for a scene with nothing to drive."""
-        if isinstance(scenes, Scene):
-            scenes = [scenes]
-        if not scenes or not all(isinstance(scene, Scene) for scene in scenes):
-            raise ValueError("A Drive takes one or more Scene objects. Scene.load reads one from a file.")
+        """`scenes` are Scene objects, files or folders. `env` takes PufferDrive's [env] keys.
+
+        A scene that cannot be read or driven raises SceneError, or with `skip_undrivable` goes to `excluded`.
+        """
         settings, later = checked(env, Env, "env"), checked(dialect, DialectName, "dialect") == DRIVE_3
         interface = Interface(
             dialect,
@@ -68,13 +70,13 @@ class Drive:
             later and settings.reward_conditioning != 0,
         )
         rules = library_rules(protocol, interface, env, rewards, traffic)
-        self._names = [scene.name for scene in scenes]
-        staged = [stage(scene, rules) for scene in scenes]
+        staged, self.excluded = _staged(scenes, rules, skip_undrivable)
+        self.names = [item.scene.name for item in staged]
         threads = checked(threads, Annotated[int, Meta(ge=1)], "threads")
-        self._simulator = Simulator(staged, rules, self._keys(seed, range(len(scenes))), threads=threads)
-        self._unread = np.zeros(len(scenes), bool)  # stepped, and not yet received
-        self._turn = np.arange(len(scenes))  # its place in the queue for `recv`, or -1
-        self._turns = len(scenes)
+        self._simulator = Simulator(staged, rules, self._keys(seed, range(len(staged))), threads=threads)
+        self._unread = np.zeros(len(staged), bool)  # stepped, and not yet received
+        self._turn = np.arange(len(staged))  # its place in the queue for `recv`, or -1
+        self._turns = len(staged)
 
         self.observation_size = rules.observation_size
         self.action_count = interface.action_count if interface.action_type == "discrete" else None
@@ -94,9 +96,13 @@ class Drive:
         """Step `scenes` (by default all) with one action for each of their agents, in the same order."""
         simulator, chosen, actions = self._simulator, self._chosen(scenes), np.asarray(actions)
         agents = simulator.agents_of(chosen)
-        if actions.shape[:1] != agents.shape:
+        if actions.ndim == 0:
             raise ValueError(
-                f"Expected {len(agents)} actions, found {len(np.atleast_1d(actions))}: scenes {chosen} "
+                f"Expected a sequence of {len(agents)} actions, found the single value {actions}."
+            )
+        if len(actions) != len(agents):
+            raise ValueError(
+                f"Expected {len(agents)} actions, found {len(actions)}: scenes {chosen} "
                 f"have {self.agent_counts[chosen]} agents."
             )
         if self._unread[chosen].any():
@@ -156,16 +162,19 @@ class Drive:
 
     def copy(self) -> "Drive":
         """An independent Drive in the same state. Maps and logs are shared, so this is cheap."""
-        twin = copy.copy(self)
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
         twin._simulator = self._simulator.copy()
         twin._unread, twin._turn = self._unread.copy(), self._turn.copy()
         return twin
 
+    __copy__ = copy
+
     def _keys(self, seed: int, scenes: Iterable[int]) -> np.ndarray:
-        return np.array([stream_key(operator.index(seed), self._names[k], 0) for k in scenes], np.uint64)
+        return np.array([stream_key(operator.index(seed), self.names[k], 0) for k in scenes], np.uint64)
 
     def _chosen(self, scenes: ArrayLike | None) -> np.ndarray:
-        count = len(self._names)
+        count = len(self.names)
         chosen = np.arange(count) if scenes is None else np.atleast_1d(scenes)
         if chosen.ndim != 1 or (len(chosen) and chosen.dtype.kind not in "iu"):
             raise ValueError(f"Scenes are named by their indices, not by {chosen}.")
@@ -176,25 +185,28 @@ class Drive:
         return chosen.astype(np.int32)
 
 
-def library_rules(
-    protocol: Any,
-    interface: Interface,
-    env: Mapping[str, Any],
-    rewards: Mapping[str, float] | None,
-    traffic: Any,
-) -> Rules:
-    """Rules from a caller's plain arguments. A key that the one policy would not read is an error."""
-    settings = checked(dict(env), Env, "env")
-    unread = [f"env.{key}" for key in given(settings) if key not in DEFAULTS[interface.dialect]]
-    if rewards and interface.dialect == DRIVE_2:
-        unread.append("rewards")
-    if unread:
-        raise SettingsError(f"Setting {unread[0]} has no effect on {interface.dialect}.")
-    coefficients = checked(dict(rewards or {}), Rewards, "rewards")
-    return Rules(
-        checked(protocol, Protocol, "protocol"),
-        interface,
-        settings,
-        coefficients,
-        checked(traffic, Traffic, "traffic"),
-    )
+def _staged(
+    sources: Source | Iterable[Source], rules: Rules, skip: bool
+) -> tuple[list[Staged], dict[str, str]]:
+    """The scenes that can be driven, and the reasons why the others cannot."""
+    staged, excluded = [], {}
+
+    def exclude(name: str, reason: str) -> None:
+        if not skip:
+            raise SceneError(
+                f"{name}: {reason}. With skip_undrivable=True such scenes are left out."
+            ) from None
+        excluded[name] = reason
+
+    def read(file: Path, name: str) -> Scene:
+        return Scene.load(file, name=name, dialect=rules.interface.dialect)
+
+    for scene in read_sources(sources, read, exclude):
+        try:
+            staged.append(stage(scene, rules))
+        except NotDrivable as refusal:
+            exclude(scene.name, refusal.reason)
+    if not staged:
+        first = "".join(f" ({name}: {reason})" for name, reason in list(excluded.items())[:1])
+        raise SceneError(f"A Drive needs at least one scene that can be driven{first}.")
+    return staged, excluded

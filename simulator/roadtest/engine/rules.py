@@ -1,10 +1,12 @@
 """A protocol, a policy's interface and the settings, resolved into one record of choices."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from roadtest.checking import checked
 from roadtest.engine.dialects import COEFFICIENTS, DRIVE_2, DRIVE_3, Interface
 from roadtest.engine.settings import DEFAULTS, SUPERSEDED_BY_FULL, Env, Protocol, Rewards, Traffic, given
 from roadtest.errors import SettingsError
@@ -17,6 +19,13 @@ _FIXED_IN_2 = {
     "observation_window_size": 100.0,
     "stopped_reset_threshold": 0.0,
     "min_goal_speed": 0.0,
+}
+_SUCCESSORS = {
+    "goal_radius": "rewards.goal_radius",
+    "goal_speed": "env.max_goal_speed",
+    "goal_target_distance": "env.min_goal_distance and env.max_goal_distance",
+    "reward_vehicle_collision": "rewards.collision",
+    "reward_offroad_collision": "rewards.offroad",
 }
 
 
@@ -59,6 +68,23 @@ class Rules:
             values["reward_offroad_collision"] = self.rewards.offroad
         return values
 
+    def why_unread(self, key: str) -> str | None:
+        """The circumstance under which `env.<name>` or `rewards.<name>` changes nothing, if it does not."""
+        (section, _, name), interface = key.partition("."), self.interface
+        if interface.dialect == DRIVE_2:
+            return None if section == "env" and name in DEFAULTS[DRIVE_2] else f"on {DRIVE_2}"
+        if section == "env" and name not in DEFAULTS[DRIVE_3]:
+            return f"on {DRIVE_3}, which reads {_SUCCESSORS[name]}"
+        scaling = name.startswith("reward_bound_") or name == "turn_off_normalization"
+        if not interface.reward_conditioning:
+            conditioned = scaling or (section == "rewards" and name != "goal_radius")
+            return "without reward conditioning" if conditioned else None
+        if name in ("reward_vehicle_collision", "reward_offroad_collision"):
+            return f"with reward conditioning, which reads {_SUCCESSORS[name]}"
+        if name.startswith("reward_bound_") and self.values["turn_off_normalization"]:
+            return "unless env.turn_off_normalization is 0"
+        return None
+
     @property
     def observation_size(self) -> int:
         rows = self.values["observed_partners"] + self.values["observed_road_segments"]
@@ -94,3 +120,27 @@ def check_settings(protocol: Protocol, env: Env, traffic: Traffic) -> None:
         raise SettingsError("Setting traffic: reactive needs the full protocol, as PufferDrive only replays.")
     if (env.init_steps or 0) + 2 > (env.episode_length or 91):
         raise SettingsError("Setting env.episode_length leaves no step after env.init_steps.")
+
+
+def library_rules(
+    protocol: Any,
+    interface: Interface,
+    env: Mapping[str, Any],
+    rewards: Mapping[str, float] | None,
+    traffic: Any,
+) -> Rules:
+    """From a caller's plain arguments. With one policy in hand, a key that it would not read is an error."""
+    rules = Rules(
+        checked(protocol, Protocol, "protocol"),
+        interface,
+        checked(dict(env), Env, "env"),
+        checked(dict(rewards or {}), Rewards, "rewards"),
+        checked(traffic, Traffic, "traffic"),
+    )
+    for key in [
+        *(f"env.{name}" for name in given(rules.env)),
+        *(f"rewards.{name}" for name in rewards or ()),
+    ]:
+        if circumstance := rules.why_unread(key):
+            raise SettingsError(f"Setting {key} has no effect {circumstance}.")
+    return rules

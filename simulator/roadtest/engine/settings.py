@@ -23,7 +23,10 @@ _Bounds: Any = msgspec.defstruct(
 )
 Rewards: Any = msgspec.defstruct(
     "Rewards",
-    [(name, Number, asked) for name, (asked, _, _) in COEFFICIENTS.items()],
+    [
+        (name, Positive if name == "goal_radius" else Number, asked)
+        for name, (asked, _, _) in COEFFICIENTS.items()
+    ],
     frozen=True,
     kw_only=True,
     forbid_unknown_fields=True,

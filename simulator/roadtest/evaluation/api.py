@@ -3,9 +3,10 @@
 import logging
 import operator
 import os
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 from weakref import WeakKeyDictionary
@@ -15,9 +16,8 @@ from msgspec import Meta
 
 from roadtest.checking import checked
 from roadtest.engine.dialects import DRIVE_2
-from roadtest.engine.drive import library_rules
+from roadtest.engine.rules import library_rules
 from roadtest.engine.settings import Protocol, Traffic
-from roadtest.errors import SceneError
 from roadtest.evaluation.episodes import Labels, episode_rows
 from roadtest.evaluation.loop import Options, drive
 from roadtest.evaluation.rollouts import Rollouts
@@ -25,14 +25,13 @@ from roadtest.evaluation.thresholds import Thresholds
 from roadtest.evaluation.transitions import transition_writer
 from roadtest.kernels import Backend, using_backend
 from roadtest.policies.loading import load_policy, naming
-from roadtest.scenes.folders import HeadingUnit, scene_files, scene_names
+from roadtest.scenes.folders import HeadingUnit
 from roadtest.scenes.reading import read_scene
 from roadtest.scenes.scene import Scene
+from roadtest.scenes.sources import Source, read_sources
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Source = Scene | str | os.PathLike[str]
 
 
 def evaluate(
@@ -76,7 +75,8 @@ def evaluate(
     writer = nullcontext() if transitions is None else transition_writer(Path(transitions), labels)
     with using_backend(backend), naming(loaded.name), writer as store:
         judged_on: MutableMapping[Scene, Scene] = WeakKeyDictionary()
-        read = _read(scenes, excluded, judged_on, heading_unit, loaded.interface.dialect)
+        reader = partial(_read, judged_on, heading_unit, loaded.interface.dialect)
+        read = read_sources(scenes, reader, excluded.__setitem__)
         tables = []
         for wave in drive(read, loaded, rules, options, excluded.__setitem__):
             rollouts = replace(wave.rollouts, scenes=[judged_on.get(s, s) for s in wave.rollouts.scenes])
@@ -92,34 +92,10 @@ def evaluate(
 
 
 def _read(
-    sources: Source | Iterable[Source],
-    excluded: dict[str, str],
-    judged_on: MutableMapping[Scene, Scene],
-    heading_unit: HeadingUnit,
-    dialect: str,
-) -> Iterator[Scene]:
+    judged_on: MutableMapping[Scene, Scene], heading_unit: HeadingUnit, dialect: str, file: Path, name: str
+) -> Scene:
     """Every policy is judged on the same roads, so a scene thinned for another dialect gets a twin."""
-    owners: dict[str, Path] = {}
-    for source in [sources] if isinstance(sources, Scene | str | os.PathLike) else sources:
-        if isinstance(source, Scene):
-            yield source
-            continue
-        path = Path(source)
-        if not path.exists():
-            raise SceneError(f"{path} does not exist.")
-        files = scene_files(path) if path.is_dir() else [path]
-        if not files:
-            raise SceneError(f"{path} holds no .json scenes or .bin maps.")
-        for file, name in zip(files, scene_names(files), strict=True):
-            if name in owners:
-                raise SceneError(
-                    f"{owners[name]} and {file} are both the scene {name!r}. Evaluate them apart."
-                )
-            owners[name] = file
-            try:
-                scene = read_scene(file, name=name, heading_unit=heading_unit, dialect=dialect)
-                if dialect != DRIVE_2 and file.suffix.lower() == ".json":
-                    judged_on[scene] = read_scene(file, name=name, heading_unit=heading_unit)
-                yield scene
-            except SceneError as error:
-                excluded[name] = str(error)
+    scene = read_scene(file, name=name, heading_unit=heading_unit, dialect=dialect)
+    if dialect != DRIVE_2 and file.suffix.lower() == ".json":
+        judged_on[scene] = read_scene(file, name=name, heading_unit=heading_unit)
+    return scene
