@@ -15,7 +15,7 @@ from roadtest.render.settings import Render
 from roadtest.render.video import pictures, write_video
 
 SMALL = {"width": 640, "height": 360}
-MAP = slice(45, 310)  # the rows between a small picture's captions
+MAP = slice(48, 306)  # the rows between a small picture's captions
 
 
 @pytest.fixture(scope="module")

@@ -137,11 +137,11 @@ def test_the_agent_view_shrinks_cars_and_hides_those_out_of_range(tmp_path):
         ([mover(goal=(30, 0))], ("Goal not reached", "", colours.MUTED)),
         (
             [mover(speed=10), mover(x=20, kind=PEDESTRIAN, length=1, width=1)],
-            ("Collision at 1.8 s", "with a pedestrian, at fault, goal reached", colours.CONTACT),
+            ("Collision at 1.8 s", "with a pedestrian, at fault · goal reached", colours.CONTACT),
         ),
         (
             [mover(goal=(-30, 0)), mover(x=-20.5, speed=10)],
-            ("Collision at 1.7 s", "with a vehicle, not at fault, goal not reached", colours.CONTACT),
+            ("Collision at 1.7 s", "with a vehicle, not at fault · goal not reached", colours.CONTACT),
         ),
     ],
 )
@@ -168,7 +168,7 @@ def test_contact_lasts_as_long_as_the_protocol_says(tmp_path, protocol, first, l
 def test_self_play_shows_the_other_agents_and_counts_them(tmp_path):
     scene = scene_of([mover(speed=3), mover(x=10, y=4, goal=(40, 4))], straight_road((0, 4)))
     panel = panel_of(tmp_path, scene, rules=Rules(env=Env(control_mode="control_vehicles")))
-    assert outcome(panel).detail == "goal reached, 1 of 2 agents succeed"
+    assert outcome(panel).detail == "goal reached · 1 of 2 agents succeed"
     assert len(bodies(frames([panel], [0])[0], colours.AGENT)) == 1
 
 

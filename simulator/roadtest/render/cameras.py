@@ -9,7 +9,7 @@ from roadtest.render.canvas import Camera
 from roadtest.render.panel import Panel
 
 MARGIN_METRES = 12.0
-# The closest that each view comes: metres across a square with the picture's area.
+# The closest that each view comes: metres across a square with the area of all panels.
 TOPDOWN_METRES = 66.0
 FOLLOW_METRES = 58.0
 _LONG_METRES = 60.0
@@ -36,7 +36,7 @@ def topdown(panels: Sequence[Panel], frames: np.ndarray, size: np.ndarray) -> tu
     camera = Camera(points[0], 1.0, _angle(playback, size))
     offsets = camera.offsets(points)
     low, high = offsets.min(axis=0), offsets.max(axis=0)
-    scale = min(*(size / (high - low + 2 * MARGIN_METRES)), np.sqrt(size.prod()) / TOPDOWN_METRES)
+    scale = min(*(size / (high - low + 2 * MARGIN_METRES)), _side(panels, size) / TOPDOWN_METRES)
     return Camera(camera.moved((low + high) / 2).centre, scale, camera.angle), np.zeros((len(frames), 2), int)
 
 
@@ -47,7 +47,7 @@ def follow(panels: Sequence[Panel], frames: np.ndarray, size: np.ndarray) -> tup
     offsets = camera.offsets(egos)
     low, high = offsets.min(axis=0), offsets.max(axis=0)
     apart = (high - low).max(axis=0)
-    scale = min(*(size / (apart + 2 * MARGIN_METRES)), np.sqrt(size.prod()) / FOLLOW_METRES)
+    scale = min(*(size / (apart + 2 * MARGIN_METRES)), _side(panels, size) / FOLLOW_METRES)
     return Camera(camera.centre, scale, camera.angle), np.rint((low + high) / 2 * scale).astype(int)
 
 
@@ -62,6 +62,10 @@ def ego_positions(panel: Panel, frames: np.ndarray) -> np.ndarray:
 def forward_angle(size: np.ndarray) -> float:
     """Forward is along the picture's longer side: to the right, or up."""
     return 0.0 if size[0] > 1.25 * size[1] else -np.pi / 2
+
+
+def _side(panels: Sequence[Panel], size: np.ndarray) -> float:
+    return float(np.sqrt(len(panels) * size.prod()))
 
 
 def _angle(playback: Playback, size: np.ndarray) -> float:

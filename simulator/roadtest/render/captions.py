@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from roadtest.render import colours, symbols
@@ -39,7 +40,10 @@ def header(image: np.ndarray, panel: Panel, unit: float) -> None:
     about = [row["behaviour"], panel.scene_name]
     about += [f"episode {row['episode']}"] * (row["episode"] > 0)
     about += [panel.playback.protocol] * (panel.playback.protocol != "full")
-    stamp(image, small.mask(" · ".join(about), room - detail.shape[1] - left), left, 44 * unit, colours.MUTED)
+    room -= detail.shape[1] + left
+    if small.mask(" · ".join(about)).shape[1] > room:  # the scene's name matters more than its class
+        del about[0]
+    stamp(image, small.mask(" · ".join(about), room), left, 44 * unit, colours.MUTED)
 
 
 def readouts(panel: Panel, frame: int) -> tuple[str, str]:
@@ -90,6 +94,9 @@ def scale_bar(image: np.ndarray, scale: float, unit: float) -> None:
     metres = max(step * decade for step in (1, 2, 5) if step * decade <= most * 1.001)
     left, y, thick = round(MARGIN * unit), image.shape[0] - round(14 * unit), max(round(2 * unit), 1)
     right = left + round(metres * scale)
+    # A veil, so that it can be read over parked cars.
+    behind = image[y - round(20 * unit) : y + 3 * thick, max(left - 3 * thick, 0) : right + 3 * thick]
+    behind[:] = cv2.addWeighted(behind, 0.25, fill(np.empty_like(behind), colours.GROUND), 0.75, 0)
     image[y : y + thick, left:right] = colours.INK
     image[y - 2 * thick : y, [*range(left, left + thick), *range(right - thick, right)]] = colours.INK
     label = Font(round(13 * unit)).figures(f"{metres:g} m")

@@ -51,22 +51,14 @@ def outcome(panel: Panel) -> Outcome:
     row, playback = panel.row, panel.playback
     own = {incident.name: incident for incident in incidents(panel) if incident.agent == playback.ego}
     when = {name: f" at {clock(incident.frame)}" for name, incident in own.items()}
-    words, colour = [], colours.CONTACT
+    words: list[str] = []
+    colour = colours.CONTACT
     if row["collided"]:
-        words.append("collision" + when.get("collision", ""))
-        if (other := row["collided_with"]) is not None:
-            words.append("with " + _KINDS.get(int(playback.scene.objects["kind"][other]), "an object"))
-        if row.get("at_fault_collision"):
-            later = row["at_fault_step"] != row["collision_step"]
-            words.append(f"at fault in another at {clock(row['at_fault_step'])}" if later else "at fault")
-        elif row.get("not_at_fault_collision"):
-            words.append("not at fault")
-        elif row.get("artefact_overlap"):
-            words.append("an artefact of the data")
+        words += filter(None, ["collision" + when.get("collision", ""), _circumstances(panel)])
     if row["offroad"]:
         words.append("off-road" + when.get("off-road", ""))
-    if row["success"]:
-        words, colour = ["success", *words], colours.SUCCESS
+    if row["success"]:  # its only incident can be a collision that it did not cause
+        words, colour = ["success", *filter(None, [" ".join(words)])], colours.SUCCESS
     elif not words:
         colour = colours.MUTED
         words += ["failure"] if row["goal_reached"] else []
@@ -75,7 +67,22 @@ def outcome(panel: Panel) -> Outcome:
         words.append(
             f"{sum(bool(r['success']) for r in panel.rows.values())} of {len(panel.rows)} agents succeed"
         )
-    return Outcome(words[0].capitalize(), ", ".join(words[1:]), colour)
+    return Outcome(words[0].capitalize(), " · ".join(words[1:]), colour)
+
+
+def _circumstances(panel: Panel) -> str:
+    """What the ego collided with, and whose fault it was."""
+    row, words = panel.row, []
+    if (other := row["collided_with"]) is not None:
+        words.append("with " + _KINDS.get(int(panel.playback.scene.objects["kind"][other]), "an object"))
+    if row.get("at_fault_collision"):
+        later = row["at_fault_step"] != row["collision_step"]
+        words.append(f"at fault in another at {clock(row['at_fault_step'])}" if later else "at fault")
+    elif row.get("not_at_fault_collision"):
+        words.append("not at fault")
+    elif row.get("artefact_overlap"):
+        words.append("an artefact of the data")
+    return ", ".join(words)
 
 
 def in_contact(panel: Panel) -> np.ndarray:

@@ -9,7 +9,7 @@ from roadtest.render.colours import Colour
 from roadtest.render.text import Font, stamp
 
 _NOSE = np.array([[0.12, 0.27], [0.33, 0], [0.12, -0.27]])
-_CROSS = np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]])
+_CROSS = np.array([[-1, -1], [1, 1], [-1, 1], [1, -1]])
 _ARROW = np.array([[0.5, 0], [-0.5, 0.45], [-0.25, 0], [-0.5, -0.45]])
 _OCTAGON = np.array([[np.cos(turn), np.sin(turn)] for turn in (np.arange(8) + 0.5) * np.pi / 4])
 
@@ -63,7 +63,8 @@ def dots(canvas: Canvas, path: np.ndarray, colour: Colour, unit: float) -> None:
 
 
 def cross(canvas: Canvas, point: np.ndarray, unit: float) -> None:
-    arms = point + _CROSS * 5 * unit / canvas.camera.scale
+    size = 5 * unit / canvas.camera.scale
+    arms = placed(_CROSS, np.array([[*point, size, size, canvas.camera.angle]])).reshape(2, 2, 2)
     canvas.lines(arms, colours.PAPER, 6 * unit)
     canvas.lines(arms, colours.CONTACT, 3 * unit)
 

@@ -11,6 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from roadtest.render.colours import Colour
 
+_FINE = 4  # text is drawn this much larger and shrunk, as hinting spaces small letters unevenly
+
 
 class Font(NamedTuple):
     size: int
@@ -20,7 +22,7 @@ class Font(NamedTuple):
         """The text's coverage, 0 to 255. If it is wider than `room`, it loses its middle."""
         text = shown = legible(text)
         kept = min(len(text), 400)
-        while kept > 0 and _face(self).getlength(shown) > room:
+        while kept > 0 and _face(self).getlength(shown) > room * _FINE:
             kept -= 1
             shown = text[: kept // 2] + "…" + text[len(text) - (kept + 1) // 2 :]
         return _mask(shown, self)
@@ -50,15 +52,16 @@ def _face(font: Font) -> ImageFont.FreeTypeFont:
     package = importlib.util.find_spec("matplotlib")  # found, not imported: that would take a second
     assert package and package.origin
     name = "DejaVuSans-Bold.ttf" if font.bold else "DejaVuSans.ttf"
-    return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf" / name, font.size)
+    return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf" / name, font.size * _FINE)
 
 
 @lru_cache(maxsize=1024)
 def _mask(text: str, font: Font) -> np.ndarray:
     face = _face(font)
-    picture = Image.new("L", (round(face.getlength(text)), sum(face.getmetrics())))
+    width, height = (max(round(side / _FINE), 1) for side in (face.getlength(text), sum(face.getmetrics())))
+    picture = Image.new("L", (width * _FINE, height * _FINE))
     ImageDraw.Draw(picture).text((0, 0), text, 255, face)
-    return np.asarray(picture)
+    return np.asarray(picture.reduce(_FINE))
 
 
 @cache

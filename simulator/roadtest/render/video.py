@@ -73,4 +73,4 @@ def pictures(panels: Sequence[Panel], settings: Render) -> Iterator[np.ndarray]:
 def _unit(settings: Render, panels: int) -> float:
     """The size of a design pixel. Captions shrink more slowly than the picture, to stay legible."""
     share = min(settings.height / 720, settings.width / 1280 if panels > 1 else settings.width / 720)
-    return max(share, min(share**0.6, settings.width / panels / 460))
+    return max(share, min(share**0.3, settings.width / panels / 460))

@@ -68,7 +68,7 @@ class WorldView:
         present = np.isfinite(self.playback.x).any(axis=0)
         kinds = [name for colour, name in names.items() if (self.traffic[colour] & present).any()]
         extras = {
-            "contact": bool(self.incidents),
+            "incident": bool(self.incidents),
             "respawned": self.ghosts.any(),
             "stop sign": STOP_SIGN in self.playback.scene.roads["kind"],
         }
@@ -118,6 +118,7 @@ class WorldView:
             canvas.lines(corners(np.array([box], np.float64)), colours.HUMAN, self.unit, closed=True)
 
     def _incidents(self, canvas: Canvas, frame: int) -> None:
+        tags = []
         for incident, point in self.incidents:
             age, own = frame - incident.frame, incident.agent == self.playback.ego
             if age < 0 or not canvas.sees(point, 5):
@@ -128,6 +129,8 @@ class WorldView:
                 if own:
                     x, y = canvas.pixels(point)
                     y += (radius + 15 * self.unit) * (-1 if incident.name == "collision" else 1)
-                    symbols.tag(canvas.image, incident.name, x, y, colours.CONTACT, self.unit)
+                    tags.append((incident.name, x, y))
             if age > 2:  # earlier it would hide the very thing that it marks
                 symbols.cross(canvas, point, self.unit)
+        for name, x, y in tags:  # last, so that no other incident's mark covers one
+            symbols.tag(canvas.image, name, x, y, colours.CONTACT, self.unit)
