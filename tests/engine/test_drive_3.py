@@ -388,3 +388,20 @@ def test_a_network_is_shown_the_coefficients(tmp_path):
     sets = [None, {"acc": 1.0}, {"acc": 1.5}]  # only observed, so the returns alone could not tell
     usual, same, other = (evaluate(scene_of([mover(speed=5)]), checkpoint, rewards=each) for each in sets)
     assert usual["value_error"].item() == same["value_error"].item() != other["value_error"].item()
+
+
+@pytest.mark.parametrize("protocol", ["full", "pufferdrive"])
+@pytest.mark.parametrize(
+    "roads",
+    [
+        [],
+        [(LINE, line((0, 0), (30, 9)))],
+        [(LANE, [(1, 1)]), (LANE, [(2, 0)] * 3), (EDGE, [(-9, -9), (-8, 9)])],
+    ],
+    ids=["none", "only a line", "points"],
+)
+def test_a_map_without_a_usable_lane(protocol, roads):
+    drive = drive_3([mover(speed=5, goal=(12, 0))], roads, protocol=protocol)
+    steps = [drive.step([COAST]) for _ in range(20)]
+    assert all(np.isfinite(now.observations).all() and np.isfinite(now.rewards).all() for now in steps)
+    assert steps[8].rewards[0] == approx(1, abs=0.01)
