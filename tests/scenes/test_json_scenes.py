@@ -120,6 +120,12 @@ def test_however_it_is_saved_it_is_the_same_scene(tmp_path, save):
     assert encode_map(scene, 0) == encode_map(read(document()), 0)
 
 
+@pytest.mark.parametrize("count", [0, 15, 16, 2**16 - 1, 2**16])
+def test_any_number_of_points_is_read_exactly(count):
+    points = np.random.default_rng(0).integers(-999, 999, (count, 3)).tolist()
+    assert read(document(roads=[road(points, "crosswalk")])).points.tolist() == points
+
+
 def test_columns_read_as_lists_of_points_do():
     body = car()
     for key in ("position", "velocity"):
@@ -211,6 +217,8 @@ def with_point(value, key="position"):
     ("content", "cause"),
     [
         (with_point(math.nan), "y of object 1 at frame 4 is missing or not a number"),
+        (with_point(None), "y of object 1 at frame 4 is missing or not a number"),
+        (document([car(position={"x": [0, 1], "y": [0]})]), "y of object 0 at frame 1 is missing"),
         (with_point(1e9), "y of object 1 at frame 4 is 1e.09, and the limit is"),
         (with_point(1e300), "y of object 1 at frame 4 is inf"),
         (with_point(math.inf, "velocity"), "vy of object 1 at frame 4 is inf"),

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, repeat, zip_longest
+from typing import TypeVar
 
 import numpy as np
 
@@ -36,7 +37,9 @@ _KIND_OF_CODE = (
     | {17: maps.STOP_SIGN, 18: maps.CROSSWALK, 19: maps.SPEED_BUMP, 20: maps.DRIVEWAY}
 )
 _LONGEST_UNTHINNED = 10
-_NO_GOAL = schema.Point(0.0, 0.0)
+_ORIGIN = schema.Point(0.0, 0.0)
+
+Item = TypeVar("Item")
 
 
 def decode_scene(content: bytes, name: str, heading_unit: HeadingUnit, dialect: str) -> Scene:
@@ -59,25 +62,26 @@ def _objects(bodies: list[schema.Object], notes: list[str]) -> np.ndarray:
     objects["frames"] = LOG_FRAMES
     objects["kind"] = [_object_kind(index, body.type) for index, body in enumerate(bodies)]
     objects["valid"] = _frames([body.valid for body in bodies])
-    places, paces = [_axes(body.position) for body in bodies], [_axes(body.velocity) for body in bodies]
-    for axis, letter in enumerate("xyz"):
-        objects[letter] = _frames([place[axis] for place in places])
-        objects[f"v{letter}"] = _frames([pace[axis] for pace in paces])
+    places, paces = [_points(body.position) for body in bodies], [_points(body.velocity) for body in bodies]
+    for prefix, logs in (("", places), ("v", paces)):
+        columns = schema.coordinates(_joined(logs, _ORIGIN)).T
+        for letter, column in zip("xyz", columns, strict=True):
+            objects[prefix + letter] = column.reshape(-1, LOG_FRAMES)
 
     if unclassified := [i for i, body in enumerate(bodies) if _word(body.type) in _UNCLASSIFIED]:
         objects["expert"][unclassified] = 1
         notes.append(f"objects of type other or unset ({len(unclassified)}) are replayed as vehicles")
     if (longest := max((len(body.valid) for body in bodies), default=0)) > LOG_FRAMES:
         notes.append(f"the log has {longest} frames, and only the first {LOG_FRAMES} are kept")
-    logged = np.array([min(len(x), len(b.heading)) for (x, _, _), b in zip(places, bodies, strict=True)])
+    logged = np.array([min(len(place), len(b.heading)) for place, b in zip(places, bodies, strict=True)])
     if short := (objects["valid"] * (np.arange(LOG_FRAMES) >= logged[:, None])).any(axis=1).sum():
         notes.append(f"objects with valid frames that lack a position or heading ({short}) get zeros there")
-    if still := sum(not vx and len(x) > 1 for (x, _, _), (vx, _, _) in zip(places, paces, strict=True)):
+    if still := sum(not pace and len(place) > 1 for place, pace in zip(places, paces, strict=True)):
         notes.append(f"objects without a velocity ({still}) get a speed of zero")
     if unseen := sum(len(body.valid) < min(len(body.heading), LOG_FRAMES) for body in bodies):
         notes.append(f"objects with fewer `valid` flags than frames ({unseen}) are absent from the rest")
     if flat := np.count_nonzero(objects["valid"].any(axis=1) & (objects["length"] * objects["width"] == 0)):
-        notes.append(f"objects without a length or a width ({flat}) get zero for it")
+        notes.append(f"objects without a length or a width ({flat}) are judged as points")
     if aimless := sum(body.goal is None for body in bodies):
         notes.append(f"objects without a goalPosition ({aimless}) get the origin as their goal")
     return objects
@@ -103,21 +107,26 @@ def _records(elements: Sequence[schema.Element], dtype: np.dtype) -> np.ndarray:
     records["expert"] = [element.mark_as_expert for element in elements]
     for size in ("width", "length", "height"):
         records[size] = [getattr(element, size) for element in elements]
-    goals = _axes([element.goal or _NO_GOAL for element in elements])
-    records["goal_x"], records["goal_y"], records["goal_z"] = (np.array(axis, float) for axis in goals)
+    goals = schema.coordinates([element.goal or _ORIGIN for element in elements])
+    records["goal_x"], records["goal_y"], records["goal_z"] = goals.T
     return records
 
 
-def _axes(points: list[schema.Point] | schema.Columns) -> tuple[list[schema.Number], ...]:
-    if isinstance(points, schema.Columns):
-        return points.x, points.y, points.z
-    return [p.x for p in points], [p.y for p in points], [p.z for p in points]
+def _points(log: list[schema.Point] | schema.Columns) -> list[schema.Point]:
+    if isinstance(log, schema.Columns):  # a missing x or y is for `limits` to refuse
+        places = zip_longest(log.x, log.y)
+        return [schema.Point(x, y, z) for (x, y), z in zip(places, chain(log.z, repeat(0.0)), strict=False)]
+    return log
+
+
+def _joined(logs: Sequence[Sequence[Item]], filler: Item) -> list[Item]:
+    """The logs end to end, each cut or padded to 91 frames."""
+    rows = (log if len(log) == LOG_FRAMES else [*log, *[filler] * LOG_FRAMES][:LOG_FRAMES] for log in logs)
+    return list(chain.from_iterable(rows))
 
 
 def _frames(logs: Sequence[Sequence[schema.Number]]) -> np.ndarray:
-    """(objects, 91) float64: each log cut, or padded with zeros."""
-    rows = (log if len(log) == LOG_FRAMES else [*log, *[0] * LOG_FRAMES][:LOG_FRAMES] for log in logs)
-    return np.fromiter(chain.from_iterable(rows), float, len(logs) * LOG_FRAMES).reshape(-1, LOG_FRAMES)
+    return np.fromiter(_joined(logs, 0), float, len(logs) * LOG_FRAMES).reshape(-1, LOG_FRAMES)
 
 
 def _headings(
@@ -165,9 +174,7 @@ def _roads(elements: list[schema.Road], dialect: str, notes: list[str]) -> tuple
     for word, count in Counter(word for word in words if word not in ROAD_KINDS).most_common(3):
         notes.append(f"roads of the unknown type {word!r:.40} ({count}) take their kind from map_element_id")
 
-    points = np.empty((counts.sum(), 3))
-    for axis, values in enumerate(_axes(list(chain.from_iterable(road.geometry for road in elements)))):
-        points[:, axis] = np.fromiter(values, float, len(values))
+    points = schema.coordinates(list(chain.from_iterable(road.geometry for road in elements)))
     thinned = (roads["kind"] <= maps.EDGE) & (counts > _LONGEST_UNTHINNED)
     kept = maps.thin_lines(points, counts, thinned.astype(np.int32), *THINNING[dialect])
     roads["count"], roads["first"] = counts, np.cumsum(counts) - counts

@@ -6,6 +6,7 @@ import math
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 
 from roadtest.errors import SceneError
 
@@ -66,6 +67,17 @@ class Document(msgspec.Struct):
 
 
 _DECODER = msgspec.json.Decoder(Document, strict=False)
+# A Point in MessagePack: a byte that opens the map, then for each axis a 2-byte key and a tagged float64.
+_PACKED = np.dtype([("map", "u1"), ("axes", [("key_and_tag", "V3"), ("value", ">f8")], 3)])
+
+
+def coordinates(points: list[Point]) -> np.ndarray:
+    """(points, 3) float64. Packing the points is four times as quick as reading their attributes."""
+    packed = msgspec.msgpack.encode(points)
+    start = 1 if len(points) < 2**4 else 3 if len(points) < 2**16 else 5  # past the list's length
+    if len(packed) != start + len(points) * _PACKED.itemsize:  # a null takes less room
+        return np.array([(point.x, point.y, point.z) for point in points], float)
+    return np.frombuffer(packed, _PACKED, offset=start)["axes"]["value"].astype(float, order="C")
 
 
 def parse(content: bytes) -> Document:
