@@ -58,7 +58,8 @@ class PettingZooEnv(pettingzoo.ParallelEnv):
 
     def __init__(self, scenes: Source | Iterable[Source], **options: Any) -> None:
         self.metadata, self.render_mode = {"name": "roadtest_v0", "render_modes": []}, None
-        self.drive = Drive(scenes, **({"control_mode": "control_vehicles"} | options))
+        options.setdefault("control_mode", "control_vehicles")
+        self.drive = Drive(scenes, **options)
         self.possible_agents = _names(np.unique(self.drive.agent_object))
         self.agents: list[str] = []
         self.observation_spaces = {name: _observation_space(self.drive) for name in self.possible_agents}

@@ -33,7 +33,7 @@ Rewards: Any = msgspec.defstruct(
 )
 
 
-class Env(_Bounds, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+class Env(_Bounds, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):  # type: ignore[call-arg]
     """None leaves a key to the policy's weights or to its dialect's default."""
 
     control_mode: (
