@@ -44,7 +44,7 @@ def episode_rows(
     thresholds: Thresholds,
     hashes: Mapping[str, str],
 ) -> pa.Table:
-    """One row for each scored track. `hashes` maps scene names to those of their source files."""
+    """One row for each scored track. `hashes` maps scene names to those of their content."""
     tracks = rollouts.tracks[rollouts.tracks["scored"] != 0]
     columns = key_columns(labels, rollouts, tracks)
     scene_hashes = pa.array([hashes.get(scene.name) for scene in rollouts.scenes], pa.string())

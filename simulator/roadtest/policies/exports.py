@@ -23,7 +23,7 @@ def read_export(content: bytes) -> Any:
     try:
         program = torch.export.load(io.BytesIO(content))
     except Exception as error:
-        raise PolicyError(f"{_FOREIGN} of this torch version ({type(error).__name__})") from error
+        raise PolicyError(f"{_FOREIGN} of this torch version ({error!r:.200})") from error
     finally:
         logger.disabled = was_disabled
     program._example_inputs = None  # with them, `module()` would run the guards stored as Python text

@@ -22,7 +22,7 @@ from roadtest.pipeline.no_pandas import allow_pandas
 from roadtest.pipeline.plan import Behaviour, Candidate, Plan
 from roadtest.pipeline.records import Driven, Loaded, read_record, write_record
 from roadtest.pipeline.runner import log, retry_next_run, with_progress
-from roadtest.policies.loading import from_weights, instantiate, load_policy
+from roadtest.policies.loading import from_bytes, from_weights, instantiate, load_policy
 from roadtest.policies.policy import Policy
 from roadtest.scenes.scene import Scene
 
@@ -84,8 +84,10 @@ class Evaluation:
 
     def _checkpoint(self, candidate: Candidate) -> Policy:
         path, device = snapshot(self.plan.layout, candidate), self.plan.settings.eval.device
+        if path.suffix == ".pt2" or device != "cpu":
+            allow_pandas()  # torch looks for it, and takes a refusal for an error
         if path.suffix == ".pt2":
-            return load_policy(path, name=candidate.info.policy, device=device)
+            return from_bytes(candidate.info.policy, path, path.read_bytes(), device)
         return from_weights(candidate.info.policy, dict(np.load(path)), device)
 
     def _others(self) -> Policy | None:
