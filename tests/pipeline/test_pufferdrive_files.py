@@ -110,6 +110,13 @@ def test_a_drive_ini_is_read_and_nothing_in_it_is_ignored_in_silence(project):
     assert (project.episodes().query("policy == 'log_replay'").steps < before).any()
 
 
+def test_the_behaviours_of_a_3_0_file_do_not_spoil_the_humans_score(tmp_path):
+    project = one_class(tmp_path, scenes=1, protocol="pufferdrive", drive_ini="drive.ini")
+    project.write("drive.ini", "[env]\ngoal_behavior = 1\nmax_goal_speed = 10")
+    assert "only drive-3.0 policies take: goal_behavior" in project.run().output
+    assert project.episodes().pd_score.item() == 1
+
+
 def test_the_switches_of_a_behaviours_ini(tmp_path):
     path = tmp_path / "behaviours.ini"
     path.write_text(

@@ -4,7 +4,7 @@ import dataclasses
 import fnmatch
 import importlib.machinery
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,18 +25,23 @@ _OF_A_NETWORK = ("dynamics_model", "action_type", "observed_partners", "observed
 
 
 def make_candidates(
-    settings: Settings, checkpoints: Sequence[Checkpoint], hashes: FileHashes, say: Callable[[str], None]
+    settings: Settings,
+    only_for_3: Collection[str],
+    checkpoints: Sequence[Checkpoint],
+    hashes: FileHashes,
+    say: Callable[[str], None],
 ) -> list[Candidate]:
-    """`settings.env` and `settings.rewards` already include what the INI files give."""
-    env = given(settings.env)
-    baseline_env = {key: value for key, value in env.items() if key not in _OF_A_NETWORK}
+    """`settings` already includes what the INI files give. drive-2.0 gets no env key of `only_for_3`."""
+    envs: dict[str, dict[str, Any]] = {DRIVE_3: given(settings.env)}
+    envs[DRIVE_2] = {key: value for key, value in envs[DRIVE_3].items() if key not in only_for_3}
+    baseline_env = {key: value for key, value in envs[DRIVE_2].items() if key not in _OF_A_NETWORK}
     plain = [
         *(
             Candidate(PolicyInfo(policy=name, kind="baseline"), baseline_env, {})
             for name in settings.baselines
         ),
-        *_checkpoints(settings, checkpoints, env, hashes),
-        *(_custom(entry, env, hashes) for entry in settings.policies),
+        *_checkpoints(settings, checkpoints, envs, hashes),
+        *(_custom(entry, envs[entry.dialect or DRIVE_2], hashes) for entry in settings.policies),
     ]
     check_settings(settings.protocol, settings.env, settings.traffic)
     for candidate in plain:
@@ -48,7 +53,7 @@ def make_candidates(
 
 
 def _checkpoints(
-    settings: Settings, checkpoints: Sequence[Checkpoint], env: dict[str, Any], hashes: FileHashes
+    settings: Settings, checkpoints: Sequence[Checkpoint], envs: dict[str, dict[str, Any]], hashes: FileHashes
 ) -> Iterator[Candidate]:
     for run, members in by_run(checkpoints).items():
         group = _group_of(run, settings)
@@ -68,7 +73,7 @@ def _checkpoints(
             )
             yield Candidate(
                 info,
-                env | member.env,
+                envs[member.dialect or DRIVE_2] | member.env,
                 {},
                 member.normalization,
                 file_hashes=_hashes([member.normalization], hashes),

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from roadtest.checking import checked, nearest
-from roadtest.engine.settings import SUPERSEDED_BY_FULL, Env, Rewards
+from roadtest.engine.dialects import DRIVE_2
+from roadtest.engine.settings import DEFAULTS, SUPERSEDED_BY_FULL, Env, Rewards
 from roadtest.errors import SettingsError
 from roadtest.pipeline.settings import ClassEntry
 
@@ -83,6 +84,12 @@ def read_drive(path: Path, full: bool, say: Say) -> dict[str, Any]:
     with _naming(path):
         checked(env, Env, "env")
     return env
+
+
+def behaviours_of_3(env: dict[str, Any]) -> list[str]:
+    """The behaviours that a 3.0 file sets. With its new goals, 2.0's score would be 0 even for the human."""
+    is_of_3 = env.keys() - DEFAULTS[DRIVE_2].keys()
+    return [key for key in env if is_of_3 and key.endswith("_behavior")]
 
 
 def _sections(path: Path) -> dict[str, dict[str, Any]]:

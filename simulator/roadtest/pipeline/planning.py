@@ -51,7 +51,7 @@ class Planner:
         self.hashes = FileHashes(self.layout.work / "hashes.json")
         self.history = History(self.layout)
         self.classes = self._read_classes()
-        self._read_drive_ini()
+        self._only_for_3 = self._read_drive_ini()
 
     def _read_classes(self) -> Sequence[ClassEntry]:
         settings = self.settings
@@ -64,11 +64,16 @@ class Planner:
             return demo_classes()
         return settings.classes or ()
 
-    def _read_drive_ini(self) -> None:
-        settings = self.settings
-        if settings.drive_ini:
-            env = ini.read_drive(Path(settings.drive_ini).expanduser(), settings.protocol == "full", self.say)
-            self.settings = replace(settings, env=checked(env | given(settings.env), Env, "env"))
+    def _read_drive_ini(self) -> list[str]:
+        """Returns the keys that only drive-3.0 policies take from the file."""
+        settings, by_hand = self.settings, given(self.settings.env)
+        if not settings.drive_ini:
+            return []
+        env = ini.read_drive(Path(settings.drive_ini).expanduser(), settings.protocol == "full", self.say)
+        self.settings = replace(settings, env=checked(env | by_hand, Env, "env"))
+        if keys := [key for key in ini.behaviours_of_3(env) if key not in by_hand]:
+            self.say(f"{settings.drive_ini} is of 3.0, so only drive-3.0 policies take: {', '.join(keys)}.")
+        return keys
 
     @property
     def checkpoint_entries(self) -> list[CheckpointEntry]:
@@ -87,7 +92,7 @@ class Planner:
         self._protect_inputs(behaviours or [Behaviour("classify", unsorted)])
         found = find_checkpoints(self.checkpoint_entries, self.say)
         checkpoints = self._within_batch(self.history.choose(found, settings, hashes))
-        candidates = make_candidates(settings, checkpoints, hashes, self.say)
+        candidates = make_candidates(settings, self._only_for_3, checkpoints, hashes, self.say)
         others, overrides = self._others(), self._overrides({scene.name for scene in unsorted})
         refuse_unreadable(layout, folders, settings.heading_unit)
         hashes.save()
