@@ -1,9 +1,12 @@
-/* network.h in plain C, and the choice between that and the AVX2 build. */
+/* network.h in plain C, and the choice between that and the wider builds. */
 #include "network.h"
 
 static const NetworkKernels *fastest(void) {
     static const NetworkKernels plain_network = {encode, dense, lstm_gates};
-#ifdef HAVE_AVX2
+#if WIDEST >= 512
+    if (__builtin_cpu_supports("avx512f")) return &avx512_network;
+#endif
+#if WIDEST >= 256
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return &avx2_network;
 #endif
     return &plain_network;

@@ -1,14 +1,14 @@
 /* PufferDrive's network: folded encoders, linear layers and the LSTM's gates.
- * It is compiled twice, by network.c and network_avx2.c. */
+ * It is compiled once for each instruction set, by network.c and network_avx*.c. */
 #ifndef ROADTEST_NETWORK_H
 #define ROADTEST_NETWORK_H
 #include "network_dispatch.h"
 #include "vectors.h"
 
-#define TILE 6    /* rows of a panel that fit in sixteen registers */
+#define TILE 6    /* rows whose sums, over SPAN panels, fill twelve registers */
 #define CHUNK 128 /* rows whose scales are kept at a time */
 
-typedef struct { Vector low, high; } Panel;
+typedef struct { Panel left, right; } Pair;
 
 /* `condition ? a : b`, in a form that compilers vectorise although comparing floats may trap. */
 INLINE float pick(bool condition, float a, float b) {
@@ -43,25 +43,11 @@ INLINE float gelu(float x) {
     return x * pick(x < 0, tail, 1 - tail);
 }
 
-INLINE Panel load_panel(const float *at) { return (Panel){load(at), load(at + LANES)}; }
-
-INLINE void store_panel(float *at, Panel panel) {
-    store(at, panel.low);
-    store(at + LANES, panel.high);
-}
-
-INLINE Panel add_scaled(Panel sums, float scale, Panel panel) {
-    Vector scales = splat(scale);
-    return (Panel){multiply_add(scales, panel.low, sums.low), multiply_add(scales, panel.high, sums.high)};
-}
-
-INLINE Panel larger(Panel a, Panel b) { return (Panel){maximum(a.low, b.low), maximum(a.high, b.high)}; }
-
 /* One panel of x @ matrix. */
 INLINE Panel project(const float *x, int64_t values, int kind, Float32Array matrix, int64_t column) {
-    Panel sums = load_panel(matrix.at + (values + kind) * matrix.width + column);
+    Panel sums = load(matrix.at + (values + kind) * matrix.width + column);
     for (int64_t v = 0; v < values; v++)
-        sums = add_scaled(sums, x[v], load_panel(matrix.at + v * matrix.width + column));
+        sums = multiply_add(splat(x[v]), load(matrix.at + v * matrix.width + column), sums);
     return sums;
 }
 
@@ -74,22 +60,22 @@ INLINE void pool(const float *block, int64_t rows, int64_t values, int64_t has_k
     for (int64_t r = 0; r < rows; r++) {
         float kind = has_kind ? block[r * stride + values] : 0;
         kinds[r] = 0 < kind && kind < ROAD_KINDS ? (int)kind : 0;
-        Vector squares = splat(0);
+        Panel squares = splat(0);
         for (int64_t column = 0; column < spread.width; column += PANEL) {
             Panel part = project(block + r * stride, values, kinds[r], spread, column);
-            squares = multiply_add(part.low, part.low, multiply_add(part.high, part.high, squares));
+            squares = multiply_add(part, part, squares);
         }
         scales[r] = total(squares);
     }
     for (int64_t r = 0; r < rows; r++) scales[r] = 1 / sqrtf(scales[r] + 1e-5f);
     for (int64_t column = 0; column < weights.width; column += PANEL) {
-        Panel shift = load_panel(weights.at + (weights.n - 1) * weights.width + column);
-        Panel best = load_panel(out + column);
+        Panel shift = load(weights.at + (weights.n - 1) * weights.width + column);
+        Panel best = load(out + column);
         for (int64_t r = 0; r < rows; r++) {
             Panel projected = project(block + r * stride, values, kinds[r], weights, column);
-            best = larger(best, add_scaled(shift, scales[r], projected));
+            best = maximum(best, multiply_add(splat(scales[r]), projected, shift));
         }
-        store_panel(out + column, best);
+        store(out + column, best);
     }
 }
 
@@ -115,25 +101,41 @@ static TARGET void encode(Float32Array observations, int64_t start, int64_t rows
     }
 }
 
+INLINE Pair add_scaled(Pair sums, float scale, Pair weights) {
+    Panel scales = splat(scale);
+    return (Pair){multiply_add(scales, weights.left, sums.left), multiply_add(scales, weights.right, sums.right)};
+}
+
+INLINE void store_pair(float *row, int64_t p, int64_t q, Panel floor, Pair sums) {
+    store(row + p * PANEL, maximum(floor, sums.left));
+    if (SPAN == 2) store(row + q * PANEL, maximum(floor, sums.right));
+}
+
 static TARGET void dense(Float32Array inputs, Float32Array panels, Float32Array out, int64_t relu) {
     int64_t depth = panels.width / PANEL - 1;
-    Panel floor = {splat(relu ? 0 : -INFINITY), splat(relu ? 0 : -INFINITY)};
-    for (int64_t p = 0; p < panels.n; p++) {
-        const float *panel = panels.at + p * panels.width;
+    Panel floor = splat(relu ? 0 : -INFINITY);
+    for (int64_t p = 0; p < panels.n; p += SPAN) {
+        /* A short tile repeats its last panel or row. With a SPAN of 1, the right one is dead code. */
+        int64_t q = MIN(p + SPAN - 1, panels.n - 1);
+        const float *left = panels.at + p * panels.width, *right = panels.at + q * panels.width;
         for (int64_t n = 0; n < inputs.n; n += TILE) {
             const float *x[TILE];
-            for (int k = 0; k < TILE; k++) /* a short tile repeats its last row */
-                x[k] = inputs.at + MIN(n + k, inputs.n - 1) * inputs.width;
-            Panel s0 = load_panel(panel + depth * PANEL), s1 = s0, s2 = s0, s3 = s0, s4 = s0, s5 = s0;
+            float *y[TILE];
+            for (int k = 0; k < TILE; k++) {
+                int64_t row = MIN(n + k, inputs.n - 1);
+                x[k] = inputs.at + row * inputs.width, y[k] = out.at + row * out.width;
+            }
+            Pair s0 = {load(left + depth * PANEL), load(right + depth * PANEL)};
+            Pair s1 = s0, s2 = s0, s3 = s0, s4 = s0, s5 = s0;
             for (int64_t k = 0; k < depth; k++) {
-                Panel w = load_panel(panel + k * PANEL);
+                Pair w = {load(left + k * PANEL), load(right + k * PANEL)};
                 s0 = add_scaled(s0, x[0][k], w), s1 = add_scaled(s1, x[1][k], w);
                 s2 = add_scaled(s2, x[2][k], w), s3 = add_scaled(s3, x[3][k], w);
                 s4 = add_scaled(s4, x[4][k], w), s5 = add_scaled(s5, x[5][k], w);
             }
-            Panel tile[TILE] = {s0, s1, s2, s3, s4, s5};
-            for (int k = 0; k < TILE && n + k < inputs.n; k++)
-                store_panel(out.at + (n + k) * out.width + p * PANEL, larger(floor, tile[k]));
+            store_pair(y[0], p, q, floor, s0), store_pair(y[1], p, q, floor, s1);
+            store_pair(y[2], p, q, floor, s2), store_pair(y[3], p, q, floor, s3);
+            store_pair(y[4], p, q, floor, s4), store_pair(y[5], p, q, floor, s5);
         }
     }
 }

@@ -1,7 +1,7 @@
 /* network.h, for processors with AVX2 and FMA. */
 #include "network_dispatch.h"
 
-#ifdef HAVE_AVX2
+#if WIDEST >= 256
 #define USE_AVX2
 #include "network.h"
 

@@ -1,4 +1,4 @@
-/* The network's kernels, for one instruction set. Defining ROADTEST_PLAIN_C leaves only the portable ones. */
+/* The network's kernels, for one instruction set. */
 #ifndef ROADTEST_NETWORK_DISPATCH_H
 #define ROADTEST_NETWORK_DISPATCH_H
 #include "network_layout.h"
@@ -10,9 +10,15 @@ typedef struct {
     void (*lstm_gates)(Float32Array, Float32Array);
 } NetworkKernels;
 
-#if defined(__x86_64__) && defined(__GNUC__) && !defined(ROADTEST_PLAIN_C)
-#define HAVE_AVX2
-extern const NetworkKernels avx2_network;
+/* The widest registers that may be used, in bits. -DWIDEST=0 leaves only portable C. */
+#ifndef WIDEST
+#if defined(__x86_64__) && defined(__GNUC__)
+#define WIDEST 512
+#else
+#define WIDEST 0
 #endif
+#endif
+
+extern const NetworkKernels avx2_network, avx512_network;
 
 #endif

@@ -7,10 +7,19 @@ import numpy as np
 
 from roadtest.kernels.network import PANEL, ROAD_KINDS
 from roadtest.kernels.numba.jit import f32, inline, jit, stack
-from roadtest.kernels.numba.vectors import LANES, load, maximum, multiply_add, splat, store, total
+from roadtest.kernels.numba.vectors import (
+    HAS_AVX512,
+    load_panel,
+    maximum,
+    multiply_add,
+    splat_panel,
+    store,
+    total,
+)
 
-Panel = tuple[Any, Any]  # two vectors
-TILE = 6  # rows of a panel that fit in sixteen registers
+Pair = tuple[Any, Any]  # of panels
+TILE = 6  # rows, and
+SPAN = 2 if HAS_AVX512 else 1  # panels, whose sums fill twelve registers
 CHUNK = 128  # rows whose scales are kept at a time
 
 
@@ -47,28 +56,14 @@ def _gelu(x: float) -> float:
 
 
 @inline
-def _load_panel(array: np.ndarray, at: int) -> Panel:
-    return load(array, at), load(array, at + LANES)
-
-
-@inline
-def _store_panel(array: np.ndarray, at: int, panel: Panel) -> None:
-    store(array, at, panel[0])
-    store(array, at + LANES, panel[1])
-
-
-@inline
-def _add_scaled(sums: Panel, scale: float, panel: Panel) -> Panel:
-    return multiply_add(splat(scale), panel[0], sums[0]), multiply_add(splat(scale), panel[1], sums[1])
-
-
-@inline
-def _project(block: np.ndarray, row: int, values: int, kind: int, matrix: np.ndarray, column: int) -> Panel:
+def _project(block: np.ndarray, row: int, values: int, kind: int, matrix: np.ndarray, column: int) -> Any:
     """One panel of x @ matrix, for the row of `block` that starts at `row`."""
     width = matrix.shape[1]
-    sums = _load_panel(matrix, (values + kind) * width + column)
+    sums = load_panel(matrix, (values + kind) * width + column)
     for v in range(values):
-        sums = _add_scaled(sums, block[np.uint64(row + v)], _load_panel(matrix, v * width + column))
+        sums = multiply_add(
+            splat_panel(block[np.uint64(row + v)]), load_panel(matrix, v * width + column), sums
+        )
     return sums
 
 
@@ -77,7 +72,7 @@ def _pool(
     block: np.ndarray, values: int, has_kind: int, weights: np.ndarray, spread: np.ndarray, out: np.ndarray
 ) -> None:
     """Raise `out` to the encodings of up to CHUNK rows."""
-    stride, zero = values + has_kind, splat(f32(0))
+    stride, zero = values + has_kind, splat_panel(f32(0))
     rows = len(block) // stride
     scales, kinds = stack(CHUNK, np.float32), stack(CHUNK, np.int32)
     for r in range(rows):
@@ -85,20 +80,18 @@ def _pool(
         kinds[r] = int(kind) if 0 < kind < ROAD_KINDS else 0
         squares = zero
         for column in range(0, spread.shape[1], PANEL):
-            low, high = _project(block, r * stride, values, kinds[r], spread, column)
-            squares = multiply_add(low, low, multiply_add(high, high, squares))
+            part = _project(block, r * stride, values, kinds[r], spread, column)
+            squares = multiply_add(part, part, squares)
         scales[r] = total(squares)
     for r in range(rows):
         scales[r] = f32(1) / math.sqrt(scales[r] + f32(1e-5))
     for column in range(0, weights.shape[1], PANEL):
-        shift = _load_panel(weights, (len(weights) - 1) * weights.shape[1] + column)
-        best = _load_panel(out, column)
+        shift = load_panel(weights, (len(weights) - 1) * weights.shape[1] + column)
+        best = load_panel(out, column)
         for r in range(rows):
-            low, high = _add_scaled(
-                shift, scales[r], _project(block, r * stride, values, kinds[r], weights, column)
-            )
-            best = maximum(best[0], low), maximum(best[1], high)
-        _store_panel(out, column, best)
+            part = _project(block, r * stride, values, kinds[r], weights, column)
+            best = maximum(best, multiply_add(splat_panel(scales[r]), part, shift))
+        store(out, column, best)
 
 
 @jit
@@ -133,26 +126,37 @@ def encode(
             pooled[k] = _gelu(pooled[k])
 
 
+@inline
+def _add_scaled(sums: Pair, scale: float, weights: Pair) -> Pair:
+    scales = splat_panel(scale)
+    return multiply_add(scales, weights[0], sums[0]), multiply_add(scales, weights[1], sums[1])
+
+
 @jit
 def dense(inputs: np.ndarray, panels: np.ndarray, out: np.ndarray, relu: int) -> None:
     count, depth, last = len(inputs), panels.shape[1] // PANEL - 1, len(inputs) - 1
-    floor = splat(f32(0) if relu else f32(-np.inf))
-    for p in range(len(panels)):
-        panel = panels[p]
+    floor = splat_panel(f32(0) if relu else f32(-np.inf))
+    for p in range(0, len(panels), SPAN):
+        # A short tile repeats its last panel or row. With a SPAN of 1, the right one is dead code.
+        q = min(p + 1, len(panels) - 1) if SPAN == 2 else p
+        left, right = panels[p], panels[q]
         for n in range(0, count, TILE):
-            # A short tile repeats its last row.
             rows = n, min(n + 1, last), min(n + 2, last), min(n + 3, last), min(n + 4, last), min(n + 5, last)
             x0, x1, x2 = inputs[rows[0]], inputs[rows[1]], inputs[rows[2]]
             x3, x4, x5 = inputs[rows[3]], inputs[rows[4]], inputs[rows[5]]
-            s0 = s1 = s2 = s3 = s4 = s5 = _load_panel(panel, depth * PANEL)
+            s0 = s1 = s2 = s3 = s4 = s5 = load_panel(left, depth * PANEL), load_panel(right, depth * PANEL)
             for k in range(depth):
-                w = _load_panel(panel, k * PANEL)
+                w = load_panel(left, k * PANEL), load_panel(right, k * PANEL)
                 s0, s1, s2 = _add_scaled(s0, x0[k], w), _add_scaled(s1, x1[k], w), _add_scaled(s2, x2[k], w)
                 s3, s4, s5 = _add_scaled(s3, x3[k], w), _add_scaled(s4, x4[k], w), _add_scaled(s5, x5[k], w)
-            tile = s0, s1, s2, s3, s4, s5
+            lefts, rights = (
+                (s0[0], s1[0], s2[0], s3[0], s4[0], s5[0]),
+                (s0[1], s1[1], s2[1], s3[1], s4[1], s5[1]),
+            )
             for k in range(TILE):
-                sums = maximum(floor, tile[k][0]), maximum(floor, tile[k][1])
-                _store_panel(out, rows[k] * out.shape[1] + p * PANEL, sums)
+                store(out, rows[k] * out.shape[1] + p * PANEL, maximum(floor, lefts[k]))
+                if SPAN == 2:
+                    store(out, rows[k] * out.shape[1] + q * PANEL, maximum(floor, rights[k]))
 
 
 @jit
