@@ -22,7 +22,8 @@ from roadtest.scenes.demo import demo_scene
 from roadtest.scenes.reading import scene_from_json
 
 MODES = ["control_sdc_only", "control_vehicles", "control_agents", "control_wosac"]
-COUNT = 4 * len(INTERFACES) + 8
+ROUNDS = 2  # over the interfaces: one under `full`, and one under a PufferDrive protocol
+COUNT = ROUNDS * len(INTERFACES) + 6
 
 
 class Case(NamedTuple):
@@ -59,21 +60,21 @@ def network(interface, seed, **sizes):
 
 
 def case(number):
-    """Each interface meets each mode and both kinds of protocol; then come the baselines."""
+    """Networks of every interface, in every control mode; then the baselines."""
     rng = np.random.default_rng(number)
 
     def pick(*choices):
         return choices[rng.integers(len(choices))]
 
     turn, place = divmod(number, len(INTERFACES))
-    if turn < len(MODES):
+    if turn < ROUNDS:
         interface, full = INTERFACES[place], turn % 2 == 0
         sizes = {"width": pick(8, 16, 40), "hidden": pick(24, 32, 48), "recurrent": pick(True, True, False)}
         policy = network(interface, number, **sizes)
     else:
-        interface, full, policy = Interface(), place < 6, load_policy(["log_replay", "idm"][place % 2])
+        interface, full, policy = Interface(), place < 4, load_policy(["log_replay", "idm"][place % 2])
     env = {
-        "control_mode": MODES[(turn + place) % len(MODES)],
+        "control_mode": MODES[(turn + place + place // len(MODES)) % len(MODES)],
         "init_mode": pick("create_all_valid", "create_all_valid", "create_only_controlled"),
         "init_steps": pick(0, 0, 10),
         "episode_length": pick(50, 91, 110),

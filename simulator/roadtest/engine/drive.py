@@ -94,8 +94,11 @@ class Drive:
 
     def send(self, actions: ArrayLike, scenes: ArrayLike | None = None) -> None:
         """Step `scenes` (by default all) with one action for each of their agents, in the same order."""
-        simulator, chosen, actions = self._simulator, self._chosen(scenes), np.asarray(actions)
-        agents = simulator.agents_of(chosen)
+        chosen = self._chosen(scenes)
+        self._send(np.asarray(actions), chosen, self._simulator.agents_of(chosen))
+
+    def _send(self, actions: np.ndarray, chosen: np.ndarray, agents: np.ndarray) -> None:
+        simulator = self._simulator
         if actions.ndim == 0:
             raise ValueError(
                 f"Expected a sequence of {len(agents)} actions, found the single value {actions}."
@@ -109,7 +112,7 @@ class Drive:
             raise ValueError(f"Scenes {chosen[self._unread[chosen]]} were sent actions and not yet received.")
         if not len(chosen):
             return
-        simulator.controls[agents] = controls(actions, simulator.rules.interface)
+        simulator.control(agents, controls(actions, simulator.rules.interface))
         over = simulator.world.scenes["done"][chosen] != 0
         simulator.step(chosen[~over])
         if over.any():
@@ -120,36 +123,39 @@ class Drive:
 
     def recv(self, scenes: ArrayLike | None = None, *, batch_size: int | None = None) -> TimeStep:
         """The state of `scenes`; by default of those that await it, oldest first, up to `batch_size`."""
-        simulator = self._simulator
         if batch_size is not None and (scenes is not None or batch_size < 1):
             raise ValueError("Give recv either scenes or a batch_size of at least 1.")
         if scenes is None:
             waiting = np.flatnonzero(self._turn >= 0)
             scenes = waiting[np.argsort(self._turn[waiting])][:batch_size]
         chosen = self._chosen(scenes)
+        return self._recv(chosen, self._simulator.agents_of(chosen))
+
+    def _recv(self, chosen: np.ndarray, agents: np.ndarray) -> TimeStep:
         self._unread[chosen], self._turn[chosen] = False, -1
-        world, agents = simulator.world, simulator.agents_of(chosen)
-        scene = simulator.agent_scene[agents]
-        done, clock, last_step = (world.scenes[name] for name in ("done", "clock", "last_step"))
-        over, late = done[scene] != 0, clock[scene] >= last_step[scene]
-        terminated = (world.agents["finished"][agents] != 0) | (over & ~late)
+        simulator, world = self._simulator, self._simulator.world
+        scene, done = simulator.agent_scene.take(agents), world.scenes["done"] != 0
+        early = done & (world.scenes["clock"] < world.scenes["last_step"])
+        rows = agents.astype(np.intp)  # numpy would convert them at each use
+        terminated = (world.agents["finished"][rows] != 0) | early.take(scene)
         return TimeStep(
             simulator.observe(agents),
-            world.agents["reward"][agents],
+            world.agents["reward"][rows],
             terminated,
-            over & ~terminated,
-            world.agents["contact"][agents],
+            done.take(scene) & ~terminated,
+            world.agents["contact"][rows],
             scene,
-            simulator.agent_object[agents],
+            simulator.agent_object[rows],
             chosen,
-            done[chosen] != 0,
+            done[chosen],
         )
 
     def step(self, actions: ArrayLike, scenes: ArrayLike | None = None) -> TimeStep:
         """`send`, then `recv` of the same scenes."""
         chosen = self._chosen(scenes)
-        self.send(actions, chosen)
-        return self.recv(chosen)
+        agents = self._simulator.agents_of(chosen)
+        self._send(np.asarray(actions), chosen, agents)
+        return self._recv(chosen, agents)
 
     def poses(self, scenes: ArrayLike | None = None) -> np.ndarray:
         """(agents, 4): x, y, heading and signed speed, in each scene's own coordinates. NaN once removed."""
@@ -175,7 +181,9 @@ class Drive:
 
     def _chosen(self, scenes: ArrayLike | None) -> np.ndarray:
         count = len(self.names)
-        chosen = np.arange(count) if scenes is None else np.atleast_1d(scenes)
+        if scenes is None:
+            return np.arange(count, dtype=np.int32)
+        chosen = np.atleast_1d(scenes)
         if chosen.ndim != 1 or (len(chosen) and chosen.dtype.kind not in "iu"):
             raise ValueError(f"Scenes are named by their indices, not by {chosen}.")
         if len(chosen) and not 0 <= chosen.min() <= chosen.max() < count:

@@ -42,6 +42,11 @@ class Simulator:
         as_bytes[self.agents_of(scenes), _FIRST_CLEARED_BYTE:] = 0
         w.reset(self.world, scenes)
 
+    def control(self, agents: np.ndarray, controls: np.ndarray) -> None:
+        """Set these agents' controls. Taken as single values, the pairs are placed much faster."""
+        pairs = np.ascontiguousarray(controls, np.float32).view(np.uint64)
+        self.controls.view(np.uint64).put(agents, pairs)
+
     def step(self, scenes: np.ndarray) -> None:
         in_parallel(lambda part: w.step(self.world, scenes[part], self.controls), len(scenes), self.threads)
 

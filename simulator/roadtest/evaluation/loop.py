@@ -177,9 +177,10 @@ class _Team:
         decision = self.policy.act(observations, self.state)
         actions = choose(decision, sample, keys[self.agents], step)
         try:
-            simulator.controls[self.agents] = applied = controls(actions, self.policy.interface)
+            applied = controls(actions, self.policy.interface)
         except ValueError as error:
             raise PolicyError(f"its actions are impossible. {error}") from error
+        simulator.control(self.agents, applied)
         if self.policy.state_size:
             self.state = decision.state
         rows["longitudinal"], rows["lateral"] = applied.T

@@ -18,6 +18,15 @@ ARRAY(Uint64Array, uint64_t);
 ARRAY(Float32Array, float);
 ARRAY(Float64Array, double);
 
+/* Four floats in a register. gcc and clang lower this type on any processor. */
+typedef float Four __attribute__((vector_size(16)));
+
+static inline Four load_four(const void *at) {
+    Four four;
+    memcpy(&four, at, sizeof four);
+    return four;
+}
+
 /* As Python's min and max, which unlike fminf and fmaxf compile to one instruction. */
 #define MIN(a, b) ((b) < (a) ? (b) : (a))
 #define MAX(a, b) ((b) > (a) ? (b) : (a))

@@ -7,6 +7,8 @@
 #define PER_LENGTH ((float)(1.0 / 30))
 #define PER_SEGMENT ((float)(1.0 / 100))
 #define PER_GOAL 0.005f
+#define PARTNER_SIZES ((Four){PER_WIDTH, PER_LENGTH, 0, PER_SPEED})
+#define ROAD_SIZES ((Four){PER_SEGMENT, 0, 0.001f, 1})
 
 static void observe_ego(const Rules *rules, const Actor *actor, const Agent *agent, float *out) {
     float dx = agent->goal[0] - actor->x, dy = agent->goal[1] - actor->y;
@@ -33,29 +35,26 @@ static void observe_ego(const Rules *rules, const Actor *actor, const Agent *age
     }
 }
 
-static void partner_rows_v2(const Actor *actors, const int32_t *chosen, int count, Actor actor, float scale,
-                            float *restrict out) {
-    float cos = actor.cos, sin = actor.sin, far_cos = cos * scale, far_sin = sin * scale;
-    for (int k = 0; k < count; k++) {
-        const Actor *other = &actors[chosen[k]];
-        float dx = other->x - actor.x, dy = other->y - actor.y;
-        *out++ = dx * far_cos + dy * far_sin, *out++ = dy * far_cos - dx * far_sin;
-        *out++ = other->width * PER_WIDTH, *out++ = other->length * PER_LENGTH;
-        *out++ = other->cos * cos + other->sin * sin, *out++ = other->sin * cos - other->cos * sin;
-        *out++ = other->speed * PER_SPEED;
-    }
-}
+static inline Four swap_pairs(Four value) { return (Four){value[1], value[0], value[3], value[2]}; }
 
-static void road_rows_v2(const Segment *segments, const int32_t *view, int count, Actor actor, float scale,
-                         float *restrict out) {
-    float cos = actor.cos, sin = actor.sin, far_cos = cos * scale, far_sin = sin * scale;
-    for (int k = 0; k < count; k++) {
-        const Segment *segment = &segments[view[k]];
-        float dx = segment->mid_x - actor.x, dy = segment->mid_y - actor.y, ux = segment->dir_x, uy = segment->dir_y;
-        *out++ = dx * far_cos + dy * far_sin, *out++ = dy * far_cos - dx * far_sin;
-        *out++ = segment->half_length * PER_SEGMENT, *out++ = 0.001f;
-        *out++ = ux * cos + uy * sin, *out++ = uy * cos - ux * sin;
-        *out++ = segment->kind;
+/* Partner and road rows alike are a position, two sizes, a direction and one more value.
+ * `sizes` has the factors of the two sizes, what is added to the second, and the factor of the last value. */
+static inline void rows_v2(const void *records, size_t stride, const int32_t *chosen, int count, const Actor *actor,
+                           float scale, Four sizes, float *restrict out) {
+    float cos = actor->cos, sin = actor->sin;
+    Four origin = {-actor->x, -actor->y, 0, 0}, constant = {0, 0, 0, sizes[2]};
+    Four straight[2] = {{cos * scale, cos * scale, sizes[0], sizes[1]}, {cos, cos, sizes[3], 0}};
+    Four crossed[2] = {{sin * scale, -sin * scale, 0, 0}, {sin, -sin, 0, 0}};
+    for (int k = 0; k < count; k++, out += 7) {
+        const char *record = (const char *)records + chosen[k] * stride;
+        Four low = load_four(record) + origin, high = load_four(record + sizeof low);
+        low = low * straight[0] + swap_pairs(low) * crossed[0] + constant;
+        high = high * straight[1] + swap_pairs(high) * crossed[1];
+        memcpy(out, &low, sizeof low);
+        if (k < count - 1)
+            memcpy(out + 4, &high, sizeof high); /* the next row overwrites the eighth lane */
+        else
+            out[4] = high[0], out[5] = high[1], out[6] = high[2];
     }
 }
 
@@ -121,8 +120,8 @@ void rt_observe(const World *world, Int32Array agents, Float32Array observations
             partner_rows_v3(actors, chosen, partners, *actor, rules->partner_obs_norm, partner_rows);
             road_rows_v3(world->segments.at, view, roads, *actor, rules->road_obs_norm, road_rows);
         } else {
-            partner_rows_v2(actors, chosen, partners, *actor, rules->partner_obs_norm, partner_rows);
-            road_rows_v2(world->segments.at, view, roads, *actor, rules->road_obs_norm, road_rows);
+            rows_v2(actors, sizeof(Actor), chosen, partners, actor, rules->partner_obs_norm, PARTNER_SIZES, partner_rows);
+            rows_v2(world->segments.at, sizeof(Segment), view, roads, actor, rules->road_obs_norm, ROAD_SIZES, road_rows);
         }
         memset(partner_rows + partners * (7 + z), 0, sizeof *out * (rules->partners - partners) * (7 + z));
         memset(road_rows + roads * (7 + z), 0, sizeof *out * (world->views.width - roads) * (7 + z));

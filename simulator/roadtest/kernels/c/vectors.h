@@ -50,7 +50,6 @@ INLINE float total(Panel value) {
 
 #define TARGET
 #define SPAN 1
-typedef float Four __attribute__((vector_size(16))); /* gcc and clang lower this on any processor */
 typedef int32_t FourMasks __attribute__((vector_size(16)));
 typedef struct { Four a, b, c, d; } Panel;
 
@@ -64,8 +63,6 @@ INLINE Four fused(Four x, Four y, Four z) {
 }
 
 INLINE Four larger(Four x, Four y) { return (Four)(((x > y) & (FourMasks)x) | (~(x > y) & (FourMasks)y)); }
-
-INLINE Four load_four(const float *at) { return (Four){at[0], at[1], at[2], at[3]}; }
 
 INLINE Panel load(const float *at) {
     return (Panel){load_four(at), load_four(at + 4), load_four(at + 8), load_four(at + 12)};
