@@ -42,7 +42,7 @@ def test_render_puts_two_policies_side_by_side(demo, tmp_path):
 
 
 def test_any_video_can_be_asked_for_by_its_path(project):
-    project.set(render={"width": 320, "height": 180})
+    project.set(render={"width": 320, "height": 240})
     project.run("results/videos/log_replay/b/b1.gif")
     assert (project.results / "videos/log_replay/b/b1.gif").read_bytes().startswith(b"GIF89a")
     missing = project.attempt("results/videos/log_replay/b/b7.mp4")

@@ -190,7 +190,7 @@ def test_the_same_command_resumes_after_a_full_disk(tmp_path):
 
 
 def test_a_failed_video_costs_nothing_else(project):
-    project.set(render={"maps": 1, "width": 320, "height": 180})
+    project.set(render={"maps": 1, "width": 320, "height": 240})
     project.environment["IMAGEIO_FFMPEG_EXE"] = shutil.which("false")
     assert "No video of run/model_000100" in project.run("all").output
     assert project.videos() == [] and (project.results / "report/index.html").exists()

@@ -105,7 +105,7 @@ def test_a_simulation_setting_drives_again_but_converts_nothing(project):
 
 
 def test_a_render_setting_only_renders_and_a_lost_video_comes_back(project):
-    project.set(render={"maps": 1, "width": 320, "height": 180})
+    project.set(render={"maps": 1, "width": 320, "height": 240})
     assert project.run("videos").jobs == [f"Rendering {FIRST} in a", f"Rendering {FIRST} in b"]
     first, second = (project.results / "videos" / name for name in project.videos())
     before = first.read_bytes()

@@ -65,7 +65,7 @@ def test_the_real_scenes_with_the_published_checkpoints(real, data, tmp_path):
 def test_reward_sets_run_side_by_side_on_their_own_maps(tmp_path):
     sets = {"cautious": {"collision": -3.0}, "assertive": {"collision": -0.1, "timestep": "-5e-05"}}
     project = one_class(
-        tmp_path, reward_sets=sets, render={"maps": 1, "view": "agent", "width": 320, "height": 180}
+        tmp_path, reward_sets=sets, render={"maps": 1, "view": "agent", "width": 320, "height": 240}
     )
     project.checkpoint(1, "old")
     project.checkpoint(1, "new", interface=CONDITIONED)

@@ -79,7 +79,7 @@ def test_planning_imports_no_heavy_library(project):
 def test_odd_names_work_and_stay_text(tmp_path):
     folder = ODD.replace("{i}", "")  # Snakemake takes braces in its own working directory for wildcards
     project = Project(tmp_path / folder, classes=[{"name": f"{ODD}/x", "scenes": f"data/{ODD}"}])
-    project.set(render={"maps": 1, "width": 320, "height": 180})
+    project.set(render={"maps": 1, "width": 320, "height": 240})
     scene = json.loads(project.scene("scene.json").read_text())
     project.write(f"data/{ODD}/{ODD}.JSON", "\ufeff" + json.dumps(scene, indent=1).replace("\n", "\r\n"))
     project.checkpoint(1, run=ODD)
@@ -93,7 +93,7 @@ def test_odd_names_work_and_stay_text(tmp_path):
 
 
 def test_the_whole_pipeline_runs_without_numba_and_says_so_once(tmp_path):
-    project = one_class(tmp_path, eval={"backend": "auto"}, render={"maps": 1, "width": 320, "height": 180})
+    project = one_class(tmp_path, eval={"backend": "auto"}, render={"maps": 1, "width": 320, "height": 240})
     project.checkpoint(1)
     hiding = project.write("hiding/numba.py", "raise ImportError('numba is not here')").parent
     project.environment["PYTHONPATH"] = f"{hiding}:{project.environment.get('PYTHONPATH', '')}".rstrip(":")
