@@ -62,7 +62,7 @@ def test_a_run_ends_with_the_latest_figures_the_verdict_and_where_to_look(result
         "all 80 0.65 0.54-0.75 0.35 0.25-0.46",
     ]
     at = lines.index("run/model_000002 against run/model_000001:")
-    assert lines[at + 1] == f"worse success: {ODD}, all"
+    assert lines[at + 1] == f"worse success: {ODD}, overall"
     assert lines[at + 2].startswith("success -0.200 [") and lines[at + 2].endswith("18 broken, 2 fixed")
     assert lines[-2:] == [f"Results are in {results}", str(results / "tables")]
 
@@ -113,7 +113,7 @@ def test_the_gate_prints_each_class_and_the_scenes_that_changed(results, printed
     assert lines[4].startswith(f"{ODD} 40 0.95 0.50 -0.450 [") and lines[4].endswith("<.001 worse")
     assert lines[5] == "empty 0 - - - - - too few"
     assert "2 fixed: a_0030, a_0031" in lines
-    assert lines[-2:] == ["FAIL: significantly worse, by more than 0.02.", f"worse success: {ODD}, all"]
+    assert lines[-2:] == ["FAIL: significantly worse, by more than 0.02.", f"worse success: {ODD}, overall"]
 
 
 def test_the_demos_class_names_fit_an_80_column_log(tmp_path, printed):

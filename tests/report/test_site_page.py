@@ -58,7 +58,7 @@ def picture(page):
 
 def test_the_verdict_names_the_classes_that_changed(visit, site):
     page = visit(site)
-    headline = "Step 2 is worse than step 1 overall and in follow, but better in late"
+    headline = "Checkpoint 2 is worse than checkpoint 1 overall and in follow, but better in late"
     assert page.text_content("#headline h3") == headline
     assert "Of 28 scenes, 14 broke and 12 were fixed." in page.text_content("#headline p")
     assert page.locator("#verdicts td[data-label=Success] .chip").all_text_contents() == [
@@ -66,7 +66,7 @@ def test_the_verdict_names_the_classes_that_changed(visit, site):
     ]
     assert "100% → 6.7%" in page.locator("#verdicts tbody tr").nth(1).text_content()
 
-    page.click("#moved button:has-text('At-fault collision')")
+    page.click("#moved div:has-text('Also worse') button:has-text('At-fault collision')")
     expect(page.locator("#training-note")).to_contain_text("Caused a collision")
     page.get_by_role("button", name="12 fixed").last.click()
     assert sorted(scenes_listed(page)) == sorted(f"late_{k}" for k in range(12))
@@ -82,7 +82,7 @@ def test_each_class_has_a_curve_whose_points_choose_a_checkpoint(visit, site):
 
     first_point = figures.nth(1).locator(".dot").first
     first_point.hover()
-    expect(page.locator("#tooltip")).to_contain_text("run, step 1")
+    expect(page.locator("#tooltip")).to_contain_text("run, checkpoint 1")
     first_point.click()
     expect(page.locator("#headline h3")).to_have_text("run/model_000001 succeeds in 57.1% of 28 scenes")
 
@@ -124,8 +124,8 @@ def test_a_replay_loads_on_demand_and_scrubs_zooms_and_jumps_to_contact(visit, s
     replay(page, "follow_3")
     # The gap of 8 m closes at 1.33 m/s² in 3.5 s.
     assert page.locator("#drivers label").all_text_contents() == [
-        "New step 2Collision with a vehicle at 3.5 s (at fault), reached the goal",
-        "Old step 1Reached the goal",
+        "New checkpoint 2Collision with a vehicle at 3.5 s (at fault), reached the goal",
+        "Old checkpoint 1Reached the goal",
         "Human As recorded",
     ]
     speed, ttc = page.locator("#traces figcaption small").all()
@@ -285,13 +285,24 @@ def test_of_several_runs_the_one_that_got_worse_opens_first(visit, tmp_path):
         for step, passed in enumerate(steps, 1)
     }
     page = visit(history(tmp_path, policies))
-    assert page.text_content("#runs [aria-pressed=true]") == "b_seed1, step 2▼ Worse"
+    assert page.text_content("#runs [aria-pressed=true]") == "b_seed1, checkpoint 2▼ Worse"
     assert "(scene since changed)" in page.text_content("#scene-table")
     expect(page.locator("#legend label")).to_have_text(list(good))
     page.select_option("#lines", "groups")
     expect(page.locator("#legend label")).to_have_text(["a", "b"])
     page.click("#runs button >> nth=0")
-    expect(page.locator("#headline h3")).to_contain_text("Step 2 is better than step 1")
+    expect(page.locator("#headline h3")).to_contain_text("Checkpoint 2 is better than checkpoint 1")
+
+
+@pytest.mark.parametrize(("pace", "last_tick"), [(3000, "6K"), (None, "2")])
+def test_curves_run_over_agent_steps_if_every_run_has_them(visit, tmp_path, pace, last_tick):
+    policies = {
+        checkpoint(step, run, agent_steps=each and each * step): [episodes(success=passing(step, 4))]
+        for run, each in {"a": 1000, "b": pace}.items()
+        for step in (1, 2)
+    }
+    page = visit(history(tmp_path, policies))
+    expect(page.locator("#charts svg").first.locator("text").last).to_have_text(last_tick)
 
 
 def test_the_headline_tells_of_drift_and_of_metrics_that_disagree(visit, tmp_path):
@@ -300,10 +311,10 @@ def test_the_headline_tells_of_drift_and_of_metrics_that_disagree(visit, tmp_pat
         for step, good, score in [(1, 300, 0.2), (2, 200, 0.9), (3, 200, 0.9)]
     }
     page = visit(history(tmp_path, policies, reference="run/model_000001"))
-    assert page.text_content("#headline h3") == "Step 3 is no different from step 2"
-    page.click("#headline button:text-is('It is worse than step 1 (reference).')")
+    assert page.text_content("#headline h3") == "Checkpoint 3 is no different from checkpoint 2"
+    page.click("#headline button:text-is('It is worse than checkpoint 1 (reference).')")
     expect(page.locator("#headline h3")).to_have_text(
-        "Step 3 is worse than step 1 on success, but better on driving score"
+        "Checkpoint 3 is worse than checkpoint 1 on success, but better on driving score"
     )
 
 

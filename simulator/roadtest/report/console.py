@@ -188,7 +188,7 @@ def _grouped(rows: Iterable[Row], column: str) -> dict[str, list[Row]]:
 
 def _print_places(rows: list[Row], verdict: str) -> None:
     for metric, own in _grouped((row for row in rows if row["verdict"] == verdict), "metric").items():
-        classes = dict.fromkeys(row["behaviour"] for row in own)
+        classes = dict.fromkeys("overall" if row["behaviour"] == ALL else row["behaviour"] for row in own)
         _say(f"  {verdict} {metric}: {', '.join(classes)}", STYLES[verdict])
 
 

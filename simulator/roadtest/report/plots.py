@@ -52,6 +52,9 @@ def _plot_class(curves: Curves, behaviour: str, metrics: Sequence[str], path: Pa
         title = "All classes" if behaviour == ALL else label(behaviour, 80)
         page.text(0.2 / width, 1 - 0.35 / height, title, size=14, weight="bold")
         note = f"{scenes:,} scene{'s' * (scenes != 1)}, with 95% intervals"
+        note += " (the human's in grey)" * (
+            curves.over_time and (None, behaviour, "success") in curves.figures
+        )
         note += "; a group's are across its seeds" * any(series.seeds for series in curves.series)
         note += ". Arrows point to the better end."
         page.text(0.2 / width, 1 - 0.58 / height, note if scenes else "No scene was scored", color=MUTED)
@@ -107,7 +110,7 @@ def _plot_overview(curves: Curves, behaviours: Sequence[str], best: Sequence[str
                 shades[y, x] = (
                     (0.95, 0.95, 0.95, 1) if math.isnan(mean) else colormaps["Blues"](0.08 + 0.8 * mean)
                 )
-                ink = {"color": "white" if mean > 0.62 else INK, "ha": "center"}
+                ink = {"color": "white" if mean > 0.7 else INK, "ha": "center"}
                 axes.text(x + 0.5, y + 0.47, percent(mean), size=10, weight="bold", **ink)
                 if not math.isnan(low):
                     axes.text(x + 0.5, y + 0.79, f"{percent(low)[:-1]}–{percent(high)}", size=7.5, **ink)

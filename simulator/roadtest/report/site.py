@@ -127,7 +127,8 @@ def _metrics(
     worse = pa.array([key in setbacks for key in keys], pa.bool_())
     points = summary.select(_ESTIMATE).append_column("policy", places).append_column("worse", worse)
     values = split_by(points, "metric")
-    groups = read_table(results, "groups", ["group", "variant", "checkpoint_step", "seeds", *_ESTIMATE])
+    place = ["group", "variant", "checkpoint_step", "agent_steps"]
+    groups = read_table(results, "groups", [*place, "seeds", *_ESTIMATE])
     of_groups = split_by(groups, "metric")
     return [
         metric._asdict()

@@ -15,6 +15,7 @@ const Record = (() => {
       pager.show(rows.filter((cells) => cells.join("\n").toLowerCase().includes(search)));
     };
     pager.show(rows);
+    $("#excluded .controls").hidden = rows.length <= PAGE_ROWS;
     $("#excluded").hidden = false;
   }
 

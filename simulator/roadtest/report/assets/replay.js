@@ -209,10 +209,12 @@ const Replay = (() => {
   matchMedia("(prefers-color-scheme: dark)").onchange = draw;
   fill(
     $("#replay-note"),
+    `Pink marks pedestrians and cyclists, and orange whoever was hit. A time to collision under ${report.ttc.bound} s (shaded) is unsafe. `,
+    "Drag to pan; pinch, or scroll with Ctrl, to zoom. Keys: Space, ← →, + −, C for contact, F to fit.",
+    el("br"),
     `This report keeps ${plural(report.replays.kept, "replay")} (report.replays allows ${count(report.replays.limit)}), of drives whose rollouts and maps are still stored: `,
     "first the scenes that each run's newest checkpoint broke or fixed, then its failures, then changes at earlier checkpoints, then the rest. ",
-    "For any other scene, roadtest render makes a video. ",
-    "Drag to pan; pinch, or scroll with Ctrl, to zoom. Keys: Space, ← →, + −, C for contact, F to fit.",
+    "For any other scene, roadtest render makes a video.",
   );
   return { open: latestOnly(fetchReplay, start), offer, close };
 })();

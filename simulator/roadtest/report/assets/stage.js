@@ -31,19 +31,14 @@ function posesOf(track, until = track.last) {
 const driverPose = (driver, frame) => poseAt(driver.track, Math.min(frame, driver.track.last));
 
 class Stage {
+  static ALARM_FRAMES = 15;
+
   constructor(canvas, camera) {
     Object.assign(this, { canvas, camera, context: canvas.getContext("2d"), style: getComputedStyle(canvas) });
   }
 
   setScene(scene, agent) {
-    Object.assign(this, { scene, agent, roads: {} });
-    for (const [kind, lines] of Object.entries(scene.roads)) {
-      const path = (this.roads[kind] = new Path2D());
-      for (const points of lines) {
-        for (let k = 0; k < points.length; k += 2) path[k ? "lineTo" : "moveTo"](points[k], points[k + 1]);
-        if (kind === "crosswalk") path.closePath();
-      }
-    }
+    Object.assign(this, { scene, agent, roads: new Roads(scene.roads) });
   }
 
   colour(name) {
@@ -68,6 +63,7 @@ class Stage {
     for (const driver of backFirst) this.drawPath(driver, frame);
     this.drawTraffic(frame, world);
     for (const driver of backFirst) this.drawDriver(driver, frame);
+    for (const driver of backFirst) this.drawAlarms(driver, frame);
     context.restore();
 
     context.font = `600 12px ${this.style.fontFamily}`;
@@ -91,8 +87,9 @@ class Stage {
   }
 
   drawRoads() {
-    // Maps hold no road surface, so a band along each lane's centre stands in for it.
-    this.outline(this.roads.lane, "tarmac", 4 * this.camera.scale);
+    for (const strip of this.roads.underLanes) this.paint(...strip);
+    this.outline(this.roads.lane, "tarmac", Roads.LANE_METRES * this.camera.scale);
+    for (const strip of this.roads.overLanes) this.paint(...strip);
     this.paint(this.roads.crosswalk, "kerb", 0.16);
     this.outline(this.roads.line, "marking", 1.5);
     this.outline(this.roads.edge, "kerb", 1.3);
@@ -120,9 +117,9 @@ class Stage {
       const pose = index !== this.agent && poseAt(index in world.others ? world.others[index] : object.track, frame);
       if (!pose) return;
       const shape = this.shape(object, pose);
-      this.paint(shape.body, object.kind === "vehicle" ? "vehicle" : "vru");
+      const hit = index === world.collided_with && frame >= world.collision_step;
+      this.paint(shape.body, hit ? "worse" : object.kind === "vehicle" ? "vehicle" : "vru");
       if (object.kind === "vehicle") this.outline(shape.nose, "ground", 1.2);
-      if (index === world.collided_with && frame >= world.collision_step) this.outline(shape.body, "worse", 2);
     });
   }
 
@@ -135,6 +132,21 @@ class Stage {
     this.paint(body, colour, alpha * (solid ? 0.92 : 0.16));
     this.outline(body, colour, 1.8, { dash, alpha });
     this.outline(nose, solid ? "ground" : colour, 1.4, { alpha });
+  }
+
+  /** A ring that fades, around each collision or departure from the road. */
+  drawAlarms({ track, events }, frame) {
+    for (const event of events) {
+      const [age, pose] = [(frame - event.frame) / Stage.ALARM_FRAMES, poseAt(track, event.frame)];
+      if (!pose || age < 0 || age >= 1) continue;
+      const ring = new Path2D();
+      ring.arc(pose.x, pose.y, this.alarmRadius, 0, 2 * Math.PI);
+      this.outline(ring, "worse", 2.5, { alpha: 1 - age ** 2 });
+    }
+  }
+
+  get alarmRadius() {
+    return this.scene.objects[this.agent].length / 2 + 2;
   }
 
   /** A true-size box, and a chevron that shows its front. A pedestrian is a disc that never shrinks from sight. */
@@ -150,7 +162,9 @@ class Stage {
 
   drawLabels(frame, drivers, world) {
     const taken = [];
-    const clearance = Math.max(this.scene.objects[this.agent].width * this.camera.scale * 0.8, 6) + 9;
+    const { length, width } = this.scene.objects[this.agent];
+    const { angle, scale } = this.camera;
+    const halfHeight = ({ heading }) => ((length * Math.abs(Math.sin(heading - angle)) + width * Math.abs(Math.cos(heading - angle))) / 2) * scale;
     const label = (place, text, colour, offset) => {
       let { x, y } = this.camera.matrix.transformPoint(place);
       const half = this.context.measureText(text).width / 2 + 3;
@@ -161,15 +175,15 @@ class Stage {
     };
     for (const driver of drivers) {
       const pose = driverPose(driver, frame);
-      if (pose) label(pose, driver.role, driver.look.colour, -clearance);
+      if (pose) label(pose, driver.role, driver.look.colour, -halfHeight(pose) - 11);
     }
     for (const driver of drivers) {
       for (const event of driver.events.filter((each) => each.frame <= frame)) {
         const pose = poseAt(driver.track, event.frame);
-        if (pose) label(pose, `✕ ${driver.role}: ${event.name}`, "worse", clearance);
+        if (pose) label(pose, `✕ ${driver.role}: ${event.name}`, "worse", this.alarmRadius * scale + 11);
       }
     }
-    label({ x: world.goal[0], y: world.goal[1] }, "Goal", "goal", world.goal[2] * this.camera.scale + 10);
+    label({ x: world.goal[0], y: world.goal[1] }, "Goal", "goal", world.goal[2] * scale + 10);
   }
 
   write(text, x, y, colour, textAlign) {

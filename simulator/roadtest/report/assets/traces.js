@@ -31,7 +31,6 @@ class Traces {
     if (unsafe) {
       const [y, width] = [plot.y(unsafe), plot.right - plot.left];
       plot.add("rect", { class: "bound", x: plot.left, y, width, height: plot.bottom - y });
-      plot.add("text", { x: plot.left + 6, y: plot.bottom - 6 }, `unsafe: under ${unsafe} s`);
     }
     for (const driver of [...this.drivers].reverse()) {
       plot.line(driver[key].map((_, k) => driver.track.first + k).map((frame) => [frame * report.frame_seconds, level(driver, frame)]), driver.look);

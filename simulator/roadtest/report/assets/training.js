@@ -30,13 +30,17 @@ const Training = (() => {
 
   const byGroup = () => $("#lines").value === "groups" && values.groups.length > 0;
   const groupName = ({ group, variant }) => (variant ? `${group}@${variant}` : group);
+  // Runs may differ in the length of an epoch, so checkpoint numbers only stand in where agent steps are unknown.
+  const byAgentSteps = () => (byGroup() ? values.groups : report.policies.filter((policy) => policy.series)).every((each) => each.agent_steps != null);
   const curveLook = (k) => ({ colour: `run-${k % COLOURS}`, dash: RUN_DASHES[k % RUN_DASHES.length] });
 
   /** The lines that follow training, each with its points in every class. */
   function curves() {
+    const axis = byAgentSteps() ? "agent_steps" : "checkpoint_step";
+    const placeOf = (each) => ({ checkpoint_step: each.checkpoint_step, agent_steps: each.agent_steps, step: each[axis] });
     const points = byGroup()
-      ? values.groups.map((row) => ({ ...row, name: groupName(row), step: row.checkpoint_step }))
-      : values.policies.map((row) => ({ ...row, name: report.policies[row.policy].series, step: report.policies[row.policy].checkpoint_step }));
+      ? values.groups.map((row) => ({ ...row, name: groupName(row), ...placeOf(row) }))
+      : values.policies.map((row) => ({ ...row, name: report.policies[row.policy].series, ...placeOf(report.policies[row.policy]) }));
     const names = byGroup() ? [...new Set(points.map((point) => point.name))] : runs;
     return names.map((name, k) => ({
       name,
@@ -84,8 +88,8 @@ const Training = (() => {
       `${metric.label}: ${metric.description} `,
       metric.better && `${capital(metric.better)} is better. `,
       hasCurves
-        ? `Along the bottom is the checkpoint's step. Bands are 95% intervals over ${byGroup() ? "seeds" : "scenes"}. `
-        : "Curves appear once there are checkpoints at two steps. Bars are 95% intervals over scenes.",
+        ? `Along the bottom ${byAgentSteps() ? "are agent steps" : "is the checkpoint's number"}. Bands are 95% intervals over ${byGroup() ? "seeds" : "scenes"}. `
+        : "Curves appear once a run has two checkpoints. Bars are 95% intervals over scenes.",
       hasCurves && curves().length > MOST_BANDS && `While more than ${MOST_BANDS} curves are on, only the chosen one has its band. `,
       hasCurves && !byGroup() && "▼ marks a checkpoint that is worse than the one before. Click a point to show that checkpoint.",
     );
@@ -140,7 +144,7 @@ const Training = (() => {
       for (const point of points.filter((each) => chosen && each.worse)) {
         plot.add("text", { class: "worse", x: plot.x(point.step), y: plot.y(point.mean) - 7, "text-anchor": "middle" }, MARKS.worse);
       }
-      const current = chosen && points.find((point) => point.step === view.policy.checkpoint_step);
+      const current = chosen && points.find((point) => point.checkpoint_step === view.policy.checkpoint_step);
       if (current) plot.dot(current.step, current.mean, look, 4.5, "chosen");
     }
     listen(plot, [...moving, ...level].flatMap((line) => line.points.map((point) => ({ ...point, name: line.name }))));
@@ -156,8 +160,8 @@ const Training = (() => {
     };
     plot.node.addEventListener("pointermove", (event) => {
       const point = nearest(event);
-      const trained = report.policies[point.policy]?.agent_steps;
-      const step = point.step == null ? "" : `, step ${count(point.step)}${trained ? ` (${compact.format(trained)} agent steps)` : ""}`;
+      const trained = point.agent_steps;
+      const step = point.step == null ? "" : `, checkpoint ${count(point.checkpoint_step)}${trained ? ` (${compact.format(trained)} agent steps)` : ""}`;
       const size = `${point.seeds ? `${plural(point.seeds, "seed")}, ` : ""}${plural(point.n, "scene")}`;
       showTooltip(event, `${point.name}${step}\n${estimate(metric, point)}\n${size}${point.worse ? "\nWorse than the checkpoint before" : ""}`);
     });

@@ -12,7 +12,7 @@ const Verdict = (() => {
     fill($("#headline"), el("h3", {}, title), el("p", {}, sentences.map((sentence) => [sentence, " "]))).className = tone;
     showRuns(view);
     showTable(view);
-    showMoved(view);
+    fill($("#moved"), alsoMoved(view, "worse"), alsoMoved(view, "better"));
     fill($("#verdict-note"), view.comparison ? comparedNote(view) : "Each bar is a 95% interval over scenes.");
     if (report.missing_reference) $("#verdict-note").append(` The reference ${report.missing_reference} is not among these results.`);
   }
@@ -22,7 +22,7 @@ const Verdict = (() => {
     const found = view.differences.filter((row) => row.gated && row.verdict === verdict).map((row) => row.behaviour);
     const classes = [...new Set(found)].filter((behaviour) => behaviour !== ALL);
     const named = classes.length > MOST_NAMED ? `${classes.length} classes` : lists.format(classes);
-    return [found.includes(ALL) && "overall", named && `in ${named}`].filter(Boolean).join(" and ");
+    return [found.includes(ALL) && "overall", named && `in ${named}`].filter(Boolean).join(named.includes(" and ") ? ", and " : " and ");
   }
 
   /** Which gated metrics came out as `verdict`, for when they disagree about a class. */
@@ -37,7 +37,7 @@ const Verdict = (() => {
   }
 
   function comparedHeadline(view) {
-    const subject = view.policy.checkpoint_step == null ? view.policy.policy : `Step ${count(view.policy.checkpoint_step)}`;
+    const subject = view.policy.checkpoint_step == null ? view.policy.policy : `Checkpoint ${count(view.policy.checkpoint_step)}`;
     const object = shortName(view.old, view.policy);
     const [worse, better] = ["worse", "better"].map((verdict) => (disagree(view) ? measures : places)(view, verdict));
     const overall = view.difference(ALL, "success");
@@ -76,7 +76,7 @@ const Verdict = (() => {
     const best = report.best.find((row) => row.run === policy.run && row.variant === policy.variant);
     if (!best || best.candidates < 2 || !best.n) return "";
     const metric = metricNamed.get(best.metric);
-    return `The run's best is step ${count(best.checkpoint_step)}: ${metric.label.toLowerCase()} ${estimate(metric, best)} on ${plural(best.n, "held-out scene")}.`;
+    return `The run's best is checkpoint ${count(best.checkpoint_step)}: ${metric.label.toLowerCase()} ${estimate(metric, best)} on ${plural(best.n, "held-out scene")}.`;
   }
 
   function leftOut() {
@@ -84,21 +84,20 @@ const Verdict = (() => {
     return scenes > 0 && el("a", { href: "#record" }, `${plural(scenes, "scene")} left out.`);
   }
 
-  /** The other metrics that changed for certain, which often say why the gated ones did. */
-  function showMoved(view) {
+  /** The other metrics that came out as `verdict`, which often say why the gated ones did. */
+  function alsoMoved(view, verdict) {
     const entry = (metric) => {
-      const found = view.differences.filter((row) => row.metric === metric.name && !row.gated && MARKS[row.verdict]);
+      const found = view.differences.filter((row) => row.metric === metric.name && !row.gated && row.verdict === verdict);
       const row = found.find((each) => each.behaviour === ALL) ?? found[0];
       if (!row) return [];
-      const figures = `${bare(metric, row.old_mean)} → ${amount(metric, row.new_mean)}${row.behaviour === ALL ? "" : ` in ${row.behaviour}`}`;
-      const mark = el("span", { class: row.verdict, role: "img", "aria-label": row.verdict }, MARKS[row.verdict]);
-      const title = `${capital(row.verdict)}, ${chance(row.p_adjusted)}. ${metric.description}`;
-      return el("button", { title, onclick: () => Training.showMetric(metric.name) }, mark, ` ${metric.label} `, el("small", {}, figures));
+      const figures = `${beforeAndAfter(metric, row)}${row.behaviour === ALL ? "" : ` in ${row.behaviour}`}`;
+      const title = `${metric.description} ${chance(row.p_adjusted)}`;
+      return el("button", { title, onclick: () => Training.showMetric(metric.name) }, `${metric.label} `, el("small", {}, figures));
     };
-    const entries = report.metrics.flatMap(entry);
+    const [entries, line] = [report.metrics.flatMap(entry), el("div")];
     const more = entries.length > MOST_MOVED && el("button", { class: "link", onclick: () => list(entries) }, `${entries.length - MOST_MOVED} more`);
-    const list = (...shown) => fill($("#moved"), el("small", {}, "Also changed"), shown);
-    list(entries.slice(0, MOST_MOVED), more).hidden = !entries.length;
+    const list = (...shown) => fill(line, el("small", { class: verdict }, `Also ${verdict}`), shown);
+    return entries.length > 0 && list(entries.slice(0, MOST_MOVED), more);
   }
 
   function showRuns(view) {
@@ -149,12 +148,12 @@ const Verdict = (() => {
       const figures = el(
         "span",
         { class: "figures" },
-        `${amount(metric, row.old_mean)} → ${amount(metric, row.new_mean)}`,
-        el("small", { title: `${change(metric, row.difference)}, with its 95% interval and corrected p-value` },
-          [range(metric, row, signed), chance(row.p_adjusted)].filter(Boolean).join(", ")),
+        beforeAndAfter(metric, row),
+        el("small", { title: "The change and its 95% interval" }, change(metric, row.difference), row.ci_low != null && ` (${range(metric, row, signed)})`),
       );
       const bar = intervalBar(row.difference, row, [-reach, reach], VERDICT_CHIPS[row.verdict][0], report.tolerance);
-      return el("div", { class: "finding" }, verdictChip(row.verdict), bar, figures);
+      const verdict = el("span", { class: "verdict" }, verdictChip(row.verdict), el("small", {}, chance(row.p_adjusted)));
+      return el("div", { class: "finding" }, verdict, bar, figures);
     };
   }
 
@@ -182,7 +181,8 @@ const Verdict = (() => {
   function comparedNote(view) {
     const unpaired = view.difference(ALL, "success")?.unpaired;
     return [
-      `Bars are 95% intervals of the change, paired by scene. Better or worse means a corrected p of at most 0.05 and a change beyond the tolerance of ${report.tolerance} (shaded). “Can’t tell” means too few scenes to confirm a change or to rule one out.`,
+      `Bars are 95% intervals of the change, paired by scene. Better or worse means p ≤ 0.05 and a change beyond the tolerance of ${report.tolerance} (shaded). `,
+      "“Can’t tell” means too few scenes to confirm a change or to rule one out. Only p is corrected for the number of tests, so a bar can clear zero without a verdict.",
       unpaired > 0 && ` Scored for only one of the two, and so left out: ${plural(unpaired, "scene")}.`,
     ];
   }

@@ -27,6 +27,7 @@ function amount(metric, value) {
 
 const signed = (metric, value) => (value > 0 ? "+" : "") + bare(metric, value);
 const change = (metric, value) => signed(metric, value) + (metric.kind === "rate" ? " pts" : metric.unit && ` ${metric.unit}`);
+const beforeAndAfter = (metric, row) => `${(metric.unit ? bare : amount)(metric, row.old_mean)} → ${amount(metric, row.new_mean)}`;
 const range = (metric, row, word = bare) => (row.ci_low == null ? "" : `${word(metric, row.ci_low)} to ${word(metric, row.ci_high)}`);
 const chance = (p) => (p == null ? "" : p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(p < 0.1 ? 3 : 2)}`);
 
@@ -37,8 +38,8 @@ function estimate(metric, row) {
 /** A policy's name, as short as it can be beside `other`. */
 function shortName(policy, other) {
   if (policy.checkpoint_step == null) return policy.policy;
-  const step = `step ${count(policy.checkpoint_step)}`;
-  return other?.series === policy.series ? step : `${policy.series}, ${step}`;
+  const name = `checkpoint ${count(policy.checkpoint_step)}`;
+  return other?.series === policy.series ? name : `${policy.series}, ${name}`;
 }
 
 const MARKS = { better: "▲", worse: "▼" };
