@@ -98,7 +98,8 @@ def observed(results: Path, behaviour: str, playback: Playback) -> Iterator[Seen
     own_maps = results / f"maps-{rules.interface.dialect}" / file_name(behaviour)
     if rules.interface.dialect != DRIVE_2 and own_maps.is_dir():
         files = scene_files(own_maps)
-        scene = read_scene(files[scene_names(files).index(scene.name)])
+        if path := dict(zip(scene_names(files), files, strict=True)).get(scene.name):  # a ready map has none
+            scene = read_scene(path)
     simulator = Simulator([stage(scene, rules)], rules, [0])
     actors, centre = simulator.world.actors, simulator.world.scenes["centre"][0]
     ego = np.flatnonzero(simulator.agent_object == playback.ego).astype(np.int32)
