@@ -1,5 +1,6 @@
 """The public names, used together as a script would use them."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -34,3 +35,22 @@ def test_a_loop_of_ones_own_earns_what_evaluate_reports(tmp_path, monkeypatch):
     assert scored.episode_return == pytest.approx(sum(rewards)) != 0
     (stored,) = load_transitions("lr:3/steps.parquet")
     assert np.array_equal(stored.action, np.concatenate(actions)) and np.array_equal(stored.reward, rewards)
+
+
+def test_every_dialect_is_judged_on_the_same_roads(tmp_path):
+    """The notch is so narrow that only drive-3.0, whose thinning counts its height, keeps it."""
+    edge = [{"x": x, "y": -1.25} for x in range(0, 60, 3)]
+    edge[8:8] = [{"x": 21.08, "y": -0.2, "z": 1}, {"x": 21.16, "y": -1.25}]
+    car = {"position": [{"x": t / 2, "y": 0} for t in range(91)], "velocity": [{"x": 5, "y": 0}] * 91}
+    car |= {"valid": [True] * 91, "goalPosition": {"x": 45, "y": 0}, "length": 4, "width": 2}
+    path = tmp_path / "a.json"
+    path.write_text(json.dumps({"objects": [car], "roads": [{"type": "road_edge", "geometry": edge}]}))
+
+    class Coasts:
+        observation_size = 2317
+
+        def act(self, observations, state):
+            return roadtest.Decision(actions=np.full(len(observations), 45))
+
+    assert evaluate(Scene.load(path, dialect="drive-3.0"), Coasts())["offroad"].item()
+    assert not evaluate(path, Coasts())["offroad"].item()

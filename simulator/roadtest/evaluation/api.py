@@ -3,13 +3,12 @@
 import logging
 import operator
 import os
-from collections.abc import Iterable, Mapping, MutableMapping
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
-from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 from msgspec import Meta
@@ -74,12 +73,15 @@ def evaluate(
     labels, excluded = Labels(loaded.name, behaviour), dict[str, str]()
     writer = nullcontext() if transitions is None else transition_writer(Path(transitions), labels)
     with using_backend(backend), naming(loaded.name), writer as store:
-        judged_on: MutableMapping[Scene, Scene] = WeakKeyDictionary()
+        judged_on: dict[str, Scene] = {}
         reader = partial(_read, judged_on, heading_unit, loaded.interface.dialect)
         read = read_sources(scenes, reader, excluded.__setitem__)
         tables = []
         for wave in drive(read, loaded, rules, options, excluded.__setitem__):
-            rollouts = replace(wave.rollouts, scenes=[judged_on.get(s, s) for s in wave.rollouts.scenes])
+            driven = wave.rollouts.scenes
+            rollouts = replace(wave.rollouts, scenes=[judged_on.get(scene.name, scene) for scene in driven])
+            for name in judged_on.keys() - {driven[-1].name}:  # only the last can go on in the next wave
+                del judged_on[name]
             tables.append(episode_rows(rollouts, wave.verdicts, labels, rules, thresholds, {}))
             if store:
                 store(wave)
@@ -92,10 +94,10 @@ def evaluate(
 
 
 def _read(
-    judged_on: MutableMapping[Scene, Scene], heading_unit: HeadingUnit, dialect: str, file: Path, name: str
+    judged_on: dict[str, Scene], heading_unit: HeadingUnit, dialect: str, file: Path, name: str
 ) -> Scene:
     """Every policy is judged on the same roads, so a scene thinned for another dialect gets a twin."""
     scene = read_scene(file, name=name, heading_unit=heading_unit, dialect=dialect)
     if dialect != DRIVE_2 and file.suffix.lower() == ".json":
-        judged_on[scene] = read_scene(file, name=name, heading_unit=heading_unit)
+        judged_on[name] = read_scene(file, name=name, heading_unit=heading_unit)
     return scene

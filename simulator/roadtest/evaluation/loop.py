@@ -202,7 +202,7 @@ class _Team:
         self.agents, self.state = self.agents[stays], self.state[stays]
 
     def history(self, agents: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        kept = agents if self.seen else []
+        kept = agents if self.seen else agents[:0]
         return [np.stack(self.seen[a]) for a in kept], [np.stack(self.chosen[a]) for a in kept]
 
     def _remember(self, lists: dict[int, list[np.ndarray]], agents: np.ndarray, rows: np.ndarray) -> None:

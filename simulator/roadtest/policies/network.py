@@ -54,7 +54,7 @@ class Network(Policy):
 
     def act(self, observations: np.ndarray, state: np.ndarray) -> Decision:
         observations, state = (
-            np.require(observations, np.float32, "CW"),
+            np.require(observations, np.float32, ["C", "W"]),
             np.array(state, np.float32, order="C"),
         )
         count, actions = len(observations), self.interface.outputs
@@ -134,4 +134,4 @@ def _fold(weights: Weights, part: str) -> Encoder:
     folded = np.vstack([((second * scale) @ centred).T, second @ shift + second_bias])
     # |centred @ x| = |R @ x|, and R is no taller than x is long.
     triangle = np.linalg.qr(centred / np.sqrt(len(centred)), mode="r")
-    return Encoder(_padded(folded), _padded(triangle.T))
+    return Encoder(_padded(folded), _padded(np.transpose(triangle)))
