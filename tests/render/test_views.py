@@ -143,6 +143,10 @@ def test_the_agent_view_shrinks_cars_and_hides_those_out_of_range(tmp_path):
             [mover(goal=(-30, 0)), mover(x=-20.5, speed=10)],
             ("Collision at 1.7 s", "with a vehicle, not at fault · goal not reached", colours.CONTACT),
         ),
+        (
+            [mover(speed=2), mover(x=-12.5, speed=10)],
+            ("Success", "collision at 1.1 s with a vehicle, not at fault · goal reached", colours.SUCCESS),
+        ),
     ],
 )
 def test_the_outcome_in_words(tmp_path, objects, expected):

@@ -62,6 +62,13 @@ def test_agent_steps_are_the_axis_only_if_every_run_has_them(tmp_path, other, ax
     assert axes.lines[0].get_marker() != axes.lines[1].get_marker()
 
 
+@pytest.mark.parametrize(("other", "note"), [([1.0, 2.0, None], "n = 2"), ([1.0, None, None], "n ≤ 2")])
+def test_a_metric_that_some_scenes_lack_gives_its_own_count(tmp_path, other, note):
+    times = {checkpoint(1): [None, 1.0, 3.0], checkpoint(2): other}
+    make_results(tmp_path, {k: [episodes(success=passing(1, 3), min_ttc=own)] for k, own in times.items()})
+    assert Curves(tmp_path, ["min_ttc"]).size_note("a", "min_ttc") == note
+
+
 def test_a_group_is_its_seeds_and_their_mean(tmp_path):
     seeds = {checkpoint(k, f"s{s}", group="large"): scored(4 * k + 2 * s) for k in (1, 2) for s in (0, 1)}
     make_results(tmp_path, seeds)

@@ -161,6 +161,16 @@ def test_a_replay_plays_pauses_and_leads_to_the_next(visit, site):
     expect(page.locator("#replay-title")).to_contain_text(scenes_listed(page)[1])
 
 
+def test_a_replay_is_paved_up_to_its_edges_only_if_they_keep_the_road_on_their_left(visit, site):
+    paved = """(edge) => {
+        const [[strip]] = new Roads({ lane: [[0, 0, 50, 0]], edge: [edge] }).underLanes;
+        return [-4.5, -5.5].map((y) => $("#stage").getContext("2d").isPointInPath(strip, 25, y));
+    }"""
+    page = visit(site)
+    assert page.evaluate(paved, [0, -5, 50, -5]) == [True, False]
+    assert page.evaluate(paved, [50, -5, 0, -5]) == [False, False]
+
+
 def test_a_link_opens_its_replay_or_says_why_not(visit, site):
     page = visit(site)
     page.select_option("#policy", label="constant_velocity")

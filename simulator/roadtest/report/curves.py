@@ -119,6 +119,7 @@ class Curves:
         # Mean and interval, by (policy, or group and step), behaviour and metric. None is the human.
         self.figures: dict[tuple[Any, str, str], tuple[float, ...]] = {}
         self.scenes: dict[tuple[str, str], int] = defaultdict(int)  # the most that any policy was scored on
+        self._uneven: set[tuple[str, str]] = set()  # where some policy was scored on fewer
         steps = self._read(results, metrics)
 
         everything = not runs and not groups
@@ -140,7 +141,7 @@ class Curves:
             axes.set(xticks=[], yticks=[], xlabel="")
             return
         if self.scenes[behaviour, metric] < self.scenes.get((behaviour, "success"), 0):
-            axes.set_title(f"n ≤ {self.scenes[behaviour, metric]:,}", loc="right", size=8, color=MUTED)
+            axes.set_title(self.size_note(behaviour, metric), loc="right", size=8, color=MUTED)
         axes.grid(axis="y")
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
         if about.kind == "rate" or metric in ("driving_score", "pd_score"):
@@ -148,6 +149,10 @@ class Curves:
             axes.set_ylim(-0.03 * top, 1.03 * top)
         if about.kind == "rate":
             axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.6g}%")
+
+    def size_note(self, behaviour: str, metric: str) -> str:
+        """The number of scenes, or the greatest where policies differ in it."""
+        return f"n {'≤' if (behaviour, metric) in self._uneven else '='} {self.scenes[behaviour, metric]:,}"
 
     def entries(self) -> list[tuple[str, Line2D]]:
         """The legend's names and samples."""
@@ -178,6 +183,8 @@ class Curves:
         columns = ["policy", "behaviour", "metric", "n", *own, *human]
         for row in read_table(results, "summary", columns, wanted).to_pylist():
             where = row["behaviour"], row["metric"]
+            if row["n"] and self.scenes[where] not in (0, row["n"]):
+                self._uneven.add(where)
             self.scenes[where] = max(self.scenes[where], row["n"])
             if row["mean"] is not None:
                 self.figures[None if row["policy"] == HUMAN else row["policy"], *where] = _floats(row, own)

@@ -14,7 +14,7 @@ from roadtest.analysis.settings import ALL, DEFAULT_GATED
 from roadtest.errors import RoadtestError
 from roadtest.evaluation.catalogue import METRICS
 from roadtest.files import write_whole
-from roadtest.report.curves import HUMAN, Curves, figure, label, save
+from roadtest.report.curves import HUMAN, MUTED, Curves, figure, label, save
 from roadtest.report.export_tables import WRITERS, Point
 
 FORMATS = ("pdf", "svg", *WRITERS)
@@ -133,14 +133,18 @@ def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path) ->
         panels = [page.add_subplot(down, across, i + 1) for i in range(len(behaviours))]
         for i, (axes, behaviour) in enumerate(zip(panels, behaviours, strict=True)):
             curves.draw(axes, behaviour, metric)
-            axes.set_title(f"{label(behaviour, 26)}\nn = {curves.scenes[behaviour, metric]:,}", size=9)
-            if i % across == 0:
-                axes.set_ylabel(about.label + (f" ({about.unit})" if about.unit else ""))
+            name = "All classes" if behaviour == ALL else label(behaviour, 26)
+            axes.set_title(f"{name}\n{curves.size_note(behaviour, metric)}", size=9)
+            axes.set_title("", loc="right")
             if i + across < len(panels):
                 axes.set_xlabel("")
         drawn = [axes for axes in panels if len(axes.get_yticks())]
         limits = [end for axes in drawn for end in axes.get_ylim()]
         for axes in drawn:
             axes.set_ylim(min(limits), max(limits))
+            first_in_row = panels[panels.index(axes) // across * across]
+            axes.tick_params(labelleft=axes is first_in_row or first_in_row not in drawn)
+        name_axis = page.supylabel if down > 1 else panels[0].set_ylabel
+        name_axis(about.label + (f" ({about.unit})" if about.unit else ""), size=9, color=MUTED)
         curves.legend(page, loc="outside lower center", ncols=columns)
         save(page, path)
