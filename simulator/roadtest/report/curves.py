@@ -203,7 +203,7 @@ class Curves:
         runs: Collection[str] | None,
         groups: Collection[str] | None,
     ) -> Iterator[Series]:
-        looks = (
+        looks: Iterator[dict[str, Any]] = (
             {"colour": c, "marker": m} for c, m in zip(itertools.cycle(_COLOURS), itertools.cycle(_MARKERS))
         )
         seeds = defaultdict(list)

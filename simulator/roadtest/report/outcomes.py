@@ -107,7 +107,7 @@ def episode_flags(episodes: pa.Table, outdated: np.ndarray) -> np.ndarray:
         "missed_goal": floats(episodes, "goal_reached") == 0,
         "outdated": outdated,
     }
-    return np.sum([FLAGS[name] * bit for name, bit in bits.items()], axis=0, dtype=np.int16)
+    return np.array([FLAGS[name] * bit for name, bit in bits.items()]).sum(axis=0).astype(np.int16)
 
 
 def episode_scores(episodes: pa.Table) -> np.ndarray:

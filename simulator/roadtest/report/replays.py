@@ -53,7 +53,7 @@ class Replays:
                 stored[key] = any(folder.glob("*.parquet"))
             if stored[key] and row in copies[originals[row]]:
                 taken[policy, originals[row]] = None
-        chosen = defaultdict(list)
+        chosen: dict[str, list[int]] = defaultdict(list)
         for policy, original in taken:
             chosen[policy] += copies[original]
         return chosen
