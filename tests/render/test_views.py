@@ -14,7 +14,7 @@ from roadtest.engine.settings import Env
 from roadtest.kernels.maps import CYCLIST, PEDESTRIAN
 from roadtest.render import captions, colours
 from roadtest.render.canvas import fill
-from roadtest.render.outcome import in_contact, outcome
+from roadtest.render.outcome import in_contact, incidents, outcome, place
 from roadtest.render.settings import Render
 from roadtest.render.text import Font, legible
 from roadtest.render.video import pictures
@@ -160,6 +160,9 @@ def test_leaving_the_road_is_marked_from_the_frame_in_the_table(tmp_path):
     before, after = frames([panel], [step - 1, step])
     assert not where(before, colours.CONTACT).any()
     assert where(after, colours.CONTACT).sum() > 1000
+    (incident,) = incidents(panel)
+    kerb = panel.playback.scene.points[:, 1].max()
+    assert place(panel, incident)[1] == pytest.approx(kerb, abs=0.1)
 
 
 @pytest.mark.parametrize(("protocol", "first", "last"), [("full", 17, 24), ("pufferdrive", 18, 23)])

@@ -35,7 +35,10 @@ def header(image: np.ndarray, panel: Panel, unit: float) -> None:
     name = Font(round(17 * unit), bold=True).mask(panel.playback.policy, pill_left - 2 * left)
     stamp(image, name, left, 19 * unit, colours.INK)
 
-    detail = small.mask(result.detail, room * 0.65)
+    clauses = result.detail.split(" · ")
+    while len(clauses) > 1 and small.mask(" · ".join(clauses)).shape[1] > room * 0.7:
+        clauses[-2:] = [f"{clauses[-2]} …"]
+    detail = small.mask(" · ".join(clauses), room * 0.7)
     stamp(image, detail, right - detail.shape[1], 44 * unit, colours.INK)
     about = [row["behaviour"], panel.scene_name]
     about += [f"episode {row['episode']}"] * (row["episode"] > 0)

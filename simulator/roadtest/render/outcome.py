@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from roadtest.evaluation.playback import Playback
-from roadtest.kernels.maps import CYCLIST, PEDESTRIAN, VEHICLE
+from roadtest.kernels.maps import CYCLIST, EDGE, PEDESTRIAN, VEHICLE
 from roadtest.kernels.tracks import COLLISION, OFFROAD
 from roadtest.render import colours
 from roadtest.render.panel import Panel
-from roadtest.scenes.scene import FRAME_SECONDS
+from roadtest.scenes.scene import FRAME_SECONDS, Scene
 
 _KINDS = {VEHICLE: "a vehicle", PEDESTRIAN: "a pedestrian", CYCLIST: "a cyclist"}
 
@@ -103,15 +103,29 @@ def in_contact(panel: Panel) -> np.ndarray:
 
 
 def place(panel: Panel, incident: Incident) -> np.ndarray:
-    """The point of the agent's box that is nearest to whatever it hit; its centre if it left the road."""
+    """The point of the agent's box that is nearest to whatever it hit, or to the edge of the road."""
     playback, at, agent = panel.playback, panel.index(incident.frame), incident.agent
     spots = playback.x[at] + 1j * playback.y[at]
     spot = spots[agent]
-    if incident.other is not None and np.isfinite(spots[incident.other]):
+    target = spot if incident.other is None else spots[incident.other]
+    if incident.name == "off-road":
+        target = _nearest_edge(playback.scene, spot)
+    if np.isfinite(target):
         turn, body = np.exp(1j * playback.heading[at, agent]), playback.scene.objects[agent]
-        offset, half = (spots[incident.other] - spot) / turn, np.array([body["length"], body["width"]]) / 2
+        offset, half = (target - spot) / turn, np.array([body["length"], body["width"]]) / 2
         spot += turn * complex(*np.clip([offset.real, offset.imag], -half, half))
     return np.array([spot.real, spot.imag])
+
+
+def _nearest_edge(scene: Scene, spot: complex) -> complex:
+    """The nearest point on any road edge, or `spot` in a scene without one."""
+    points, found = scene.points[:, :2].astype(np.float64) @ [1, 1j], []
+    for first, count in scene.roads[scene.roads["kind"] == EDGE][["first", "count"]].tolist():
+        line = points[first : first + count]
+        starts, steps = line[:-1], np.diff(line)
+        along = ((spot - starts) * steps.conj()).real / np.maximum(abs(steps) ** 2, 1e-12)
+        found += (starts + along.clip(0, 1) * steps).tolist()
+    return min(found, key=lambda point: abs(point - spot), default=spot)
 
 
 def _overlaps(playback: Playback, agent: int) -> np.ndarray:

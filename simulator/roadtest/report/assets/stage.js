@@ -164,18 +164,22 @@ class Stage {
     const taken = [];
     const { length, width } = this.scene.objects[this.agent];
     const { angle, scale } = this.camera;
-    const halfHeight = ({ heading }) => ((length * Math.abs(Math.sin(heading - angle)) + width * Math.abs(Math.cos(heading - angle))) / 2) * scale;
-    const label = (place, text, colour, offset) => {
+    const label = (place, text, colour, offset, aside = 0) => {
       let { x, y } = this.camera.matrix.transformPoint(place);
       const half = this.context.measureText(text).width / 2 + 3;
       y += offset;
+      if (aside) x -= aside + half;
       while (taken.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 14)) y += Math.sign(offset) * 7;
       taken.push({ x, y, half });
       this.write(text, x, y, colour, "center");
     };
     for (const driver of drivers) {
       const pose = driverPose(driver, frame);
-      if (pose) label(pose, driver.role, driver.look.colour, -halfHeight(pose) - 11);
+      if (!pose) continue;
+      // At the car's side, as the other drivers are most often ahead of it or behind.
+      const [cos, sin] = [Math.cos, Math.sin].map((part) => Math.abs(part(pose.heading - angle)));
+      const reach = ((length * Math.min(cos, sin) + width * Math.max(cos, sin)) / 2) * scale;
+      label(pose, driver.role, driver.look.colour, ...(cos > sin ? [-reach - 11] : [-1, reach + 6]));
     }
     for (const driver of drivers) {
       for (const event of driver.events.filter((each) => each.frame <= frame)) {
