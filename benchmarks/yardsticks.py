@@ -15,6 +15,8 @@ Y_AGENT_STEPS, BATCH = 46_000, 64
 def y_seconds() -> float:
     torch.set_num_threads(1)
     torch.manual_seed(0)
+    # Until a large block has been freed, glibc gives each batch fresh pages, which inflates Y by a third.
+    bytes(30 * 2**20)
     network, observations = ReferenceNetwork().eval(), torch.rand(BATCH, Rules().observation_size)
 
     @torch.inference_mode()

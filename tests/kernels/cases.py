@@ -40,12 +40,16 @@ def document(kind, seed):
 
 @functools.cache
 def awkward_scenes():
-    """More neighbours than any buffer holds; no roads at all; and a car that leaves the grid."""
+    """More neighbours than any buffer holds; no roads; leaving the grid; a crash and a goal at once."""
     rng = np.random.default_rng(0)
     crowd = [mover(*rng.uniform(-30, 30, 2), rng.uniform(0, 3), rng.uniform(-3, 3)) for _ in range(200)]
     for body in crowd[3:]:
         body["valid"][0], body["expert"] = 0, 1  # so that few of them are driven
+    parked = mover(x=3)
+    parked["expert"] = 1
     return [
+        scene_of([mover(speed=5), parked], name="crashing"),
+        scene_of([mover(speed=5, goal=(5, 0))], name="arriving"),
         scene_of([mover(speed=5), *crowd], name="crowd"),
         scene_of([mover(speed=5), mover(x=20)], roads=[], name="roadless"),
         scene_of([mover(speed=30, heading=1.5)], name="leaving"),
@@ -86,8 +90,8 @@ def case(number):
     else:
         release = interface.dialect == DRIVE_2 and pick(True, False)
         protocol, traffic = "pufferdrive-release" if release else "pufferdrive", "replay"
-        env |= {f"{event}_behavior": pick(0, 1, 2) for event in ("goal", "collision", "offroad")}
-        env |= {"termination_mode": pick(0, 1)}
+        env |= {"goal_behavior": place % 3, "collision_behavior": place // 2 % 3}
+        env |= {"offroad_behavior": pick(0, 1, 2), "termination_mode": pick(0, 1)}
     documents = [document(pick(*CLASSES), pick(0, 1, 2)) for _ in range(2)]
     rules = Rules(protocol, interface, Env(**env), traffic=traffic)
     return Case(documents, policy, rules, Options(sample=True, seed=number, keep_observations=True))

@@ -101,10 +101,9 @@ def test_jobs_that_start_cold_together_compile_once_until_a_kernel_file_is_edite
     assert compiled(installation.run())
 
 
-def test_a_cache_folder_that_cannot_be_made_does_not_stop_a_job(installation):
+def test_a_cache_folder_that_cannot_be_made_is_reported_and_does_not_stop_a_job(installation):
     (installation.folder / "cache").write_text("a file is in the way")
-    installation.env["TMPDIR"] = str(installation.folder)
-    assert installation.run().endswith("result: numba 2\n")
+    assert installation.run().endswith("Set NUMBA_CACHE_DIR to another folder.\nresult: numba 2\n")
 
 
 def test_a_backend_holds_for_its_block_and_an_unknown_one_is_refused():

@@ -4,8 +4,8 @@ import fcntl
 import functools
 import hashlib
 import importlib
+import logging
 import os
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +23,9 @@ def bind(declared: Callable[..., Any], file: str) -> Callable[..., Any]:
     body = getattr(importlib.import_module(f"roadtest.kernels.numba.{file}"), name).py_func
     types = {argument: _numba_type(kind) for argument, kind in argument_types(declared).items()}
     signature = types.pop("return")(*types.values())
-    folder = cache_folder()
+    folder = _cache_folder()
+    if folder is None:
+        return numba.njit(signature, no_cfunc_wrapper=True, **OPTIONS)(body)
     with (folder / f"{name}.lock").open("a") as lock:
         # Jobs that start cold together wait for the first to compile. Where the file system has no locks
         # each compiles for itself, which is still safe: numba renames finished files into place.
@@ -40,7 +42,7 @@ def bind(declared: Callable[..., Any], file: str) -> Callable[..., Any]:
 
 
 @functools.cache
-def cache_folder() -> Path:
+def _cache_folder() -> Path | None:
     """A folder named after all the kernel sources: numba alone would miss an edit to a callee's file."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
@@ -48,7 +50,13 @@ def cache_folder() -> Path:
     folder = Path(home, "roadtest", digest)
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else Path(tempfile.mkdtemp(prefix="roadtest-kernels-"))
+    if os.access(folder, os.W_OK):
+        return folder
+    logging.getLogger("roadtest").warning(
+        "%s cannot be written, so the kernels are compiled anew. Set NUMBA_CACHE_DIR to another folder.",
+        folder,
+    )
+    return None
 
 
 def _numba_type(kind: Any) -> Any:
