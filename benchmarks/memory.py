@@ -17,6 +17,11 @@ def measure(work: Workload) -> Iterator[Figure]:
     weights = work.folder / "weights.npz"
     np.savez(weights, allow_pickle=False, **read_weights(work.checkpoint, work.checkpoint.read_bytes()))
     for count in (1000, 10_000):
-        command = [sys.executable, "-m", "benchmarks.memory_job", weights, work.mixed_maps(), str(count)]
+        command = [
+            sys.executable,
+            "-m",
+            "benchmarks.memory_job",
+            *map(str, (weights, work.mixed_maps(), count)),
+        ]
         megabytes = float(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
         yield Figure(f"Peak memory, {count:,} maps, `full`", megabytes, "MB", 600, "resident, in one job")

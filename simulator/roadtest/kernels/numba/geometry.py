@@ -8,7 +8,7 @@ from roadtest.kernels.maps import EDGE, FAR, LANE
 from roadtest.kernels.numba.jit import Record, f32, inline, jit
 from roadtest.kernels.world import CELL_METRES
 
-PI = np.float32(math.pi)
+PI = f32(math.pi)
 OF_LANE, OF_EDGE = np.float32(0), np.float32(EDGE - LANE)  # a segment's kind
 MOST_SEGMENTS = 750  # drive-2.0 examines no more than these around an agent
 LANE_RANGE = np.float32(4)

@@ -1,5 +1,7 @@
 """Reading and measuring a map that nobody has checked yet."""
 
+from typing import Any
+
 import numpy as np
 
 from roadtest.kernels.maps import (
@@ -22,7 +24,7 @@ def unpack_roads(
     for index in range(len(roads)):
         if at + head > len(words):
             return index
-        count = np.int64(words[at + head - 1])
+        count: Any = np.int64(words[at + head - 1])  # 3 * count must not overflow
         tail = at + head + 3 * count
         if count < 0 or first + count > len(points) or tail + 7 > len(words):
             return index
