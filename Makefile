@@ -14,14 +14,15 @@ demo: install
 
 install: .venv/.installed
 
+# One worker more than cores, since the SLURM test mostly waits.
 test: lint
-	$(BIN)/pytest --numprocesses $(CORES) --dist worksteal
+	$(BIN)/pytest --numprocesses $$(($(CORES) + 1)) --dist worksteal
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint --directory build/lint
 

@@ -1,6 +1,4 @@
-"""JSON scenes -> maps -> rollouts of every policy in every class -> tables, plots, a report and videos."""
-
-from pathlib import Path
+# JSON scenes -> maps -> rollouts of every policy in every class -> tables, plots, a report and videos.
 
 from roadtest.pipeline.run import Run
 
@@ -10,7 +8,9 @@ configfile: workflow.source_path("config/config.yaml")
 
 session = Run(config, workflow, lambda key: checkpoints.gather_classes.get(key=key))
 graph, layout, settings = session.graph, session.layout, session.settings
-PYTHON, SCRIPTS = session.python, Path(workflow.basedir, "workflow", "scripts")
+
+# Defines `job NAME`, with which the rules run workflow/scripts/NAME.py.
+shell.prefix("{session.prelude}")
 
 
 wildcard_constraints:

@@ -24,6 +24,11 @@ def backend(request):
         yield request.param
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test starts first, so that the others run while it waits."""
+    items.sort(key=lambda item: "slurm" not in item.name)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

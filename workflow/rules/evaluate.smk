@@ -20,7 +20,7 @@ rule load:
     message:
         "Loading {wildcards.policy}"
     shell:
-        "{PYTHON} {SCRIPTS:q}/load.py {layout.plan:q} {log:q} {threads} {wildcards.policy:q}"
+        "job load {log:q} {threads} {wildcards.policy:q}"
 
 
 rule evaluate:
@@ -45,7 +45,7 @@ rule evaluate:
     message:
         "Driving {wildcards.policy} in {wildcards.behaviour}, shard {wildcards.shard}"
     shell:
-        "{PYTHON} {SCRIPTS:q}/evaluate.py {layout.plan:q} {log:q} {threads} {wildcards.policy:q} {wildcards.behaviour:q} {wildcards.shard:q}"
+        "job evaluate {log:q} {threads} {wildcards.policy:q} {wildcards.behaviour:q} {wildcards.shard:q}"
 
 
 rule score:
@@ -67,4 +67,4 @@ rule score:
     message:
         "Scoring {wildcards.policy} in {wildcards.behaviour}, shard {wildcards.shard}"
     shell:
-        "{PYTHON} {SCRIPTS:q}/score.py {layout.plan:q} {log:q} {threads} {wildcards.policy:q} {wildcards.behaviour:q} {wildcards.shard:q}"
+        "job score {log:q} {threads} {wildcards.policy:q} {wildcards.behaviour:q} {wildcards.shard:q}"

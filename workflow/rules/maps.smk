@@ -16,7 +16,7 @@ rule classify:
     message:
         "Classifying scenes"
     shell:
-        "{PYTHON} {SCRIPTS:q}/classify.py {layout.plan:q} {log:q} {threads} {wildcards.key:q}"
+        "job classify {log:q} {threads} {wildcards.key:q}"
 
 
 checkpoint gather_classes:
@@ -33,7 +33,7 @@ checkpoint gather_classes:
     message:
         "Gathering the classes"
     shell:
-        "{PYTHON} {SCRIPTS:q}/gather_classes.py {layout.plan:q} {log:q} {threads}"
+        "job gather_classes {log:q} {threads}"
 
 
 rule convert:
@@ -55,7 +55,7 @@ rule convert:
     message:
         "Reading shard {wildcards.shard} of {wildcards.behaviour}"
     shell:
-        "{PYTHON} {SCRIPTS:q}/convert.py {layout.plan:q} {log:q} {threads} {wildcards.dialect:q} {wildcards.behaviour:q} {wildcards.shard:q}"
+        "job convert {log:q} {threads} {wildcards.dialect:q} {wildcards.behaviour:q} {wildcards.shard:q}"
 
 
 rule manifest:
@@ -75,4 +75,4 @@ rule manifest:
     message:
         "Listing the maps of {wildcards.behaviour}"
     shell:
-        "{PYTHON} {SCRIPTS:q}/manifest.py {layout.plan:q} {log:q} {threads} {wildcards.behaviour:q} {wildcards.suffix:q}"
+        "job manifest {log:q} {threads} {wildcards.behaviour:q} {wildcards.suffix:q}"

@@ -15,7 +15,7 @@ rule write_plots:
     message:
         "Drawing the plots"
     shell:
-        "{PYTHON} {SCRIPTS:q}/write_plots.py {layout.plan:q} {log:q} {threads}"
+        "job write_plots {log:q} {threads}"
 
 
 rule write_report:
@@ -35,7 +35,7 @@ rule write_report:
     message:
         "Writing the report"
     shell:
-        "{PYTHON} {SCRIPTS:q}/write_report.py {layout.plan:q} {log:q} {threads}"
+        "job write_report {log:q} {threads}"
 
 
 rule track:
@@ -55,4 +55,4 @@ rule track:
     message:
         "Sending to the trackers"
     shell:
-        "{PYTHON} {SCRIPTS:q}/track.py {layout.plan:q} {log:q} {threads}"
+        "job track {log:q} {threads}"

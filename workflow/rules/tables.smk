@@ -18,7 +18,7 @@ rule summarise:
     message:
         "Summing up {wildcards.policy}"
     shell:
-        "{PYTHON} {SCRIPTS:q}/summarise.py {layout.plan:q} {log:q} {threads} {wildcards.policy:q}"
+        "job summarise {log:q} {threads} {wildcards.policy:q}"
 
 
 rule write_tables:
@@ -39,4 +39,4 @@ rule write_tables:
     message:
         "Writing the tables"
     shell:
-        "{PYTHON} {SCRIPTS:q}/write_tables.py {layout.plan:q} {log:q} {threads}"
+        "job write_tables {log:q} {threads}"

@@ -19,7 +19,7 @@ rule render:
     message:
         "Rendering {wildcards.policy} in {wildcards.behaviour}"
     shell:
-        "{PYTHON} {SCRIPTS:q}/render.py {layout.plan:q} {log:q} {threads} {wildcards.policy:q} {wildcards.behaviour:q} {wildcards.part:q}"
+        "job render {log:q} {threads} {wildcards.policy:q} {wildcards.behaviour:q} {wildcards.part:q}"
 
 
 rule video:
@@ -37,4 +37,4 @@ rule video:
     message:
         "Rendering {output}"
     shell:
-        "{PYTHON} {SCRIPTS:q}/video.py {layout.plan:q} {log:q} {threads} {wildcards.policy:q} {wildcards.behaviour:q} {wildcards.scene:q} {wildcards.suffix:q}"
+        "job video {log:q} {threads} {wildcards.policy:q} {wildcards.behaviour:q} {wildcards.scene:q} {wildcards.suffix:q}"

@@ -42,7 +42,7 @@ def read_behaviours(path: Path, say: Say) -> tuple[list[ClassEntry], dict[str, A
         if not keys.get("map_dir"):
             raise SettingsError(f"{path}: [{section}] has no map_dir.")
         # As in PufferDrive, what is not switched on is off.
-        values = {"score": False, "render": False, "episode_length": LOG_LENGTH}
+        values: dict[str, Any] = {"score": False, "render": False, "episode_length": LOG_LENGTH}
         values |= {ours: keys[theirs] for theirs, ours in _CLASS_KEYS.items() if theirs in keys}
         values |= {"name": section.removeprefix("eval_"), "scenes": str(keys["map_dir"])}
         with _naming(path):

@@ -20,6 +20,8 @@ from roadtest.pipeline.records import keep_text, read_record, write_record
 from roadtest.pipeline.settings import load_settings
 from roadtest.pipeline.upkeep import remove_outdated_videos, remove_partial_files
 
+SCRIPTS = "workflow/scripts"
+
 
 def say(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
@@ -58,11 +60,14 @@ class Run:
             return planner.plan()
 
     @property
-    def python(self) -> str:
-        """The command that runs a script. -P keeps the scripts' names from shadowing modules."""
+    def prelude(self) -> str:
+        """Bash to put before each rule's command. In the rules, these paths would redo all when they move."""
+        python = shlex.quote(sys.executable)
         if self._conda:  # the environment has the dependencies, and roadtest comes from here
-            return f"PYTHONPATH={shlex.quote(str(Path(__file__).parents[2]))} python -P"
-        return f"{shlex.quote(sys.executable)} -P"
+            python = f"PYTHONPATH={shlex.quote(str(Path(__file__).parents[2]))} python"
+        scripts, plan = (shlex.quote(str(path)) for path in (self._folder / SCRIPTS, self.layout.plan))
+        # -P keeps the scripts' names from shadowing modules.
+        return f'set -euo pipefail; job() {{ {python} -P {scripts}/"$1".py {plan} "${{@:2}}"; }}; '
 
     def start(self) -> None:
         plan, layout = self.graph.known, self.layout
