@@ -9,9 +9,9 @@ rule load:
         layout.loaded("{policy}"),
     log:
         layout.log("load", "{policy}"),
+    priority: lambda wildcards: graph.priority(wildcards, 1)
     conda:
         "../../envs/environment.yaml"
-    priority: lambda wildcards: graph.priority(wildcards, 1)
     resources:
         mem_mb=more_on_retry(1000),
         runtime=more_on_retry(5),
@@ -33,10 +33,10 @@ rule evaluate:
         layout.driven("{policy}", "{behaviour}", "{shard}", "parquet"),
     log:
         layout.log("evaluate", "{policy}", "{behaviour}", "{shard}"),
+    priority: lambda wildcards: graph.priority(wildcards, 0)
     conda:
         "../../envs/environment.yaml"
     threads: settings.eval.threads
-    priority: lambda wildcards: graph.priority(wildcards, 0)
     resources:
         mem_mb=more_on_retry(graph.evaluate_megabytes),
         runtime=more_on_retry(graph.evaluate_minutes),
@@ -56,9 +56,9 @@ rule score:
         layout.scored("{policy}", "{behaviour}", "{shard}"),
     log:
         layout.log("score", "{policy}", "{behaviour}", "{shard}"),
+    priority: lambda wildcards: graph.priority(wildcards, 2)
     conda:
         "../../envs/environment.yaml"
-    priority: lambda wildcards: graph.priority(wildcards, 2)
     resources:
         mem_mb=more_on_retry(1000),
         runtime=more_on_retry(graph.evaluate_minutes),

@@ -7,9 +7,9 @@ rule classify:
         layout.classified("{key}"),
     log:
         layout.log("classify", "{key}"),
+    priority: graph.top_priority
     conda:
         "../../envs/environment.yaml"
-    priority: graph.top_priority
     resources:
         mem_mb=more_on_retry(800),
         runtime=more_on_retry(20),
@@ -44,9 +44,9 @@ rule convert:
         layout.converted("{dialect}", "{behaviour}", "{shard}"),
     log:
         layout.log("convert", "{dialect}", "{behaviour}", "{shard}"),
+    priority: graph.top_priority
     conda:
         "../../envs/environment.yaml"
-    priority: graph.top_priority
     resources:
         mem_mb=more_on_retry(800),
         runtime=more_on_retry(20),
@@ -66,10 +66,10 @@ rule manifest:
         layout.results / "maps{suffix,|-drive-3.0}" / "{behaviour}" / "manifest.json",
     log:
         layout.log("manifest{suffix}", "{behaviour}"),
+    priority: graph.top_priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
-    priority: graph.top_priority
     params:
         key=graph.manifest_key,
     message:

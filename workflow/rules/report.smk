@@ -6,10 +6,10 @@ rule write_plots:
         layout.results / "plots" / "overview.png",
     log:
         layout.log("plots"),
+    priority: graph.top_priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
-    priority: graph.top_priority
     params:
         key=graph.keys.plots(),
     message:
@@ -26,10 +26,10 @@ rule write_report:
         layout.results / "report" / "index.html",
     log:
         layout.log("report"),
+    priority: graph.top_priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
-    priority: graph.top_priority
     params:
         key=graph.keys.report(),
     message:

@@ -9,10 +9,10 @@ rule summarise:
         layout.summarised("{policy}"),
     log:
         layout.log("summarise", "{policy}"),
+    priority: lambda wildcards: graph.priority(wildcards, 3)
     localrule: True
     conda:
         "../../envs/environment.yaml"
-    priority: lambda wildcards: graph.priority(wildcards, 3)
     params:
         key=graph.summarise_key,
     message:
@@ -30,10 +30,10 @@ rule write_tables:
         layout.done("tables"),
     log:
         layout.log("tables"),
+    priority: graph.top_priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
-    priority: graph.top_priority
     params:
         key=graph.tables_key,
     message:
