@@ -26,8 +26,8 @@ def repository(tmp_path):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(CHECKOUT / name, folder / name)
     git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.org"]
-    for command in (["init"], ["add", "."], ["commit", "-m", "Everything"]):
-        call(*git, *command, "--quiet")
+    for command in (["init", "--quiet"], ["add", "."], ["commit", "-m", "Everything"]):
+        call(*git, *command)
     return folder
 
 

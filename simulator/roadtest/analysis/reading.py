@@ -20,13 +20,20 @@ def table_path(results: Path, name: str) -> Path:
     return Path(results) / "tables" / f"{name}.parquet"
 
 
+def open_table(results: Path, name: str) -> pa.NativeFile:
+    """Given a path, pyarrow would take a folder named `lr=0.1` for a column and `a:b` for a URI.
+
+    Given a Python file, one of its threads might still hold that at exit, which aborts the process.
+    """
+    return pa.OSFile(str(table_path(results, name)))
+
+
 def read_table(
     results: Path, name: str, columns: Sequence[str] | None = None, filters: Any = None
 ) -> pa.Table:
     """`tables/<name>.parquet`. `filters` are pyarrow's, such as `[("policy", "=", "log_replay")]`."""
     read_metadata(results, name)
-    # An open file, as pyarrow would take a folder named `lr=0.1` for a column and `a:b` for a URI.
-    with table_path(results, name).open("rb") as file:
+    with open_table(results, name) as file:
         return pq.read_table(file, columns=None if columns is None else list(columns), filters=filters)
 
 
@@ -35,7 +42,7 @@ def read_schema(results: Path, name: str) -> pa.Schema:
     if not path.is_file():
         raise RoadtestError(f"There are no results in {results}: {path} is missing. Run the pipeline first.")
     try:
-        with path.open("rb") as file:
+        with open_table(results, name) as file:
             return pq.read_schema(file)
     except (pa.ArrowInvalid, OSError) as error:
         raise RoadtestError(f"{path} cannot be read: {error}") from None

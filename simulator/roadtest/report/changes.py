@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from roadtest.analysis.comparisons import BETTER, NO_CHANGE, TOO_FEW, WORSE
-from roadtest.analysis.reading import table_path
+from roadtest.analysis.reading import open_table
 from roadtest.analysis.settings import ALL
 from roadtest.report.outcomes import SceneRows
 
@@ -57,7 +57,7 @@ def regressions(comparisons: Comparisons) -> set[tuple[str, str, str]]:
 def read_comparisons(results: Path, scenes: SceneRows) -> Comparisons:
     """The file has one row group for each comparison."""
     found = defaultdict(list)
-    with table_path(results, "comparisons").open("rb") as stream:
+    with open_table(results, "comparisons") as stream:
         file = pq.ParquetFile(stream)
         for group in range(file.num_row_groups):
             table = file.read_row_group(group, ["old", "new", "against", *_SHOWN, *_LISTS], use_threads=False)

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from roadtest.analysis.names import find_policy, series_name
-from roadtest.analysis.reading import read_metadata, read_policies, read_table, table_path
+from roadtest.analysis.reading import open_table, read_metadata, read_policies, read_table, table_path
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
 from roadtest.checking import checked
 from roadtest.errors import RoadtestError
@@ -59,7 +59,7 @@ def _index(results: Path, settings: Report, files: DataFiles) -> dict[str, Any]:
     summary = summary.filter(pc.is_in(summary["metric"], measured))
     policies, scenes = sorted(read_policies(results), key=_place), SceneRows(results)
 
-    with table_path(results, "episodes").open("rb") as stream:
+    with open_table(results, "episodes") as stream:
         episodes = Episodes(pq.ParquetFile(stream))
         # This also numbers the scenes that only kept history knows, which comparisons may name.
         outcomes = {policy: Outcomes.of(episodes.of(policy), scenes) for policy in episodes.groups}
