@@ -6,6 +6,13 @@ import pytest
 import yaml
 
 from pipeline.project import CHECKOUT, Project, two_classes
+from pipeline.warm import warm_python
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_starts(tmp_path_factory):
+    with warm_python(tmp_path_factory.mktemp("warm")) as Project.warm_python:
+        yield
 
 
 def made_once(tmp_path_factory, name, make):
@@ -22,7 +29,7 @@ def made_once(tmp_path_factory, name, make):
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
-    return made_once(tmp_path_factory, "finished", lambda folder: two_classes(folder).run())
+    return made_once(tmp_path_factory, "finished", lambda folder: two_classes(folder, cold=True).run())
 
 
 @pytest.fixture

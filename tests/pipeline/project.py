@@ -42,8 +42,11 @@ class Finished:
 
 
 class Project:
-    def __init__(self, folder, **settings):
-        self.folder, self.results = folder, folder / "results"
+    warm_python = None  # conftest.py sets this
+
+    def __init__(self, folder, cold=False, **settings):
+        """A `cold` project's commands and jobs each start a new interpreter, as users' do."""
+        self.folder, self.results, self.cold = folder, folder / "results", cold
         self.environment = dict(os.environ, COLUMNS="200")
         folder.mkdir(parents=True, exist_ok=True)
         # The C kernels start sooner, and most of these tests are about the pipeline around them.
@@ -90,8 +93,11 @@ class Project:
         output = process.communicate()[0]
         return Finished(process.returncode, output)
 
+    def python(self, *arguments):
+        return self.call(sys.executable if self.cold else self.warm_python, *arguments)
+
     def roadtest(self, *arguments):
-        return self.call(BIN / "roadtest", *arguments)
+        return self.python(BIN / "roadtest", *arguments)
 
     def attempt(self, *targets, cores=2):
         return self.roadtest("run", *(targets or ["tables"]), "--cores", cores)

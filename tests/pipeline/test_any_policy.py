@@ -25,7 +25,9 @@ OWN = f"{CHECKOUT}/examples/custom_policy.py:GoalSeeker"
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
     def make(folder):
-        project = one_class(folder, baselines=[], env=ENV, others=CHECKPOINT, eval={"transitions": True})
+        project = one_class(
+            folder, cold=True, baselines=[], env=ENV, others=CHECKPOINT, eval={"transitions": True}
+        )
         project.set(
             checkpoints=[CHECKPOINT, {"path": EXPORT, "normalization": "statistics.npz"}],
             policies=[{"name": "own", "class": OWN, "arguments": {"cruise_speed": 7}}],

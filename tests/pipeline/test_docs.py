@@ -1,12 +1,12 @@
 """Every example of the manual runs, beside the demo's results, and every link leads somewhere."""
 
 import re
-import sys
+import shlex
 
 import pytest
 import yaml
 
-from pipeline.project import BIN, CHECKOUT
+from pipeline.project import CHECKOUT
 from roadtest.pipeline.settings import load_settings
 
 PAGES = [
@@ -34,16 +34,15 @@ def pages(wanted):
 @pages(lambda page: blocks(page, "python"))
 def test_python_examples(page, demo, tmp_path):
     project = demo.copy(tmp_path / "demo")
-    run = project.call(sys.executable, project.write("example.py", "\n".join(blocks(page, "python"))))
+    run = project.python(project.write("example.py", "\n".join(blocks(page, "python"))))
     assert run.status == 0, run.output
 
 
 @pages(commands)
 def test_commands(page, demo, tmp_path):
     project = demo.copy(tmp_path / "demo")
-    project.environment["PATH"] = f"{BIN}:{project.environment['PATH']}"
     for command in commands(page):
-        run = project.call("bash", "-c", command)
+        run = project.roadtest(*shlex.split(command, comments=True)[1:])
         assert run.status == 0, f"{command}\n{run.output}"
 
 

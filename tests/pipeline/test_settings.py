@@ -63,13 +63,14 @@ def test_snakemake_itself_runs_in_another_directory_with_a_config_saved_on_windo
     config = tmp_path / "mine.yaml"
     config.write_text(yaml.safe_dump(project.settings), encoding="utf-8-sig", newline="\r\n")
     arguments = ["--snakefile", CHECKOUT / "Snakefile", "--directory", project.folder, "--configfile", config]
-    run = Project(tmp_path / "elsewhere").call(BIN / "snakemake", "tables", "--cores", 1, *arguments)
+    run = Project(tmp_path / "elsewhere").python(BIN / "snakemake", "tables", "--cores", 1, *arguments)
     assert run.status == 0, run.output
     assert "No checkpoint matches experiments/*/model_*.pt yet." in run.output
     assert project.policies() == ["log_replay"]
 
 
 def test_planning_imports_no_heavy_library(project):
+    project.cold = True
     project.environment["PYTHONPROFILEIMPORTTIME"] = "1"
     imported = {line.rpartition("|")[2].strip() for line in project.run("--dry-run").output.splitlines()}
     assert "roadtest.pipeline.planning" in imported
@@ -93,7 +94,9 @@ def test_odd_names_work_and_stay_text(tmp_path):
 
 
 def test_the_whole_pipeline_runs_without_numba_and_says_so_once(tmp_path):
-    project = one_class(tmp_path, eval={"backend": "auto"}, render={"maps": 1, "width": 320, "height": 240})
+    project = one_class(
+        tmp_path, cold=True, eval={"backend": "auto"}, render={"maps": 1, "width": 320, "height": 240}
+    )
     project.checkpoint(1)
     hiding = project.write("hiding/numba.py", "raise ImportError('numba is not here')").parent
     project.environment["PYTHONPATH"] = f"{hiding}:{project.environment.get('PYTHONPATH', '')}".rstrip(":")
