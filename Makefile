@@ -7,15 +7,17 @@ RECIPE := pyproject.toml setup.py envs/requirements.lock $(wildcard simulator/ro
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo install test lint bench
+.PHONY: demo install test pytest lint bench
 
 demo: install
 	$(BIN)/snakemake --cores $(CORES)
 
 install: .venv/.installed
 
+test: lint pytest
+
 # One worker more than cores, since the SLURM test mostly waits.
-test: lint
+pytest: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses $$(($(CORES) + 1)) --dist worksteal
 
 lint: .venv/.installed-dev
@@ -31,6 +33,7 @@ bench: install
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
+	$(INSTALL) pip
 
 .venv/.installed: $(RECIPE) | $(BIN)/pip
 	$(INSTALL) --editable .

@@ -88,6 +88,10 @@ class Project:
             **options,
         )
 
+    def launch(self, *arguments):
+        """Start roadtest in a process group of its own, for `os.killpg`."""
+        return self.start(self.warm_python, BIN / "roadtest", *arguments, process_group=0)
+
     def call(self, *command):
         process = self.start(*command)
         output = process.communicate()[0]

@@ -14,7 +14,7 @@ import pytest
 import torch
 
 from networks import random_network, saved
-from pipeline.project import BIN, Finished, one_class, read_until
+from pipeline.project import Finished, one_class, read_until
 from roadtest.scenes.demo import demo_scene
 
 GOOD = ["log_replay", "run/model_000100"]
@@ -60,7 +60,7 @@ def test_bad_checkpoints_are_named_and_picked_up_once_whole(tmp_path):
 def test_checkpoints_that_vanish_or_change_during_a_run_cost_nothing_else(project):
     vanishing, changing = project.checkpoint(200), project.checkpoint(300)
     original = vanishing.read_bytes()
-    process = project.start(BIN / "roadtest", "run", "tables", "--cores", 1, start_new_session=True)
+    process = project.launch("run", "tables", "--cores", 1)
     read_until(process, "Found 4 scenes")
     os.killpg(process.pid, signal.SIGSTOP)
     vanishing.unlink()
@@ -140,7 +140,7 @@ def test_scenes_are_never_overwritten_by_maps(tmp_path):
 def test_the_same_command_resumes_after_a_kill_and_keeps_finished_work(project):
     expected = project.episodes()
     shutil.rmtree(project.results)
-    process = project.start(BIN / "roadtest", "run", "tables", "--cores", 1, start_new_session=True)
+    process = project.launch("run", "tables", "--cores", 1)
     killed = Finished(-9, read_until(process, "Driving run/model_000100 in"))
     killed.output += read_until(process, "Driving")
     os.killpg(process.pid, signal.SIGKILL)
@@ -155,7 +155,7 @@ def test_the_same_command_resumes_after_a_kill_and_keeps_finished_work(project):
 
 def test_a_second_run_in_the_same_results_is_refused(project):
     project.checkpoint(200)
-    first = project.start(BIN / "roadtest", "run", "tables", "--cores", 1, start_new_session=True)
+    first = project.launch("run", "tables", "--cores", 1)
     read_until(first, "Driving")
     os.killpg(first.pid, signal.SIGSTOP)
     try:
@@ -167,26 +167,28 @@ def test_a_second_run_in_the_same_results_is_refused(project):
     assert project.policies() == [*GOOD, "run/model_000200"]
 
 
-def test_the_same_command_resumes_after_a_full_disk(tmp_path):
-    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+@pytest.fixture
+def small_disk(tmp_path):
+    folder = tmp_path / "results"
+    folder.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "none", folder]).returncode:
         pytest.skip("a small disk of the test's own takes root")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_the_same_command_resumes_after_a_full_disk(tmp_path, small_disk):
     project = one_class(tmp_path, scenes=2, baselines=["log_replay", "constant_velocity"])
     project.checkpoint(100)
-    script = """
-        mkdir results && mount -t tmpfs -o size=8m none results
-        "$0" run maps --cores 1 >/dev/null 2>&1
-        head -c 100000 /dev/zero >results/room; cat /dev/zero >results/filler 2>/dev/null; rm results/room
-        "$0" run tables --cores 1 >full.log 2>&1; echo $? >full.status
-        rm results/filler
-        "$0" run tables --cores 1 && cp -r results kept
-    """
-    resumed = project.call("unshare", "--mount", "bash", "-c", script, BIN / "roadtest")
-    full = Finished(int((tmp_path / "full.status").read_text()), (tmp_path / "full.log").read_text())
+    project.run("maps")
+    filler = project.write("results/filler", bytes(shutil.disk_usage(small_disk).free - 100_000))
+    full = project.attempt()
     assert full.status != 0 and "No space left on device" in full.output
-    assert resumed.status == 0, resumed.output
-    assert resumed.did("Reading") == []
-    assert len(pd.read_parquet(tmp_path / "kept/tables/episodes.parquet")) == 6
-    assert not list((tmp_path / "kept").rglob("*.part"))
+
+    filler.unlink()
+    assert project.run().did("Reading") == []
+    assert len(project.episodes()) == 6
+    assert not list(small_disk.rglob("*.part"))
 
 
 def test_a_failed_video_costs_nothing_else(project):

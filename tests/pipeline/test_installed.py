@@ -70,9 +70,9 @@ def test_from_a_git_url_with_no_compiler_it_says_how_to_get_a_backend(repository
     roadtest = installed(f"git+{repository.as_uri()}", project, CC="false")
     described = project.call(roadtest, "inspect", project.checkpoint(1))
     assert described.status == 0 and "drive-2.0" in described.output
-    assert "Found 1 scene" in project.call(roadtest, "run", "--dry-run").output
 
     project.set(eval={"backend": "auto"})
     project.environment["PYTHONPATH"] = str(project.write("hiding/numba.py", "raise ImportError").parent)
     run = project.call(roadtest, "run", "--cores", 1)
+    assert "Found 1 scene" in run.output
     assert run.status != 0 and "pip install numba" in run.output and "install a C compiler" in run.output

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 from pathlib import Path
 
 import pandas as pd
@@ -16,14 +17,14 @@ def test_watch_takes_the_newest_first_and_goes_on_as_checkpoints_land(tmp_path):
     for step in (1, 2):
         project.checkpoint(step)
     options = ["--interval", 0.1, "--newest", 1, "--idle-exit", 600]
-    process = project.start(BIN / "roadtest", "watch", "tables", "--cores", 2, *options)
+    process = project.launch("watch", "tables", "--cores", 2, *options)
     try:
         output = read_until(process, "Watching")
         landed = project.checkpoint(3, run="elsewhere/staging")
         landed.rename(tmp_path / "experiments/run" / landed.name)
         output += read_until(process, "Watching")
     finally:
-        process.terminate()
+        os.killpg(process.pid, signal.SIGTERM)
         process.communicate()
     assert re.findall(r"Driving run/model_0*(\d)", output) == ["2", "1", "3"]
     assert len(project.policies()) == 3

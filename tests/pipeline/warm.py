@@ -25,11 +25,11 @@ LIBRARIES = (
 # Stands in for `python`: hands its command line and streams to a fork, and exits as that does.
 CLIENT = """#!{python} -IS
 import json, os, socket, sys
-folder = os.getcwd()
+request = json.dumps([sys.argv, os.getcwd(), os.getpgrp(), dict(os.environ)])
 os.chdir(os.path.dirname(__file__))  # a socket's path must be short
 server = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 server.connect("socket")
-socket.send_fds(server, [json.dumps([sys.argv, folder, dict(os.environ)]).encode()], [0, 1, 2])
+socket.send_fds(server, [request.encode()], [0, 1, 2])
 sys.exit(int(server.recv(16)))
 """
 
@@ -64,7 +64,8 @@ def fork_for_each_client():
 
 def run_for(client):
     request, streams, _, _ = socket.recv_fds(client, 1 << 20, 3)
-    (sys.executable, *words), folder, environment = json.loads(request)
+    (sys.executable, *words), folder, group, environment = json.loads(request)
+    os.setpgid(0, group)  # so that a signal to the command's group reaches its jobs too
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
