@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 
 from roadtest.kernels import using_backend
+from roadtest.scenes.demo import write_demo_scenes
+from sharing import made_once
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -16,6 +18,11 @@ def data():
     if not os.environ.get("ROADTEST_DATA"):
         pytest.skip("ROADTEST_DATA is not set, so there are no real scenes or reference traces")
     return Path(os.environ["ROADTEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def demo_scenes(tmp_path_factory):
+    return made_once(tmp_path_factory, "demo-scenes", write_demo_scenes)
 
 
 @pytest.fixture(params=["numba", "c"])

@@ -1,5 +1,3 @@
-import fcntl
-import os
 import shutil
 
 import pytest
@@ -7,6 +5,7 @@ import yaml
 
 from pipeline.project import CHECKOUT, Project, two_classes
 from pipeline.warm import warm_python
+from sharing import made_once
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -15,21 +14,17 @@ def quick_starts(tmp_path_factory):
         yield
 
 
-def made_once(tmp_path_factory, name, make):
+def run_once(tmp_path_factory, name, run):
     """A finished project that all of xdist's workers share. Tests read it, but do not change it."""
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
-    with folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "first-run.log").exists():
-            output = make(folder).output
-            (folder / "first-run.log").write_text(output)
-        return Project(folder, **yaml.safe_load((folder / "roadtest.yaml").read_text()))
+    folder = made_once(
+        tmp_path_factory, name, lambda folder: (folder / "first-run.log").write_text(run(folder).output)
+    )
+    return Project(folder, **yaml.safe_load((folder / "roadtest.yaml").read_text()))
 
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
-    return made_once(tmp_path_factory, "finished", lambda folder: two_classes(folder, cold=True).run())
+    return run_once(tmp_path_factory, "finished", lambda folder: two_classes(folder, cold=True).run())
 
 
 @pytest.fixture
@@ -39,13 +34,13 @@ def project(finished, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def demo(tmp_path_factory, demo_scenes):
     """The demo, with one video of each class."""
 
     def make(folder):
-        defaults = {"baselines": ["log_replay", "constant_velocity"], "eval": {"backend": "auto"}}
-        project = Project(folder, **defaults, render={"maps": 1})
+        project = Project(folder, baselines=["log_replay", "constant_velocity"], render={"maps": 1})
         shutil.copytree(CHECKOUT / "examples", folder / "examples")
+        shutil.copytree(demo_scenes, folder / "demo/scenes")
         return project.run("all")
 
-    return made_once(tmp_path_factory, "demo", make)
+    return run_once(tmp_path_factory, "demo", make)

@@ -1,5 +1,6 @@
 """A user's working directory, and the real commands run in it."""
 
+import functools
 import json
 import os
 import re
@@ -18,6 +19,11 @@ from roadtest.scenes.demo import demo_scene
 CHECKOUT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 KEY = ["policy", "behaviour", "scene", "episode", "agent"]
+
+
+@functools.cache
+def scene_text(kind, seed):
+    return json.dumps(demo_scene(kind, seed))
 
 
 @dataclass
@@ -60,7 +66,7 @@ class Project:
         (self.folder / "roadtest.yaml").write_text(yaml.safe_dump(self.settings))
 
     def scene(self, path, kind="lane_change", seed=0):
-        return self.write(path, json.dumps(demo_scene(kind, seed)))
+        return self.write(path, scene_text(kind, seed))
 
     def checkpoint(self, step, run="run", seed=None, interface=None):
         network = random_network(interface, seed=step if seed is None else seed)

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from networks import random_network
-from pipeline.conftest import made_once
+from pipeline.conftest import run_once
 from pipeline.project import CHECKOUT, one_class
 from roadtest import evaluate, load_policy, load_transitions
 from roadtest.analysis.reading import read_metadata
@@ -39,7 +39,7 @@ def mixed(tmp_path_factory):
         np.savez(folder / "statistics.npz", mean=np.full(1120, 0.1), std=np.full(1120, 0.5))
         return project.run()
 
-    return made_once(tmp_path_factory, "mixed", make)
+    return run_once(tmp_path_factory, "mixed", make)
 
 
 def test_each_kind_of_policy_gets_the_rows_that_evaluate_gives(mixed, monkeypatch):

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipeline.project import CHECKOUT, Project, one_class
+from roadtest.scenes.demo import write_demo_scenes
 
 
 def call(*command, **options):
@@ -54,8 +55,9 @@ def test_from_a_wheel_the_demo_runs_on_the_c_kernels(repository, tmp_path):
     assert project.call(roadtest, "init").status == 0
     assert config.read_text() == (CHECKOUT / "config/config.yaml").read_text()
 
+    write_demo_scenes(project.folder / "demo/scenes", per_class=2)
     smaller = ["max_scenes=1", "select={last: 1}", "baselines=[]", "eval={backend: c}", "render={maps: none}"]
-    run = project.call(roadtest, "run", "--cores", 2, "--config", *smaller)
+    run = project.call(roadtest, "run", "report", "--cores", 2, "--config", *smaller)
     assert run.status == 0, run.output
     assert len(project.episodes()) == 5 and (project.results / "report/index.html").exists()
     for path in (project.results / "tables").iterdir():
@@ -74,5 +76,4 @@ def test_from_a_git_url_with_no_compiler_it_says_how_to_get_a_backend(repository
     project.set(eval={"backend": "auto"})
     project.environment["PYTHONPATH"] = str(project.write("hiding/numba.py", "raise ImportError").parent)
     run = project.call(roadtest, "run", "--cores", 1)
-    assert "Found 1 scene" in run.output
     assert run.status != 0 and "pip install numba" in run.output and "install a C compiler" in run.output

@@ -1,10 +1,9 @@
-"""A Python that has imported the big libraries already.
+"""A Python that has done its imports already.
 
 Most of a small run is spent importing Snakemake, torch and scipy, again in every job. So the tests start
-most commands as forks of this process. roadtest itself is imported anew by each.
+most commands as forks of this process. A few `cold` ones check that each also starts by itself.
 """
 
-import atexit
 import gc
 import importlib
 import json
@@ -17,9 +16,11 @@ import sys
 import traceback
 from contextlib import contextmanager
 
-LIBRARIES = (
+MODULES = (
     "snakemake.cli snakemake.report.html_reporter smart_open torch numba scipy.special pandas "
-    "pyarrow.compute pyarrow.dataset pyarrow.parquet matplotlib.figure cv2 typer rich.table"
+    "pyarrow.dataset matplotlib.figure roadtest.cli roadtest.pipeline.run roadtest.report.console "
+    "roadtest.kernels.c.binding roadtest.pipeline.jobs.convert roadtest.pipeline.jobs.evaluate "
+    "roadtest.pipeline.jobs.summarise roadtest.pipeline.jobs.tables roadtest.pipeline.jobs.videos"
 )
 
 # Stands in for `python`: hands its command line and streams to a fork, and exits as that does.
@@ -72,7 +73,10 @@ def run_for(client):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
-    sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(":"))
+    if "PYTHONPATH" in environment:  # it may lead to another roadtest
+        sys.path[:0] = environment["PYTHONPATH"].split(":")
+        for name in [name for name in sys.modules if name.startswith("roadtest")]:
+            del sys.modules[name]
     sys.dont_write_bytecode = "PYTHONDONTWRITEBYTECODE" in environment
     words = words[words[0] == "-P" :]
     sys.argv = words[words[0] == "-m" :]
@@ -90,12 +94,11 @@ def run_for(client):
 
 
 if __name__ == "__main__":
-    for library in LIBRARIES.split():
-        importlib.import_module(library)
+    for module in MODULES.split():
+        importlib.import_module(module)
     gc.freeze()
     client = fork_for_each_client()
     status = run_for(client)
-    atexit._run_exitfuncs()
     sys.stdout.flush()
     sys.stderr.flush()
     client.send(b"%d" % status)

@@ -8,21 +8,14 @@ from roadtest import Scene, evaluate
 from roadtest.errors import SettingsError
 from roadtest.scenes.class_rules import CLASSES
 from roadtest.scenes.classify import classify
-from roadtest.scenes.demo import demo_scene, write_demo_scenes
+from roadtest.scenes.demo import demo_scene
 
 CHECKPOINTS = sorted((Path(__file__).parents[2] / "examples/checkpoints/demo").iterdir())
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("scenes")
-    write_demo_scenes(folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def scenes(folder):
-    return {kind: [Scene.load(path) for path in sorted((folder / kind).iterdir())] for kind in CLASSES}
+def scenes(demo_scenes):
+    return {kind: [Scene.load(path) for path in sorted((demo_scenes / kind).iterdir())] for kind in CLASSES}
 
 
 def shape(value):
@@ -33,8 +26,8 @@ def shape(value):
 
 
 @pytest.mark.parametrize("kind", CLASSES)
-def test_a_seed_gives_the_same_scene_however_it_is_asked_for(folder, kind):
-    assert json.loads((folder / kind / f"{kind}_007.json").read_text()) == demo_scene(kind, 7)
+def test_a_seed_gives_the_same_scene_however_it_is_asked_for(demo_scenes, kind):
+    assert json.loads((demo_scenes / kind / f"{kind}_007.json").read_text()) == demo_scene(kind, 7)
 
 
 def test_an_unknown_class_is_refused():
