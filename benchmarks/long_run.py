@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.figures import Figure
-from benchmarks.project import configure, five_classes, run
+from benchmarks.project import classes_of, configure, run
 from benchmarks.workloads import Workload
 from roadtest.files import whole_file, write_whole
 from roadtest.pipeline.layout import Layout
@@ -22,7 +22,7 @@ def measure(work: Workload) -> Iterator[Figure]:
     if work.name != "generated":  # only the number of rows matters
         return
     folder = work.folder / "long-run"
-    configure(folder, classes=five_classes(work, SCENES), checkpoints="run")
+    configure(folder, classes=classes_of(work, SCENES), checkpoints="run")
     write_whole(folder / f"{_policy(0)}.pt", work.checkpoint.read_bytes())
     run(folder, 2, "tables")
     _land_as_if_driven(folder, range(1, CHECKPOINTS))

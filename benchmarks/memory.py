@@ -1,27 +1,17 @@
 """The peak memory of an evaluation job, with few maps and with many."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
-from pathlib import Path
-
-import numpy as np
 
 from benchmarks.figures import Figure
+from benchmarks.project import classes_of, configure, run
 from benchmarks.workloads import Workload
-from roadtest.policies.checkpoints import read_weights
 
 
 def measure(work: Workload) -> Iterator[Figure]:
-    # As in the pipeline, another process reads the checkpoint, so the job never imports torch.
-    weights = work.folder / "weights.npz"
-    np.savez(weights, allow_pickle=False, **read_weights(work.checkpoint, work.checkpoint.read_bytes()))
+    """One class in one shard. The job that drives it is the run's largest process."""
+    checkpoints = [{"path": str(work.checkpoint), "name": "policy"}]
     for count in (1000, 10_000):
-        command = [
-            sys.executable,
-            "-m",
-            "benchmarks.memory_job",
-            *map(str, (weights, work.mixed_maps(), count)),
-        ]
-        megabytes = float(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
+        folder, classes = work.folder / f"memory-{count}", classes_of(work, count, ["one"])
+        configure(folder, classes=classes, checkpoints=checkpoints, eval={"shard_size": count})
+        megabytes = run(folder, 1, "results/rollouts/policy/one/0.parquet").megabytes
         yield Figure(f"Peak memory, {count:,} maps, `full`", megabytes, "MB", 600, "resident, in one job")

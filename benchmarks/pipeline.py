@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.figures import REPEATS, Figure
-from benchmarks.project import configure, five_classes, run
+from benchmarks.project import classes_of, configure, run
 from benchmarks.workloads import Workload
 from benchmarks.yardsticks import y_seconds
 
@@ -14,7 +14,7 @@ DEMO_CHECKPOINTS = Path(__file__).parents[1] / "examples/checkpoints/demo"
 
 def two_cores(work: Workload) -> Iterator[Figure]:
     """One checkpoint and the default settings: two baselines, 100 videos, the plots and the report."""
-    settings = {"classes": five_classes(work, 10_000), "checkpoints": str(work.checkpoint)}
+    settings = {"classes": classes_of(work, 10_000), "checkpoints": str(work.checkpoint)}
     configure(work.folder / "warming", **settings, max_scenes=1)
     run(work.folder / "warming", 2)
     seconds = []

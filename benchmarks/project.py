@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,12 +52,12 @@ def run(folder: Path, cores: int, *arguments: str) -> Cost:
     return Cost(time.perf_counter() - start, int(finished.stdout) * 1024 / 1e6)
 
 
-def five_classes(work: Workload, count: int) -> list[dict[str, str]]:
+def classes_of(work: Workload, count: int, names: Sequence[str] = CLASSES) -> list[dict[str, str]]:
     """The `classes` setting for `count` maps. Each has an id of its own, or it would be counted once."""
-    folder = work.folder / f"{count}-distinct-maps"
+    folder = work.folder / f"{count}-maps-in-{len(names)}-classes"
     if not folder.exists():
         scenes = itertools.cycle([Scene.load(source) for source in work.scenes])
         for index, scene in zip(range(count), scenes, strict=False):
             scene.objects["id"][0] = 10**6 + index
-            scene.save(folder / CLASSES[index % len(CLASSES)] / map_name(index), index)
-    return [{"name": name, "scenes": str(folder / name)} for name in CLASSES]
+            scene.save(folder / names[index % len(names)] / map_name(index), index)
+    return [{"name": name, "scenes": str(folder / name)} for name in names]
