@@ -9,7 +9,6 @@ dependencies:
   - pip:
       - torch==2.13.0
       - imageio-ffmpeg>=0.5
-      - jinja2>=3.1
       - matplotlib>=3.8
       - msgspec>=0.19
       - numba>=0.61

@@ -26,8 +26,9 @@ _NEEDS_RESET = "No episode is running: call reset()."
 class GymnasiumEnv(gymnasium.Env):
     """One agent drives the recording car. The keywords are those of `Drive`."""
 
-    def __init__(self, scenes: Source | Iterable[Source], **options: Any) -> None:
-        if options.get("control_mode", "control_sdc_only") != "control_sdc_only":
+    def __init__(self, scenes: Source | Iterable[Source], render_mode: None = None, **options: Any) -> None:
+        _refuse_rendering(render_mode)
+        if _control_mode(options) not in (None, "control_sdc_only"):
             raise SettingsError("GymnasiumEnv drives the recording car alone; for more use PettingZooEnv.")
         self.drive = Drive(scenes, **options)
         self.observation_space, self.action_space = _observation_space(self.drive), _action_space(self.drive)
@@ -56,9 +57,10 @@ gymnasium.register("roadtest/Drive-v0", entry_point="roadtest.adapters:Gymnasium
 class PettingZooEnv(pettingzoo.ParallelEnv):
     """Every controlled agent of one scene at a time, named `agent_<its index in the scene's objects>`."""
 
-    def __init__(self, scenes: Source | Iterable[Source], **options: Any) -> None:
+    def __init__(self, scenes: Source | Iterable[Source], render_mode: None = None, **options: Any) -> None:
         self.metadata, self.render_mode = {"name": "roadtest_v0", "render_modes": []}, None
-        options.setdefault("control_mode", "control_vehicles")
+        _refuse_rendering(render_mode)
+        options["control_mode"] = _control_mode(options) or "control_vehicles"
         self.drive = Drive(scenes, **options)
         self.possible_agents = _names(np.unique(self.drive.agent_object))
         self.agents: list[str] = []
@@ -105,6 +107,15 @@ class PettingZooEnv(pettingzoo.ParallelEnv):
             {name: bool(now.truncated[row]) for name, row in rows},
             {name: _info(now, row) for name, row in rows},
         )
+
+
+def _refuse_rendering(render_mode: object) -> None:
+    if render_mode is not None:
+        raise SettingsError("The adapters do not render, so render_mode must be None.")
+
+
+def _control_mode(options: Info) -> str | None:
+    return options.get("control_mode") or (options.get("env") or {}).get("control_mode")
 
 
 def _start(drive: Drive, random: np.random.Generator, options: Info | None) -> TimeStep:

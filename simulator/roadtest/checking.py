@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -34,7 +34,7 @@ def _check_names(value: Any, kind: inspect.Type, where: str) -> None:
     elif isinstance(kind, inspect.UnionType):
         for member in kind.types:
             _check_names(value, member, where)
-    elif isinstance(kind, inspect.StructType) and isinstance(value, dict):
+    elif isinstance(kind, inspect.StructType) and isinstance(value, Mapping):
         fields = {field.encode_name: field.type for field in kind.fields}
         prefix = f"{where}." if where else ""
         for key, item in value.items():

@@ -90,3 +90,12 @@ def test_pettingzoo_agents_leave_one_by_one():
     assert steps[7][0]["agent_2"][2] * 100 == pytest.approx(5 + 8 * 0.4)
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step({})
+
+
+@pytest.mark.parametrize("adapter", [GymnasiumEnv, PettingZooEnv])
+def test_the_usual_keywords_are_taken(adapter):
+    env = {"control_mode": "control_sdc_only", "action_type": "continuous"}
+    made = adapter(SCENES, render_mode=None, env=env)
+    assert list(made.drive.agent_counts) == [1, 1] and made.drive.action_count is None
+    with pytest.raises(SettingsError, match="do not render"):
+        adapter(SCENES, render_mode="human")

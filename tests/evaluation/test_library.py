@@ -54,3 +54,9 @@ def test_every_dialect_is_judged_on_the_same_roads(tmp_path):
 
     assert evaluate(Scene.load(path, dialect="drive-3.0"), Coasts())["offroad"].item()
     assert not evaluate(path, Coasts())["offroad"].item()
+
+
+@pytest.mark.parametrize("keyword", ["env", "metrics", "rewards"])
+def test_a_keyword_that_is_no_mapping_is_named(keyword):
+    with pytest.raises(roadtest.RoadtestError, match=f"Setting {keyword}: expected object"):
+        evaluate(scene_of([mover(speed=8)]), "log_replay", **{keyword: ["success"]})

@@ -41,6 +41,12 @@ def test_render_puts_two_policies_side_by_side(demo, tmp_path):
     assert f"Did you mean {SCENE}?" in demo.roadtest("render", f"{SCENE}x", *both).refusal
 
 
+def test_render_refuses_a_map_that_now_holds_another_scene(project):
+    project.scene("data/a/0 first.json", seed=8)
+    project.run("maps")
+    assert "has changed since a0" in project.roadtest("render", "a0", "--policy", "log_replay").refusal
+
+
 def test_any_video_can_be_asked_for_by_its_path(project):
     project.set(render={"width": 320, "height": 240})
     project.run("results/videos/log_replay/b/b1.gif")

@@ -72,6 +72,8 @@ def test_reward_sets_run_side_by_side_on_their_own_maps(tmp_path):
     project.run("tables", "videos")
     variants = ["new/model_000001@assertive", "new/model_000001@cautious"]
     assert project.policies() == ["log_replay", *variants, "old/model_000001"]
+    tasks = project.table("policies").set_index("policy").task
+    assert "goal_radius 8.0" in tasks[variants[0]] and "goal_radius 2.0" in tasks["old/model_000001"]
     critics = [project.episodes().query("policy == @name").value_error.tolist() for name in variants]
     assert critics[0] != critics[1]
     assert (project.results / "maps-drive-3.0/a/map_000.bin").exists() and len(project.videos()) == 3
@@ -115,6 +117,9 @@ def test_the_behaviours_of_a_3_0_file_do_not_spoil_the_humans_score(tmp_path):
     project.write("drive.ini", "[env]\ngoal_behavior = 1\nmax_goal_speed = 10")
     assert "only drive-3.0 policies take: goal_behavior" in project.run().output
     assert project.episodes().pd_score.item() == 1
+
+    assert project.roadtest("export", "paper", "--format", "csv").status == 0
+    assert project.run("tables", "--configfile", "paper/roadtest-settings.yaml").did("Driving") == []
 
 
 def test_the_switches_of_a_behaviours_ini(tmp_path):

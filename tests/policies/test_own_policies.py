@@ -86,6 +86,7 @@ def test_its_size_and_answer_tell_the_interface(size, answer, interface):
         (object(), "has no method act"),
         (Answers(lambda n: np.zeros(n)), "not a roadtest.Decision"),
         (Answers(lambda n: Decision(value=np.zeros(n))), "no logits, mean or actions"),
+        (Answers(lambda n: Decision(logits=np.zeros((n, 91)), actions=[45] * n)), "has actions and logits"),
         (Answers(lambda n: Decision(actions=[45])), r"expected actions of the shape \(64,\) .* found \(1,\)"),
         (Answers(lambda n: Decision(mean=np.zeros((n, 3)))), "expected mean of the shape"),
         (Answers(lambda n: Decision(logits=np.zeros((n, 12)))), "expected 91 logits, found 12"),

@@ -92,6 +92,32 @@ def test_the_gate_says_why_a_checkpoint_has_no_figures(results):
             gate(results, "2", name)
 
 
+def test_a_run_that_diverged_does_not_pass_on_an_older_checkpoint(tmp_path):
+    runs = {f"{group}{seed}": group for group in "ab" for seed in range(2)}
+    make_results(tmp_path, {checkpoint(1, run, group=runs[run], latest=True): [driven(9)] for run in runs})
+    exclude(tmp_path, [(None, None, "b1/model_000002", "it yields NaN")])
+    for old, new in [("b1/1", "b1/latest"), ("a", "b")]:
+        with pytest.raises(RoadtestError, match=r"b1/model_000002 is later than b1/model_000001.*NaN"):
+            gate(tmp_path, old, new)
+    assert not gate(tmp_path, "b1/1", "b0/latest").regressed
+
+
+def test_unlike_tasks_and_unlike_training_are_pointed_out(tmp_path, printed):
+    tasks = {1: "goal_radius 2.0, init_steps 0", 2: "goal_radius 8.0, init_steps 0"}
+    policies = [checkpoint(step, task=task, latest=step == 2) for step, task in tasks.items()]
+    policies += [
+        checkpoint(1, f"{g}{k}", group=g, agent_steps=n) for g, n in (("a", 1), ("b", 4)) for k in range(2)
+    ]
+    make_results(tmp_path, {info: [driven(9)] for info in policies})
+    warning = (
+        "Their tasks differ: run/model_000001 had goal_radius 2.0, and run/model_000002 had goal_radius 8.0."
+    )
+    assert warning in printed(print_summary, tmp_path)
+    assert warning in printed(print_gate, gate(tmp_path, "run/1", "run/2"))
+    assert gate(tmp_path, "a", "b").warnings == ("At this step the runs had trained for 1 to 4 agent steps.",)
+    assert gate(tmp_path, "a0/1", "b0/1").warnings == ()
+
+
 def test_settings_that_came_to_nothing_are_reported(tmp_path, printed):
     policies = {checkpoint(step, f"s{step}", group="g"): [driven(9)] for step in (1, 2)}
     make_results(tmp_path, policies, reference="gone", metrics=("success", "pd_score"))

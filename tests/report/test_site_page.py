@@ -145,6 +145,19 @@ def test_a_replay_loads_on_demand_and_scrubs_zooms_and_jumps_to_contact(visit, s
     assert page.text_content("#clock") == "3.4 s"
 
 
+def test_a_replay_tells_a_first_collision_from_a_later_one_at_fault(visit, tmp_path):
+    # Hit from behind by a car that then vanishes, the policy runs into the car ahead.
+    cars = [mover(speed=8), mover(x=12, speed=8), mover(x=-8, speed=16, valid=slice(8))]
+    drive_results(tmp_path, classes={"a": [scene_of(cars, road(), name="twice")]})
+    page = visit(reported(tmp_path))
+    replay(page, "twice")
+    story = page.locator("#drivers label").first.text_content()
+    assert re.search(r"vehicle at 0\.\d s \(not at fault\), another at 3.5 s \(at fault\)", story)
+    page.click("#contact")
+    page.click("#contact")
+    assert page.text_content("#clock") == "3.5 s"
+
+
 def test_a_replay_plays_pauses_and_leads_to_the_next(visit, site):
     page = visit(site)
     page.click("#first-replay")

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from roadtest.analysis.intervals import FEW_EVENTS, estimate_change, weighted_mean
 from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix
-from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
+from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
 from roadtest.analysis.significance import ALPHA, benjamini_hochberg, holm, paired_p
 from roadtest.evaluation.catalogue import METRICS
 
@@ -55,6 +55,13 @@ def judge(rows: list[Row], gated: Sequence[str], tolerance: float) -> None:
             row["p_adjusted"] = adjusted[test]
     for row in rows:
         row["verdict"] = _verdict(row, tolerance)
+
+
+def unlike_tasks(old: PolicyInfo, new: PolicyInfo) -> str | None:
+    """A warning, if the difference between two policies may be one between their settings."""
+    if not old.unlike(new):
+        return None
+    return f"Their tasks differ: {old.policy} had {old.unlike(new)}, and {new.policy} had {new.unlike(old)}."
 
 
 def _verdict(row: Row, tolerance: float) -> str:

@@ -1,6 +1,6 @@
 """The gate: whether one policy, or one group of seeds, is worse than another."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from roadtest.analysis import schemas
-from roadtest.analysis.comparisons import WORSE, Row, differences, gated_metrics, judge
+from roadtest.analysis.comparisons import WORSE, Row, differences, gated_metrics, judge, unlike_tasks
 from roadtest.analysis.groups import Steps, matching_steps
 from roadtest.analysis.intervals import weighted_mean
 from roadtest.analysis.names import find_policy, require, series_name
@@ -48,6 +48,7 @@ class GateResult:
     # For groups: the step at which they were compared, and the number of runs in each.
     checkpoint_step: int | None = None
     seeds: tuple[int, int] | None = None
+    warnings: tuple[str, ...] = ()  # why the two may not be comparable
 
     @property
     def regressed(self) -> bool:
@@ -63,7 +64,7 @@ def gate(
     chosen |= {} if tolerance is None else {"tolerance": tolerance}
     settings = checked(chosen, Compare, "compare")
     (old, new), step, members = _sides(results, old, new)
-    before, after = ([_values(results, policy, settings) for policy in side] for side in members)
+    before, after = ([_values(results, info.policy, settings) for info in side] for side in members)
     unpaired = _unpaired(before + after, old, new)
     gated = gated_metrics(settings, *before, *after)
     if missing := [name for name in settings.metrics or () if name not in gated]:
@@ -78,39 +79,66 @@ def gate(
     judge(rows, gated, settings.tolerance)
     table = table_of(schemas.COMPARISONS, ({"old": old, "new": new} | row for row in rows))
     seeds = None if step is None else (len(before), len(after))
-    return GateResult(old, new, settings.tolerance, table.drop_columns("against"), unpaired, step, seeds)
+    table = table.drop_columns("against")
+    return GateResult(old, new, settings.tolerance, table, unpaired, step, seeds, _warnings(*members))
 
 
-def _sides(results: Path, old: str, new: str) -> tuple[tuple[str, str], int | None, list[list[str]]]:
+def _sides(results: Path, old: str, new: str) -> tuple[tuple[str, str], int | None, list[list[PolicyInfo]]]:
     """The whole names of the two sides, their common step if they are groups, and the policies of each."""
-    policies = read_policies(results)
+    policies, failures = read_policies(results), _failures(results)
     groups = {series_name(*key): steps for key, steps in matching_steps(policies).items()}
-    whole_names = {info.policy for info in policies}
-    if {old, new} & groups.keys() - whole_names:
-        if {old, new} & whole_names - groups.keys():
+    by_name = {info.policy: info for info in policies}
+    if {old, new} & groups.keys() - by_name.keys():
+        if {old, new} & by_name.keys() - groups.keys():
             raise RoadtestError(f"Of {old} and {new}, one is a group and one a policy. Give two of a kind.")
         step = _last_common_step({name: groups[require("group", name, groups)] for name in (old, new)})
-        return (old, new), step, [[info.policy for info in groups[name][step]] for name in (old, new)]
-    old, new = (_scored_policy(results, name, policies, groups) for name in (old, new))
-    return (old, new), None, [[old], [new]]
+        _refuse_stand_ins(groups[old][step] + groups[new][step], failures)
+        return (old, new), step, [groups[old][step], groups[new][step]]
+    sides = []
+    for name in (old, new):
+        # A checkpoint that failed is no typing error, and its neighbour must not be offered in its place.
+        policy = find_policy(name, [*policies, *failures], groups)
+        for info, reason in failures.items():
+            if info.policy == policy:
+                raise RoadtestError(f"{policy} was not scored. {reason}")
+        sides.append([by_name[policy]])
+        if name.rpartition("/")[2].partition("@")[0] == "latest":
+            _refuse_stand_ins(sides[-1], failures)
+    return (sides[0][0].policy, sides[1][0].policy), None, sides
 
 
-def _scored_policy(results: Path, name: str, policies: list[PolicyInfo], groups: Iterable[str]) -> str:
-    """A checkpoint that failed is no typing error, and its neighbour must not be offered in its place."""
-    reasons = {row["policy"]: row["reason"] for row in read_excluded(results) if row["scene"] is None}
-    failed = [
-        PolicyInfo(
-            policy=own,
-            kind="checkpoint",
-            run=Path(own).parent.name,
-            checkpoint_step=checkpoint_step(Path(own)),
+def _failures(results: Path) -> dict[PolicyInfo, str]:
+    """The policies that were left out whole, as far as their names describe them, and why."""
+    failures = {}
+    for row in read_excluded(results):
+        if row["scene"] is None:
+            name = row["policy"]
+            run, _, file = name.rpartition("/")
+            step = checkpoint_step(Path(f"{file.partition('@')[0]}.pt"))
+            failures[PolicyInfo(policy=name, kind="checkpoint", run=run, checkpoint_step=step)] = row[
+                "reason"
+            ]
+    return failures
+
+
+def _refuse_stand_ins(newest: Iterable[PolicyInfo], failures: Mapping[PolicyInfo, str]) -> None:
+    """A run that has diverged must not pass on its last checkpoint that could still be scored."""
+    for info in newest:
+        for failed, reason in failures.items():
+            if failed.run == info.run and (failed.checkpoint_step or 0) > (info.checkpoint_step or 0):
+                raise RoadtestError(
+                    f"{failed.policy} is later than {info.policy}, but was not scored. {reason}"
+                )
+
+
+def _warnings(old: list[PolicyInfo], new: list[PolicyInfo]) -> tuple[str, ...]:
+    found = [unlike_tasks(old[0], other) for other in old[1:] + new]
+    trained = sorted({info.agent_steps for info in old + new if info.agent_steps is not None})
+    if len(old) > 1 and trained and trained[-1] > 1.05 * trained[0]:
+        found.insert(
+            0, f"At this step the runs had trained for {trained[0]:,} to {trained[-1]:,} agent steps."
         )
-        for own in reasons
-    ]
-    policy = find_policy(name, policies + failed, groups)
-    if policy in reasons:
-        raise RoadtestError(f"{policy} was not scored. {reasons[policy]}")
-    return policy
+    return tuple(filter(None, found))
 
 
 def _last_common_step(groups: dict[str, Steps]) -> int:

@@ -1,7 +1,8 @@
 """Reading the tables of a results folder."""
 
 import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,17 @@ def read_behaviours(results: Path) -> list[str]:
 def read_excluded(results: Path) -> list[dict[str, Any]]:
     """The pipeline writes this table, so results that `write_tables` alone made have none."""
     return read_table(results, "excluded").to_pylist() if table_path(results, "excluded").exists() else []
+
+
+def by_scene_file(results: Path, rows: Iterable[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
+    """The rows that name a scene, by its file. Classes may share a file, and files may share a name."""
+    scenes = read_table(results, "scenes", ["behaviour", "scene", "source"]).to_pylist()
+    sources = {(row["behaviour"], row["scene"]): row["source"] for row in scenes}
+    found = defaultdict(list)
+    for row in rows:
+        if row["scene"] is not None:
+            found[sources.get((row["behaviour"], row["scene"])) or row["scene"]].append(row)
+    return found
 
 
 def map_paths(results: Path, behaviour: str) -> dict[str, Path]:

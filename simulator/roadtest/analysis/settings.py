@@ -43,3 +43,9 @@ class PolicyInfo(msgspec.Struct, frozen=True, kw_only=True):
     path: str | None = None
     sha256: str | None = None
     latest: bool = False
+    task: str | None = None  # as `task_of` words it
+
+    def unlike(self, other: "PolicyInfo") -> str:
+        """The parts of its task that `other` does not share."""
+        theirs = (other.task or self.task or "").split(", ")
+        return ", ".join(part for part in (self.task or "").split(", ") if part not in theirs)

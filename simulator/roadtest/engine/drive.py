@@ -14,12 +14,13 @@ from roadtest.engine.actions import controls
 from roadtest.engine.cast import NotDrivable
 from roadtest.engine.dialects import DRIVE_2, DRIVE_3, DialectName, Interface
 from roadtest.engine.rules import Rules, library_rules
-from roadtest.engine.settings import Env, Protocol, Traffic
+from roadtest.engine.settings import Env, Protocol, Traffic, given
 from roadtest.engine.simulator import Simulator
 from roadtest.engine.staging import Staged, stage
 from roadtest.engine.streams import stream_key
 from roadtest.errors import SceneError
 from roadtest.kernels.maps import FAR
+from roadtest.scenes.folders import HeadingUnit
 from roadtest.scenes.scene import Scene
 from roadtest.scenes.sources import Source, read_sources
 
@@ -56,12 +57,15 @@ class Drive:
         seed: int = 0,
         threads: int = 1,
         skip_undrivable: bool = False,
-        **env: Any,
+        heading_unit: HeadingUnit = "auto",
+        env: Mapping[str, Any] | None = None,
+        **env_keys: Any,
     ) -> None:
-        """`scenes` are Scene objects, files or folders. `env` takes PufferDrive's [env] keys.
+        """`scenes` are Scene objects, files or folders. PufferDrive's [env] keys go in `env`, or as keywords.
 
         A scene that cannot be read or driven raises SceneError, or with `skip_undrivable` goes to `excluded`.
         """
+        env = given(checked(env or {}, Env, "env")) | env_keys
         settings, later = checked(env, Env, "env"), checked(dialect, DialectName, "dialect") == DRIVE_3
         interface = Interface(
             dialect,
@@ -70,7 +74,7 @@ class Drive:
             later and settings.reward_conditioning != 0,
         )
         rules = library_rules(protocol, interface, env, rewards, traffic)
-        staged, self.excluded = _staged(scenes, rules, skip_undrivable)
+        staged, self.excluded = _staged(scenes, rules, heading_unit, skip_undrivable)
         self.names = [item.scene.name for item in staged]
         threads = checked(threads, Annotated[int, Meta(ge=1)], "threads")
         self._simulator = Simulator(staged, rules, self._keys(seed, range(len(staged))), threads=threads)
@@ -194,7 +198,7 @@ class Drive:
 
 
 def _staged(
-    sources: Source | Iterable[Source], rules: Rules, skip: bool
+    sources: Source | Iterable[Source], rules: Rules, heading_unit: HeadingUnit, skip: bool
 ) -> tuple[list[Staged], dict[str, str]]:
     """The scenes that can be driven, and the reasons why the others cannot."""
     staged, excluded = [], {}
@@ -207,7 +211,7 @@ def _staged(
         excluded[name] = reason
 
     def read(file: Path, name: str) -> Scene:
-        return Scene.load(file, name=name, dialect=rules.interface.dialect)
+        return Scene.load(file, name=name, heading_unit=heading_unit, dialect=rules.interface.dialect)
 
     for scene in read_sources(sources, read, exclude):
         try:

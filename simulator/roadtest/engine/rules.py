@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from msgspec.structs import replace
+
 from roadtest.checking import checked
 from roadtest.engine.dialects import COEFFICIENTS, DRIVE_2, DRIVE_3, Interface
 from roadtest.engine.settings import DEFAULTS, SUPERSEDED_BY_FULL, Env, Protocol, Rewards, Traffic, given
@@ -27,6 +29,10 @@ _SUCCESSORS = {
     "reward_vehicle_collision": "rewards.collision",
     "reward_offroad_collision": "rewards.offroad",
 }
+
+# Figures are comparable only between policies that agree on these.
+_TASK = ("goal_radius", "min_goal_speed", "max_goal_speed", "control_mode", "init_steps", "episode_length")
+_PUFFERDRIVE_TASK = ("goal_behavior", "collision_behavior", "offroad_behavior")
 
 
 @dataclass(frozen=True)
@@ -122,6 +128,14 @@ def check_settings(protocol: Protocol, env: Env, traffic: Traffic) -> None:
         raise SettingsError("Setting env.episode_length leaves no step after env.init_steps.")
 
 
+def task_of(protocol: Protocol, dialect: Any, env: Env, rewards: Rewards) -> str:
+    """Who drives, and what counts as arriving, such as `goal_radius 2.0, min_goal_speed 0.0, ...`."""
+    keys = _TASK if protocol == "full" else _TASK + _PUFFERDRIVE_TASK
+    env = replace(env, dynamics_model=None, action_type=None, reward_conditioning=None)
+    values = Rules("pufferdrive", Interface(dialect), env, rewards).values
+    return ", ".join(f"{key} {values[key]}" for key in keys)
+
+
 def library_rules(
     protocol: Any,
     interface: Interface,
@@ -133,8 +147,8 @@ def library_rules(
     rules = Rules(
         checked(protocol, Protocol, "protocol"),
         interface,
-        checked(dict(env), Env, "env"),
-        checked(dict(rewards or {}), Rewards, "rewards"),
+        checked(env, Env, "env"),
+        checked(rewards or {}, Rewards, "rewards"),
         checked(traffic, Traffic, "traffic"),
     )
     for key in [

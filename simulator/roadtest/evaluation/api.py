@@ -60,7 +60,7 @@ def evaluate(
     """
     loaded = load_policy(policy)
     rules = library_rules(protocol, loaded.interface, env or {}, rewards, traffic)
-    thresholds = checked(dict(metrics or {}), Thresholds, "metrics")
+    thresholds = checked(metrics or {}, Thresholds, "metrics")
     actions = checked(actions, Literal["greedy", "sample"] | None, "actions")
     options = Options(
         sample=actions == "sample" if actions else not rules.full,

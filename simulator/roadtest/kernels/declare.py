@@ -27,7 +27,6 @@ class Array:
 Ints = Annotated[np.ndarray, Array(np.int32)]
 Floats = Annotated[np.ndarray, Array(np.float32)]
 FloatRows = Annotated[np.ndarray, Array(np.float32, 2)]
-Doubles = Annotated[np.ndarray, Array(np.float64)]
 DoubleRows = Annotated[np.ndarray, Array(np.float64, 2)]
 
 

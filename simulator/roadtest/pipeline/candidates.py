@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from roadtest.analysis.settings import PolicyInfo
 from roadtest.checking import checked
 from roadtest.engine.dialects import DRIVE_2, DRIVE_3
-from roadtest.engine.rules import check_settings
-from roadtest.engine.settings import DEFAULTS, Env, given
+from roadtest.engine.rules import check_settings, task_of
+from roadtest.engine.settings import DEFAULTS, Env, Rewards, given
 from roadtest.errors import SettingsError
 from roadtest.pipeline.find_checkpoints import Checkpoint, by_run
 from roadtest.pipeline.hashing import FileHashes
@@ -46,7 +46,8 @@ def make_candidates(
     check_settings(settings.protocol, settings.env, settings.traffic)
     for candidate in plain:
         check_settings(settings.protocol, checked(candidate.env, Env, "env"), settings.traffic)
-    candidates = [variant for candidate in plain for variant in _variants(candidate, settings)]
+    variants = [variant for candidate in plain for variant in _variants(candidate, settings)]
+    candidates = [_with_task(variant, settings) for variant in variants]
     _refuse_clashes(candidates)
     _report_unused(settings, plain, candidates, say)
     return candidates
@@ -132,6 +133,12 @@ def _variants(candidate: Candidate, settings: Settings) -> Iterator[Candidate]:
     for name, coefficients in sets.items():
         named = replace(info, policy=f"{info.policy}@{name}", variant=name) if len(sets) > 1 else info
         yield dataclasses.replace(candidate, info=named, env=env, rewards=settings.rewards | coefficients)
+
+
+def _with_task(candidate: Candidate, settings: Settings) -> Candidate:
+    env, rewards = checked(candidate.env, Env), checked(candidate.rewards, Rewards)
+    task = task_of(settings.protocol, candidate.dialect, env, rewards)
+    return dataclasses.replace(candidate, info=replace(candidate.info, task=task))
 
 
 def _refuse_clashes(candidates: Sequence[Candidate]) -> None:

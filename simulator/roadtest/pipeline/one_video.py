@@ -13,6 +13,8 @@ from roadtest.render.panel import load_panels
 from roadtest.render.selection import choose_scenes
 from roadtest.render.settings import Render
 from roadtest.render.video import write_video
+from roadtest.scenes.bin_format import content_hash
+from roadtest.scenes.reading import read_scene
 
 
 def render_scene(
@@ -33,6 +35,8 @@ def render_scene(
     behaviour = _class_of(results, scene, behaviour)
     filters = [("policy", "in", names), ("behaviour", "=", behaviour), ("scene", "=", scene)]
     rows, maps = read_table(results, "episodes", filters=filters), map_paths(results, behaviour)
+    if len(rows) and content_hash(read_scene(maps[scene])) != rows["scene_hash"][0].as_py():
+        raise RoadtestError(f"{maps[scene]} has changed since {scene} was scored. Run the pipeline again.")
     if episode is None:
         last = (
             rows.filter([policy == names[-1] for policy in rows["policy"].to_pylist()]) if len(rows) else rows

@@ -98,8 +98,10 @@ class Planner:
         hashes.save()
         keep_text(layout.owner, _snakemake_identity())
         retries = frozenset(path.name for path in layout.retries.glob("*"))
+        # The tables record these settings. Read back as set by hand, such keys would reach every policy.
+        env = replace(settings.env, **dict.fromkeys(self._only_for_3))
         return Plan(
-            settings,
+            replace(settings, env=env),
             tuple(behaviours),
             tuple(candidates),
             others,

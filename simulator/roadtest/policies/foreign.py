@@ -72,8 +72,10 @@ class Foreign(Policy):
         return {name: array[: len(observations)] for name, array in arrays.items()}
 
     def _check_shapes(self, arrays: dict[str, np.ndarray]) -> None:
-        if not arrays.keys() & {"logits", "mean", "actions"}:
+        if not (choices := sorted(arrays.keys() & {"logits", "mean", "actions"})):
             raise PolicyError("its Decision has no logits, mean or actions")
+        if len(choices) > 1:
+            raise PolicyError(f"its Decision has {' and '.join(choices)}: give only one of them")
         if self.state_size and "state" not in arrays:
             raise PolicyError(f"its state_size is {self.state_size}, but its Decision has no state")
         agents = self._slots

@@ -10,11 +10,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from roadtest.analysis.comparisons import BETTER, NO_CHANGE, TOO_FEW, WORSE
+from roadtest.analysis.comparisons import BETTER, NO_CHANGE, TOO_FEW, WORSE, unlike_tasks
 from roadtest.analysis.gate import GateResult
 from roadtest.analysis.groups import matching_steps
 from roadtest.analysis.names import find_policy, listed, series_name
-from roadtest.analysis.reading import read_excluded, read_metadata, read_policies, read_table, table_path
+from roadtest.analysis.reading import (
+    by_scene_file,
+    read_excluded,
+    read_metadata,
+    read_policies,
+    read_table,
+    table_path,
+)
 from roadtest.analysis.settings import ALL, Compare, PolicyInfo
 from roadtest.errors import RoadtestError
 
@@ -37,7 +44,7 @@ def print_summary(results: Path) -> None:
         _print_figures(results, [info.policy for info in shown])
     if latest[MOST_RUNS:]:
         _say(f"Not shown here: {listed([info.policy for info in latest[MOST_RUNS:]])}.", "dim")
-    _print_verdicts(results, latest[:MOST_RUNS])
+    _print_verdicts(results, latest[:MOST_RUNS], {info.policy: info for info in policies})
     _print_unmet_settings(results, policies)
     _print_excluded(results)
     _say("")
@@ -71,6 +78,8 @@ def print_gate(result: GateResult) -> None:
         _say(f"too few: too few {'scenes or seeds' if result.seeds else 'scenes'} to tell.", "dim")
     if result.unpaired:
         _say(_unpaired(result.unpaired), "yellow")
+    for warning in result.warnings:
+        _say(warning, "yellow")
     if result.regressed:
         _say(f"FAIL: significantly worse, by more than {result.tolerance:g}.", "bold red")
         _print_places(rows, WORSE)
@@ -98,7 +107,7 @@ def _print_figures(results: Path, policies: list[str]) -> None:
     _say("n counts scenes. After each mean comes its 95% interval.", "dim")
 
 
-def _print_verdicts(results: Path, latest: list[PolicyInfo]) -> None:
+def _print_verdicts(results: Path, latest: list[PolicyInfo], infos: dict[str, PolicyInfo]) -> None:
     if not latest:
         return
     filters = [("new", "in", [info.policy for info in latest]), ("gated", "=", True)]
@@ -120,6 +129,8 @@ def _print_verdicts(results: Path, latest: list[PolicyInfo]) -> None:
                 _say(f"  {row['metric']} {change} on {_count(row['n'], 'scene')}{scenes}")
             if row["unpaired"]:
                 _say(f"  {_unpaired(row['unpaired'])}", "yellow")
+            if warning := unlike_tasks(infos[old], infos[new]):
+                _say(f"  {warning}", "yellow")
 
 
 def _print_unmet_settings(results: Path, policies: list[PolicyInfo]) -> None:
@@ -141,16 +152,8 @@ def _print_unmet_settings(results: Path, policies: list[PolicyInfo]) -> None:
 def _print_excluded(results: Path) -> None:
     if not (rows := read_excluded(results)):
         return
-    # Classes may share a file, and different files may share a name.
-    found = read_table(results, "scenes", ["behaviour", "scene", "source"]).to_pylist()
-    sources = {(row["behaviour"], row["scene"]): row["source"] for row in found}
-    checkpoints: dict[str, str] = {}
-    scenes: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        if row["scene"] is None:
-            checkpoints.setdefault(row["policy"], row["reason"])
-        else:
-            scenes[sources.get((row["behaviour"], row["scene"]), row["scene"])].append(row)
+    checkpoints = {row["policy"]: row["reason"] for row in rows if row["scene"] is None}
+    scenes = by_scene_file(results, rows)
     counts = [_count(len(own), noun) for own, noun in ((scenes, "scene"), (checkpoints, "checkpoint")) if own]
     _say("")
     _say(f"Excluded: {' and '.join(counts)} (see {table_path(results, 'excluded')})", "bold yellow")

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow.compute as pc
 import yaml
 
-from roadtest.analysis.reading import read_table
+from roadtest.analysis.reading import by_scene_file, read_table
 from roadtest.report.data_files import DataFiles, columns_of
 
 MOST_NOTES = 200
@@ -27,7 +27,7 @@ def record(results: Path, metadata: dict[str, Any], files: DataFiles) -> dict[st
     whole_policies = excluded.filter(excluded["scene"].is_null())["policy"].drop_null().unique()
     return {
         "excluded": files.add(columns_of(listed)) if len(listed) else None,
-        "excluded_scenes": pc.count_distinct(listed["scene"]).as_py(),
+        "excluded_scenes": len(by_scene_file(results, listed.to_pylist())),
         "excluded_policies": whole_policies.to_pylist(),
         "notes": _notes(results),
         "settings": yaml.safe_dump(metadata.get("settings", {}), sort_keys=False, allow_unicode=True),

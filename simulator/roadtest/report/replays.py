@@ -20,7 +20,7 @@ from roadtest.report.replay_data import drive_data, human_playback, scene_data
 Attempt = tuple[int, int]  # an episode and an agent
 Result = dict[str, Any]  # an attempt's flags, score and _EVENTS
 
-_EVENTS = ("collision_step", "collided_with", "offroad_step")
+_EVENTS = ("collision_step", "collided_with", "at_fault_step", "offroad_step")
 
 
 @dataclass

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from roadtest.analysis.comparisons import unlike_tasks
 from roadtest.analysis.names import find_policy, series_name
 from roadtest.analysis.reading import open_table, read_metadata, read_policies, read_table, table_path
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
@@ -158,7 +159,10 @@ def _policies(
         name, own = info.policy, comparisons.get(info.policy, [])
         content = {
             "summary": columns_of(summaries.get(name, summary[:0])),
-            "comparisons": [_comparison(each, places) for each in own],
+            "comparisons": [
+                _comparison(each, places) | {"warning": unlike_tasks(policies[places[each.old]], info)}
+                for each in own
+            ],
             "outcomes": outcomes[name].for_page() if name in outcomes else NOTHING_SCORED,
             "replays": replays.get(name, {}),
         }

@@ -1,5 +1,6 @@
 """PufferDrive's .bin maps. docs/formats.md has the layout."""
 
+import hashlib
 import re
 from contextlib import suppress
 
@@ -125,3 +126,12 @@ def _later_version(content: bytes) -> str | None:
         if start[0] > 0 and 1 <= start[5] <= 5 and start[6] > 0 and start[3] < start[1]:
             return "it starts with the four counts of 123Drive's format"
     return None
+
+
+def content_hash(scene: Scene) -> str:
+    """The same for one scene in two folders of maps, although its number is written all through each map."""
+    objects = scene.objects.copy()
+    objects["map_id"] = 0
+    found = hashlib.sha256(objects.data)
+    found.update(scene.points.tobytes() + str(scene.sdc).encode())
+    return found.hexdigest()[:16]

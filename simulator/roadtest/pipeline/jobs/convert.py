@@ -1,16 +1,13 @@
 """JSON scenes to maps and their manifest. Ready maps are checked, and stay where they lie."""
 
-import hashlib
-
 from roadtest.errors import SceneError
 from roadtest.files import write_whole
 from roadtest.pipeline.keys import Keys
 from roadtest.pipeline.plan import Behaviour, Plan
 from roadtest.pipeline.records import Converted, write_record
 from roadtest.pipeline.runner import log, retry_next_run, with_progress
-from roadtest.scenes.bin_format import encode_map
+from roadtest.scenes.bin_format import content_hash, encode_map
 from roadtest.scenes.reading import SceneChanged, read_scene
-from roadtest.scenes.scene import Scene
 
 
 def convert(plan: Plan, dialect: str, behaviour: Behaviour, shard: int) -> None:
@@ -33,7 +30,7 @@ def convert(plan: Plan, dialect: str, behaviour: Behaviour, shard: int) -> None:
             continue
         if not source.ready:
             write_whole(plan.map_path(behaviour, index, dialect), encode_map(scene, index))
-        record.hashes[source.name] = _content_hash(scene)
+        record.hashes[source.name] = content_hash(scene)
         if scene.notes:
             record.notes[source.name] = "; ".join(scene.notes)
             log.info("%s: %s", source.path, record.notes[source.name])
@@ -53,12 +50,3 @@ def _tell(behaviour: Behaviour, what: str, causes: dict[str, str]) -> None:
             what,
             *[*causes.values()][:1],
         )
-
-
-def _content_hash(scene: Scene) -> str:
-    """The same for one scene in two folders of maps, although its number is written all through each map."""
-    objects = scene.objects.copy()
-    objects["map_id"] = 0
-    found = hashlib.sha256(objects.data)
-    found.update(scene.points.tobytes() + str(scene.sdc).encode())
-    return found.hexdigest()[:16]

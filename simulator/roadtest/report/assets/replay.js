@@ -31,8 +31,14 @@ const Replay = (() => {
     return { view, row, scene, cast: cast.map((driver, k) => ({ ...driver, ...drives[k], events: eventsOf(drives[k]) })) };
   }
 
+  const faultComesLater = (drive) => drive.at_fault_step != null && drive.at_fault_step !== drive.collision_step;
+
   function eventsOf(drive) {
-    const events = [{ name: "collision", frame: drive.collision_step }, { name: "off-road", frame: drive.offroad_step }];
+    const events = [
+      { name: "collision", frame: drive.collision_step },
+      { name: "collision", frame: faultComesLater(drive) ? drive.at_fault_step : null },
+      { name: "off-road", frame: drive.offroad_step },
+    ];
     return events.filter((event) => event.frame != null);
   }
 
@@ -82,7 +88,9 @@ const Replay = (() => {
     if (driver.flags == null) return has(drivers[0].flags, "human_fails") ? "As recorded; fails by the same rules" : "As recorded";
     const parts = driver.events.map(({ name, frame: when }) => {
       if (name !== "collision") return `${name} at ${seconds(when)}`;
-      const [other, fault] = [scene.objects[driver.collided_with], faultOf(driver.flags & ~report.flags.vru_collision).toLowerCase()];
+      if (when !== driver.collision_step) return `another at ${seconds(when)} (at fault)`;
+      const other = scene.objects[driver.collided_with];
+      const fault = faultComesLater(driver) ? "not at fault" : faultOf(driver.flags & ~report.flags.vru_collision).toLowerCase();
       return `collision${other ? ` with a ${other.kind}` : ""} at ${seconds(when)}${fault && ` (${fault})`}`;
     });
     if (driver.offroad_step == null && has(driver.flags, "offroad")) parts.push("off-road");

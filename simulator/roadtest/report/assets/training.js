@@ -106,7 +106,7 @@ const Training = (() => {
     };
     const figures = report.classes.map((behaviour) => {
       const row = view.summary(behaviour, metric.name);
-      const caption = row?.n ? `${amount(metric, row.mean)}, n = ${count(row.n)}` : "n = 0";
+      const caption = byGroup() ? "" : row?.n ? `${amount(metric, row.mean)}, n = ${count(row.n)}` : "n = 0";
       return el("figure", { class: "card" }, el("figcaption", {}, el("h3", {}, className(behaviour)), el("small", {}, caption)));
     });
     fill($("#charts"), figures);

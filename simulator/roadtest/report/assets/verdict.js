@@ -181,6 +181,7 @@ const Verdict = (() => {
   function comparedNote(view) {
     const unpaired = view.difference(ALL, "success")?.unpaired;
     return [
+      view.comparison.warning && el("b", {}, view.comparison.warning, " "),
       `Bars are 95% intervals of the change, paired by scene. Better or worse means p ≤ 0.05 and a change beyond the tolerance of ${report.tolerance} (shaded). `,
       "“Can’t tell” means too few scenes to confirm a change or to rule one out. Only p is corrected for the number of tests, so a bar can clear zero without a verdict.",
       unpaired > 0 && ` Scored for only one of the two, and so left out: ${plural(unpaired, "scene")}.`,
