@@ -27,6 +27,14 @@ def nearest(word: Any, choices: Iterable[str]) -> str:
     return difflib.get_close_matches(str(word), list(choices), n=1, cutoff=0)[0]
 
 
+def _meant(key: Any, fields: Mapping[str, inspect.Type]) -> str:
+    """A key that belongs in a section has often just lost its indentation."""
+    for name, kind in fields.items():
+        if isinstance(kind, inspect.StructType) and key in [field.encode_name for field in kind.fields]:
+            return f"{name}.{key}"
+    return nearest(key, fields)
+
+
 def _check_names(value: Any, kind: inspect.Type, where: str) -> None:
     """msgspec finds unknown keys and words too, but cannot suggest the right ones."""
     if isinstance(kind, inspect.Metadata):
@@ -40,7 +48,7 @@ def _check_names(value: Any, kind: inspect.Type, where: str) -> None:
         for key, item in value.items():
             if key not in fields:
                 raise SettingsError(
-                    f"Unknown setting {prefix}{key}. Did you mean {prefix}{nearest(key, fields)}?"
+                    f"Unknown setting {prefix}{key}. Did you mean {prefix}{_meant(key, fields)}?"
                 )
             _check_names(item, fields[key], prefix + key)
     elif isinstance(kind, inspect.DictType) and isinstance(value, dict):

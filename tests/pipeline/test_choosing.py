@@ -23,6 +23,14 @@ def test_only_the_last_or_every_nth_checkpoint(tmp_path, select, steps):
     assert planned(project).did("Loading") == [f"run/model_{step:06}" for step in steps]
 
 
+def test_every_nth_means_the_same_files_once_older_ones_are_pruned(tmp_path):
+    project = one_class(tmp_path, scenes=1, select={"every": 2})
+    first, *_ = (project.checkpoint(step) for step in (1, 2, 3, 4))
+    project.run("maps")
+    first.unlink()
+    assert planned(project).did("Loading") == ["run/model_000003"]
+
+
 def test_latest_is_the_highest_step_of_each_run_whatever_the_dates_and_digits(tmp_path):
     project = one_class(tmp_path, scenes=1, render={"maps": 1})
     for run, step in [("one", 100), ("one", 9), ("two", 7)]:

@@ -53,6 +53,7 @@ def test_any_video_can_be_asked_for_by_its_path(project):
     assert (project.results / "videos/log_replay/b/b1.gif").read_bytes().startswith(b"GIF89a")
     missing = project.attempt("results/videos/log_replay/b/b7.mp4")
     assert missing.status != 0 and "log_replay drove no scene b7 in b" in missing.output
+    assert "Did you mean b?" in project.attempt("results/videos/log_replay/bb/b1.mp4").output
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,16 @@ def test_checkpoints_that_vanish_or_change_during_a_run_cost_nothing_else(projec
     assert project.policies() == [*GOOD, "run/model_000200", "run/model_000300"]
 
 
+def test_an_empty_checkpoint_is_looked_at_once_and_a_missing_device_every_time(project):
+    project.write("experiments/run/model_000200.pt", b"")
+    assert "it is empty" in project.run().output
+    assert project.run().jobs == []
+    project.set(eval={"device": "gpu"}, checkpoints=["experiments/run/model_000100.pt"])
+    for _ in range(2):
+        failed = project.attempt()
+        assert failed.status == 1 and "gpu" in failed.output and "Traceback" not in failed.output
+
+
 def test_bad_scenes_are_named_and_picked_up_once_whole(project):
     far = demo_scene("lane_change", 5)
     far["roads"][0]["geometry"][0]["x"] = 1e9

@@ -57,7 +57,9 @@ def test_history_outlives_pruned_checkpoints_even_when_a_scene_is_added(project)
     pd.testing.assert_frame_equal(project.episodes(), before)
 
     project.scene("data/a/new.json", seed=7)
+    project.set(checkpoints=[{"path": "experiments/*/model_*.pt", "env": {"goal_radius": 5}}])
     project.run()
+    assert "goal_radius 5.0" in project.table("policies").set_index("policy").task[FIRST]
     assert set(project.episodes().query("scene == 'new'").policy) == {"log_replay", FIRST}
 
 
@@ -84,6 +86,19 @@ def test_a_scene_added_edited_or_removed_redoes_its_own_class_only(project):
     assert list(after.index[after != before[after.index]]) == ["a1"]
     assert sorted(path.name for path in maps.iterdir()) == ["manifest.json", "map_000.bin", "map_001.bin"]
     assert set(project.episodes().scene) == {"0 first", "a1", "b0", "b1"}
+
+
+def test_undoing_a_change_of_scenes_and_shards_gives_the_first_rows_again(tmp_path):
+    project = one_class(tmp_path, scenes=2, eval={"backend": "c", "shard_size": 1})
+    project.run()
+    before = project.episodes()
+    added = project.scene("data/a/0 first.json", "obstacles")
+    project.set(eval={"shard_size": 3})
+    project.run()
+    added.unlink()
+    project.set(eval={"shard_size": 1})
+    project.run()
+    pd.testing.assert_frame_equal(project.episodes(), before)
 
 
 def test_a_threshold_rescores_without_driving(project):

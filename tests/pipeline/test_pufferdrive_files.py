@@ -82,6 +82,18 @@ def test_reward_sets_run_side_by_side_on_their_own_maps(tmp_path):
     assert project.run().did("Driving") == [f"{variants[1]} in a, shard 0"]
 
 
+def test_settings_that_a_checkpoint_does_not_take_are_named(tmp_path):
+    project = one_class(
+        tmp_path, scenes=1, rewards={"collision": -1}, env={"goal_radius": 9, "episode_length": 50}
+    )
+    project.set(classes=[{"name": "a", "scenes": "data/a", "episode_length": 91}])
+    project.checkpoint(1, interface=Interface(DRIVE_3, "jerk", "discrete", reward_conditioning=False))
+    output = project.run("--dry-run").output
+    assert "Only the baselines read these env keys: goal_radius." in output
+    assert "no coefficient but goal_radius: run/model_000001." in output
+    assert "their own episode_length, and do not take env's: a." in output
+
+
 DRIVE_INI = """
 [base]
 env_name = puffer_drive
@@ -89,6 +101,7 @@ env_name = puffer_drive
 num_agents = 1024
 ; a comment
 goal_radius = 3.5
+init_stepss = 3
 goal_behavior = 0
 dynamics_model = classic
 control_mode = "control_vehicles"
@@ -103,7 +116,14 @@ def test_a_drive_ini_is_read_and_nothing_in_it_is_ignored_in_silence(project):
     said = []
     env = read_drive(project.folder / "drive.ini", True, said.append)
     assert env == {"goal_radius": 3.5, "control_mode": "control_sdc_only"}
-    for unused in ("num_agents", "goal_behavior", "dynamics_model", "eval_interval", "[base]"):
+    for unused in (
+        "num_agents",
+        "goal_behavior",
+        "dynamics_model",
+        "eval_interval",
+        "[base]",
+        "mean init_steps by",
+    ):
         assert any(unused in line for line in said)
 
     before = project.episodes().query("policy == 'log_replay'").steps
@@ -146,6 +166,7 @@ def test_the_switches_of_a_behaviours_ini(tmp_path):
         ("[eval_merge]\nmap_dir = x\nscenario_length = 201", "scenario_length marks PufferDrive's later"),
         ("[eval_a]\nhuman_replay_eval = True", "has no map_dir"),
         ("[eval_driving_rewards]\ncolision = -1", "Did you mean eval_driving_rewards.collision?"),
+        ("[eval_a]\nmap_dir = x\nrender_eval = yes", "render_eval in [eval_a] must be True or False"),
         ("map_dir = x", "is not an INI file"),
     ],
 )

@@ -32,6 +32,7 @@ def test_numbers_and_switches_may_be_quoted():
     ("config", "words"),
     [
         ({"eval": {"episode": 2}}, "Unknown setting eval.episode. Did you mean eval.episodes?"),
+        ({"episodes": 2}, "Unknown setting episodes. Did you mean eval.episodes?"),
         ({"classes": [{"name": "a", "scene": "x"}]}, "Did you mean classes[0].scenes?"),
         ({"env": {"control_mod": "x"}}, "Did you mean env.control_mode?"),
         ({"protocol": "puffer"}, "Did you mean pufferdrive?"),
@@ -56,6 +57,21 @@ def test_a_mistake_is_named_with_its_cure(config, words):
 )
 def test_the_command_refuses_in_one_sentence(tmp_path, settings, words):
     assert words in one_class(tmp_path, scenes=1, **settings).attempt().refusal
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("eval:\n  seed: 1\n  seed: 2", "mine.yaml sets seed twice, in lines 2 and 3"),
+        ("results: out\ncheckpoints: [*.pt]", "mine.yaml, line 2"),
+        (None, "mine.yaml is not a file"),
+    ],
+)
+def test_a_fault_in_the_file_itself_is_located(tmp_path, text, words):
+    project = Project(tmp_path)
+    if text:
+        project.write("mine.yaml", text)
+    assert words in project.attempt("--configfile", "mine.yaml").refusal
 
 
 def test_snakemake_itself_runs_in_another_directory_with_a_config_saved_on_windows(tmp_path):

@@ -31,7 +31,9 @@ def test_watch_takes_the_newest_first_and_goes_on_as_checkpoints_land(tmp_path):
 
 
 def test_watch_stops_when_idle_or_when_it_cannot_start(project):
-    assert project.roadtest("watch", "tables", "--cores", 1, "--idle-exit", 0).status == 0
+    for step in (200, 300):  # a backlog, which this target never shortens
+        project.checkpoint(step)
+    assert project.roadtest("watch", "maps", "--cores", 1, "--newest", 1, "--idle-exit", 0).status == 0
     project.set(baselins=[])
     assert "baselins" in project.roadtest("watch", "--cores", 1).refusal
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from roadtest.analysis.names import listed
 from roadtest.analysis.settings import PolicyInfo
 from roadtest.checking import checked
 from roadtest.engine.dialects import DRIVE_2, DRIVE_3
@@ -50,6 +51,11 @@ def make_candidates(
     candidates = [_with_task(variant, settings) for variant in variants]
     _refuse_clashes(candidates)
     _report_unused(settings, plain, candidates, say)
+    coefficients = {key for each in (settings.rewards, *settings.reward_sets.values()) for key in each}
+    if coefficients - {"goal_radius"} and (
+        blind := [each.name for each in checkpoints if each.unconditioned]
+    ):
+        say(f"Without reward conditioning, these take no coefficient but goal_radius: {listed(blind)}.")
     return candidates
 
 
@@ -159,8 +165,12 @@ def _report_unused(
     say: Callable[[str], None],
 ) -> None:
     asked = {*given(settings.env), *(key for candidate in plain for key in candidate.env)}
-    if unread := sorted(asked - {key for candidate in candidates for key in candidate.env}):
+    read = {key for candidate in candidates for key in candidate.env}
+    if unread := sorted(asked - read):
         say(f"No policy of this run reads these env keys: {', '.join(unread)}.")
+    trained = [candidate for candidate in candidates if candidate.info.kind != "baseline"]
+    if trained and (unread := sorted(read - {key for candidate in trained for key in candidate.env})):
+        say(f"Only the baselines read these env keys: {', '.join(unread)}.")
     if (settings.rewards or settings.reward_sets) and all(each.dialect != DRIVE_3 for each in candidates):
         say("The reward coefficients are unused, as they apply only to drive-3.0 policies.")
     for group in sorted(settings.groups.keys() - {candidate.info.group for candidate in candidates}):

@@ -1,15 +1,17 @@
 """Finding checkpoints, naming them, and choosing which to evaluate."""
 
+import fnmatch
 import glob
 import itertools
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from roadtest.engine.dialects import DRIVE_3
 from roadtest.engine.settings import given
 from roadtest.errors import SettingsError
 from roadtest.pipeline.hashing import FileHashes
@@ -32,6 +34,7 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     sha256: str = ""
     whole: bool = True  # as far as a quick look can tell
     pruned: bool = False
+    unconditioned: bool = False  # a drive-3.0 network that does not observe the reward coefficients
 
     @property
     def order(self) -> tuple[str, int, str]:
@@ -68,6 +71,30 @@ def find_checkpoints(entries: Sequence[CheckpointEntry], say: Callable[[str], No
             both = " and ".join(sorted(map(str, folders)))
             say(f"{both} count as one run, {run}. A `name` would part them.")
     return list(found.values())
+
+
+def as_set_today(gone: Checkpoint, entries: Sequence[CheckpointEntry]) -> Checkpoint:
+    """A deleted checkpoint takes the settings of the entries that would match it, as its neighbours do."""
+    path, today = Path(gone.path), None
+    for entry in entries:
+        if _would_match(entry.path, path) and (found := _named(path, entry, None)).name == gone.name:
+            today = (
+                _merged(today, found, entry)
+                if today
+                else replace(found, steps_per_epoch=entry.steps_per_epoch)
+            )
+    if not today:
+        return replace(gone, pruned=True)
+    pace = today.steps_per_epoch or gone.steps_per_epoch
+    return replace(gone, env=today.env, normalization=today.normalization, steps_per_epoch=pace, pruned=True)
+
+
+def _would_match(pattern: str, path: Path) -> bool:
+    wanted, path = Path(pattern).expanduser().absolute(), path.absolute()
+    if wanted in (path, path.parent):
+        return True
+    same_depth = "**" in wanted.parts or len(wanted.parts) == len(path.parts)
+    return same_depth and fnmatch.fnmatchcase(str(path), str(wanted).replace("**/", "*"))
 
 
 def _named(path: Path, entry: CheckpointEntry, steps_per_epoch: float | None) -> Checkpoint:
@@ -117,9 +144,11 @@ def by_run(checkpoints: Iterable[Checkpoint]) -> dict[str, list[Checkpoint]]:
     return {run: list(members) for run, members in itertools.groupby(ordered, lambda member: member.run)}
 
 
-def selected(checkpoints: Iterable[Checkpoint], select: Select) -> list[Checkpoint]:
-    runs = by_run(checkpoints).values()
-    return [member for members in runs for member in members[:: select.every][-(select.last or 0) :]]
+def selected(checkpoints: Iterable[Checkpoint], select: Select, keep_pruned: bool) -> Iterator[Checkpoint]:
+    """The pruned keep their places in any case, so that "every Nth" means the same files as before."""
+    for members in by_run(checkpoints).values():
+        spaced = [member for member in members[:: select.every] if keep_pruned or not member.pruned]
+        yield from spaced[-(select.last or 0) :]
 
 
 def examined(checkpoints: Sequence[Checkpoint], hashes: FileHashes) -> list[Checkpoint]:
@@ -129,5 +158,6 @@ def examined(checkpoints: Sequence[Checkpoint], hashes: FileHashes) -> list[Chec
         interface = peek_interface(path)
         dialect = interface.dialect if interface else checkpoint.dialect
         whole = bool(interface) or path.suffix.lower() == ".pt2"
-        result.append(replace(checkpoint, sha256=sha256, dialect=dialect, whole=whole))
+        blind = interface is not None and dialect == DRIVE_3 and not interface.reward_conditioning
+        result.append(replace(checkpoint, sha256=sha256, dialect=dialect, whole=whole, unconditioned=blind))
     return result

@@ -2,6 +2,7 @@
 
 import ast
 import configparser
+import difflib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -42,7 +43,10 @@ def read_behaviours(path: Path, say: Say) -> tuple[list[ClassEntry], dict[str, A
         if not keys.get("map_dir"):
             raise SettingsError(f"{path}: [{section}] has no map_dir.")
         # As in PufferDrive, what is not switched on is off.
-        values: dict[str, Any] = {"score": False, "render": False, "episode_length": LOG_LENGTH}
+        values: dict[str, Any] = {"score": False, "render": False}
+        for switch in ("human_replay_eval", "render_eval"):
+            if str(keys.get(switch, False)).lower() not in ("true", "false", "1", "0"):
+                raise SettingsError(f"{path}: {switch} in [{section}] must be True or False.")
         values |= {ours: keys[theirs] for theirs, ours in _CLASS_KEYS.items() if theirs in keys}
         values |= {"name": section.removeprefix("eval_"), "scenes": str(keys["map_dir"])}
         with _naming(path):
@@ -68,6 +72,9 @@ def read_drive(path: Path, full: bool, say: Say) -> dict[str, Any]:
         training.append("init_mode")
     if isinstance(env.get("episode_length"), int) and env["episode_length"] > LOG_LENGTH:
         training.append("episode_length")
+    for key in training:
+        for close in {*difflib.get_close_matches(key, Env.__struct_fields__, 1, 0.93)} - env.keys():
+            say(f"{path}: did you mean {close} by {key}?")
     left_out = {
         "unused, as they concern training": training,
         "superseded by the full protocol": [key for key in SUPERSEDED_BY_FULL if full and key in env],

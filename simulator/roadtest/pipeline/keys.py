@@ -43,12 +43,15 @@ class Keys:
     def classes(self) -> str:
         return digest(self.classify, self.plan.overrides)
 
+    def members(self, behaviour: Behaviour, shard: int) -> str:
+        """Which files a shard holds, and under which map numbers."""
+        shards = self.plan.shards(behaviour.scenes)
+        return digest(len(shards), shards[shard].start, self._scenes(behaviour.scenes, shards[shard]))
+
     def convert(self, dialect: str, behaviour: Behaviour, shard: int) -> str:
         job = (dialect, behaviour.name, shard)
         if job not in self._conversions:
-            shards = self.plan.shards(behaviour.scenes)
-            scenes = self._scenes(behaviour.scenes, shards[shard])
-            self._conversions[job] = self._key("convert", job, len(shards), shards[shard].start, scenes)
+            self._conversions[job] = self._key("convert", job, self.members(behaviour, shard))
         return self._conversions[job]
 
     def load(self, candidate: Candidate) -> str:

@@ -8,6 +8,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from roadtest.errors import SettingsError
+from roadtest.pipeline.config_file import check_config_file
+
 PACKAGE = Path(__file__).parents[1]
 CONFIG_NAME = "roadtest.yaml"
 
@@ -19,10 +22,16 @@ def workflow_folder() -> Path:
 
 def run_snakemake(arguments: Sequence[str], environment: Mapping[str, str] | None = None) -> int:
     """Snakemake's own Python API ignores profiles, so this runs its command."""
+    words = _completed(arguments)
+    try:
+        for option, value in itertools.pairwise(words):
+            if option == "--configfile":
+                check_config_file(Path(value))
+    except SettingsError as error:  # a failed run, which `watch` outlives
+        print(f"roadtest: {error}", file=sys.stderr)
+        return 1
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(workflow_folder() / "Snakefile")]
-    with subprocess.Popen(
-        [*command, *_completed(arguments)], env=os.environ | dict(environment or {})
-    ) as child:
+    with subprocess.Popen([*command, *words], env=os.environ | dict(environment or {})) as child:
 
         def stop(number: int, _: object) -> None:
             child.send_signal(signal.SIGINT)  # on which Snakemake cancels its jobs

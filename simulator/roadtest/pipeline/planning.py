@@ -52,6 +52,10 @@ class Planner:
         self.history = History(self.layout)
         self.classes = self._read_classes()
         self._only_for_3 = self._read_drive_ini()
+        if (length := self.settings.env.episode_length) and (
+            own := [each.name for each in self.classes if each.episode_length not in (None, length)]
+        ):
+            self.say(f"These classes have their own episode_length, and do not take env's: {', '.join(own)}.")
 
     def _read_classes(self) -> Sequence[ClassEntry]:
         settings = self.settings
@@ -91,7 +95,9 @@ class Planner:
         folders = {f"class {each.name}": each.scenes for each in behaviours} or {"classify": unsorted}
         self._protect_inputs(behaviours or [Behaviour("classify", unsorted)])
         found = find_checkpoints(self.checkpoint_entries, self.say)
-        checkpoints = self._within_batch(self.history.choose(found, settings, hashes))
+        checkpoints = self._within_batch(
+            self.history.choose(found, self.checkpoint_entries, settings, hashes)
+        )
         candidates = make_candidates(settings, self._only_for_3, checkpoints, hashes, self.say)
         others, overrides = self._others(), self._overrides({scene.name for scene in unsorted})
         refuse_unreadable(layout, folders, settings.heading_unit)

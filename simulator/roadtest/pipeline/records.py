@@ -17,6 +17,7 @@ class Converted(msgspec.Struct):
     hashes: dict[str, str] = field(default_factory=dict)  # of the content, whatever the file's format
     notes: dict[str, str] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
+    members: str = ""  # a key of the shard's files and their places
 
 
 class Loaded(msgspec.Struct):

@@ -10,6 +10,7 @@ from typing import Any
 
 from roadtest.errors import RoadtestError
 from roadtest.pipeline import watch
+from roadtest.pipeline.config_file import check_config_file
 from roadtest.pipeline.graph import Graph
 from roadtest.pipeline.layout import Layout
 from roadtest.pipeline.locks import claim_results
@@ -55,6 +56,8 @@ class Run:
         self.layout, self.settings = plan.layout, plan.settings
 
     def _plan(self, config: Mapping[str, Any], config_files: list[Path]) -> Plan:
+        for path in config_files:
+            check_config_file(path)
         self._planner = planner = Planner(load_settings(config), self._folder, say, watch.batch_size())
         with watch.reporting(planner, config_files):
             return planner.plan()

@@ -52,6 +52,7 @@ def watch(
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "watched.json")
         while True:
+            backlog = watched and (watched.seen, watched.waiting)
             status = run_snakemake(arguments, {_REPORT: str(report), _BATCH: str(batch)})
             if report.exists():
                 watched = read_record(report, Watched)
@@ -60,7 +61,8 @@ def watch(
                 watched.seen = watched.state()
             else:
                 return status
-            if watched.waiting and not status:
+            # A target such as `maps` evaluates nothing, and so never shortens the backlog.
+            if watched.waiting and not status and backlog != (watched.seen, watched.waiting):
                 continue
             say("Watching for new checkpoints. Stop with Ctrl-C.")
             began = time.monotonic()

@@ -22,6 +22,7 @@ from roadtest.pipeline.no_pandas import allow_pandas
 from roadtest.pipeline.plan import Behaviour, Candidate, Plan
 from roadtest.pipeline.records import Driven, Loaded, read_record, write_record
 from roadtest.pipeline.runner import log, retry_next_run, with_progress
+from roadtest.policies.foreign import checked_device
 from roadtest.policies.loading import from_bytes, from_weights, instantiate, load_policy
 from roadtest.policies.policy import Policy
 from roadtest.scenes.scene import Scene
@@ -46,6 +47,11 @@ class Evaluation:
         self.record = Driven(scoring=self.keys.scoring(self.candidate))
 
     def run(self) -> None:
+        if self.candidate.info.kind == "checkpoint" and self.plan.settings.eval.device != "cpu":
+            allow_pandas()
+            checked_device(
+                self.plan.settings.eval.device
+            )  # the machine's fault, and no verdict on the policy
         self._clear()
         try:
             policy = self._policy()

@@ -51,6 +51,8 @@ def _take_snapshot(layout: Layout, candidate: Candidate) -> None:
     try:
         content = checkpoint_bytes(source)
     except PolicyError as error:
+        if candidate.info.sha256 == hashlib.sha256().hexdigest():  # any content will change its key
+            raise
         vanished = not source.exists()
         raise PassingFault("it vanished during the run" if vanished else str(error)) from None
     if hashlib.sha256(content).hexdigest() != candidate.info.sha256:
