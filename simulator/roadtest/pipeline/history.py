@@ -1,4 +1,4 @@
-"""The checkpoints that earlier runs saw, for `keep_history` and `select.every`. Their weights are kept under `results`."""
+"""The checkpoints that earlier runs saw. For `keep_history`, their weights are kept under `results`."""
 
 from collections.abc import Sequence
 from pathlib import Path
