@@ -37,6 +37,7 @@ $(BIN)/pip:
 
 .venv/.installed: $(RECIPE) | $(BIN)/pip
 	$(INSTALL) --editable .
+	$(BIN)/python -m roadtest.kernels
 	touch $@
 
 .venv/.installed-dev: $(RECIPE) | $(BIN)/pip

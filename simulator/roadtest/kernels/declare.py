@@ -15,6 +15,7 @@ import numpy as np
 from roadtest.kernels.backend import backend_name
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+BINDERS: list[Callable[[str], object]] = []  # each loads one kernel on a backend
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ def kernel(file: str) -> Callable[[Function], Function]:
         def call(*arguments: Any) -> Any:
             return bound(backend_name())(*arguments)
 
+        BINDERS.append(bound)
         return cast(Function, call)
 
     return decorate

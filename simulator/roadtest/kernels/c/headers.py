@@ -13,7 +13,7 @@ import numpy as np
 from roadtest.kernels.declare import Array, argument_types
 
 FOLDER = Path(__file__).parent
-_PLUMBING = ("__init__", "backend", "declare", "threads")
+_PLUMBING = ("__init__", "__main__", "backend", "declare", "threads")
 _SCALARS = {int: "int64_t", float: "double", type(None): "void"}
 
 
