@@ -112,12 +112,10 @@ def _failures(results: Path) -> dict[PolicyInfo, str]:
     failures = {}
     for row in read_excluded(results):
         if row["scene"] is None:
-            name = row["policy"]
+            name, reason = row["policy"], row["reason"]
             run, _, file = name.rpartition("/")
             step = checkpoint_step(Path(f"{file.partition('@')[0]}.pt"))
-            failures[PolicyInfo(policy=name, kind="checkpoint", run=run, checkpoint_step=step)] = row[
-                "reason"
-            ]
+            failures[PolicyInfo(policy=name, kind="checkpoint", run=run, checkpoint_step=step)] = reason
     return failures
 
 

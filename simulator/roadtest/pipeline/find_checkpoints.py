@@ -77,12 +77,10 @@ def as_set_today(gone: Checkpoint, entries: Sequence[CheckpointEntry]) -> Checkp
     """A deleted checkpoint takes the settings of the entries that would match it, as its neighbours do."""
     path, today = Path(gone.path), None
     for entry in entries:
-        if _would_match(entry.path, path) and (found := _named(path, entry, None)).name == gone.name:
-            today = (
-                _merged(today, found, entry)
-                if today
-                else replace(found, steps_per_epoch=entry.steps_per_epoch)
-            )
+        if _would_match(entry.path, path):
+            found = _named(path, entry, entry.steps_per_epoch)
+            if found.name == gone.name:
+                today = _merged(today, found, entry) if today else found
     if not today:
         return replace(gone, pruned=True)
     pace = today.steps_per_epoch or gone.steps_per_epoch

@@ -47,11 +47,10 @@ class Evaluation:
         self.record = Driven(scoring=self.keys.scoring(self.candidate))
 
     def run(self) -> None:
-        if self.candidate.info.kind == "checkpoint" and self.plan.settings.eval.device != "cpu":
+        device = self.plan.settings.eval.device
+        if self.candidate.info.kind == "checkpoint" and device != "cpu":
             allow_pandas()
-            checked_device(
-                self.plan.settings.eval.device
-            )  # the machine's fault, and no verdict on the policy
+            checked_device(device)  # the machine's fault, and no verdict on the policy
         self._clear()
         try:
             policy = self._policy()
