@@ -4,10 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from snakemake.exceptions import WorkflowError
-
 from roadtest.checking import nearest
 from roadtest.engine.dialects import DRIVE_2
+from roadtest.errors import SettingsError
 from roadtest.pipeline import resources
 from roadtest.pipeline.keys import Keys
 from roadtest.pipeline.plan import Behaviour, Candidate, Plan
@@ -150,7 +149,7 @@ class Graph:
         known["behaviour"] = [each.folder for each in plan.behaviours]
         for kind, names in known.items():
             if (name := wildcards[kind]) not in names:
-                raise WorkflowError(
+                raise SettingsError(
                     f"This run has no {kind} {name}. Did you mean {nearest(name, names or [''])}?"
                 )
         candidate, behaviour = self._candidate(wildcards), self._behaviour(wildcards)
