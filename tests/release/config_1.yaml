@@ -1,0 +1,81 @@
+# roadtest's settings, at their defaults. As they stand they run the demo.
+# Your own file is laid over these, so it needs only what you change. docs/configuration.md has the details.
+# Relative paths start at the working directory.
+
+results: results
+
+# --- Scenes. Set one of classes, behaviours_ini and classify. With none, the demo's scenes are used.
+
+classes: null
+# classes:
+#   - name: lane_change
+#     scenes: data/lane_change  # a folder of JSON scenes, or of .bin maps
+behaviours_ini: null  # PufferDrive's driving_behaviours_eval.ini
+classify: null  # one unsorted folder, which roadtest sorts into five classes
+class_rules: {}  # with classify: its thresholds (docs/classes.md)
+class_overrides: null  # with classify: a CSV of scene and class, which beats the rules
+max_scenes: null  # a stable subset of each class, for a quick trial
+heading_unit: auto  # auto | radians | degrees
+
+# --- Policies
+
+# Files, folders or patterns. null: experiments/*/model_*.pt, or with the demo's scenes the demo's checkpoints.
+checkpoints: null
+# checkpoints:
+#   - experiments/*/model_*.pt
+#   - {path: published/pufferdrive_weights.pt, name: published}
+select:
+  every: 1  # evaluate every Nth checkpoint of each run,
+  last: null  # and of those only the last N
+keep_history: false  # keep the rows of checkpoints that you have deleted
+baselines: [log_replay, constant_velocity]  # and idm
+policies: []  # your own classes: {name: mine, class: "my_policy.py:MyPolicy", arguments: {}}
+others: null  # cross-play: the checkpoint that drives the other cars
+groups: {}  # seeds of one configuration: {large: ["large_seed*"]}
+
+# --- The simulation
+
+protocol: full  # full | pufferdrive | pufferdrive-release
+traffic: replay  # replay | reactive
+drive_ini: null  # take env from a training run's drive.ini
+env: {}  # PufferDrive's [env] keys, by their own names. control_mode is control_sdc_only unless set.
+rewards: {}  # drive-3.0's reward coefficients: {collision: -3.0}
+reward_sets: {}  # several sets, side by side: {cautious: {collision: -3.0}, assertive: {collision: -0.1}}
+
+eval:
+  actions: null  # greedy | sample; null: greedy under full, otherwise sample
+  episodes: 1
+  seed: 0
+  backend: auto  # auto | numba | c
+  shard_size: 2000  # scenes per job
+  threads: 1  # per job
+  device: cpu  # for torch, such as cuda
+  transitions: false  # also store observations and actions
+
+# --- What is made of it
+
+metrics: {}  # thresholds and gamma (docs/metrics.md); changing them drives nothing again
+
+compare:
+  reference: null  # a policy that every checkpoint is also compared with
+  metrics: null  # what the gate judges; null: driving_score (or pd_score) and success
+  tolerance: 0.02  # a smaller change is neither better nor worse
+
+render:
+  maps: 20  # scored maps per class, failures first; or all | failures | none
+  checkpoints: latest  # latest (of each run) | all
+  view: topdown  # topdown | follow | agent
+  format: mp4  # mp4 | gif
+  width: 1280
+  height: 720
+
+report:
+  title: null
+  replays: 200  # scenes with a replay, changed and failed ones first
+
+track:
+  wandb: false
+  project: roadtest
+  entity: null
+  tensorboard: false
+  videos: 4  # of each class, for each checkpoint
