@@ -13,7 +13,7 @@ from benchmarks.project import classes_of, configure, run
 from benchmarks.workloads import Workload
 from roadtest.files import whole_file, write_whole
 from roadtest.pipeline.layout import Layout
-from roadtest.scenes.class_rules import CLASSES
+from roadtest.classes.table import CLASSES
 
 SCENES, CHECKPOINTS = 10_000, 100
 

@@ -13,7 +13,7 @@ import yaml
 
 from benchmarks.workloads import Workload
 from roadtest import Scene
-from roadtest.scenes.class_rules import CLASSES
+from roadtest.classes.table import CLASSES
 from roadtest.scenes.folders import map_name
 
 # A child's peak memory starts at its parent's, so a small process stands between.

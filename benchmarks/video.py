@@ -8,10 +8,12 @@ from benchmarks.yardsticks import y_seconds
 from roadtest import Scene, load_policy
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env
-from roadtest.evaluation.episodes import Labels, episode_rows
-from roadtest.evaluation.loop import Options, drive
-from roadtest.evaluation.rollout_files import rollout_writer
-from roadtest.evaluation.thresholds import Thresholds
+from roadtest.driving.rows import Labels
+from roadtest.driving.rows import episode_rows
+from roadtest.driving.waves import Options
+from roadtest.driving.loop import drive
+from roadtest.results.rollout_files import rollout_writer
+from roadtest.judging.thresholds import Thresholds
 from roadtest.render.panel import load_panels
 from roadtest.render.settings import Render
 from roadtest.render.video import write_video

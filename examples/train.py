@@ -18,7 +18,7 @@ from roadtest.engine.actions import CONTROLS
 from roadtest.files import whole_file
 from roadtest.kernels.maps import PEDESTRIAN
 from roadtest.policies.reference import ReferenceNetwork
-from roadtest.scenes.class_rules import CLASSES
+from roadtest.classes.table import CLASSES
 from roadtest.scenes.demo import demo_scene
 from roadtest.scenes.reading import scene_from_json
 

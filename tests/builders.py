@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from roadtest.kernels.maps import EDGE, LANE, LOG_FRAMES, OBJECT, ROAD, VEHICLE
+from roadtest.kernels.maps import EDGE, LANE, ROAD, VEHICLE
+from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES, OBJECT
+from roadtest.scenes.objects import BODY_FIELDS, STATE_FIELDS, Objects
 from roadtest.scenes.scene import Scene
 
-TIME = np.arange(LOG_FRAMES) * 0.1
+TIME = np.arange(MAP_FRAMES) * 0.1
 
 
 def mover(
@@ -13,7 +15,7 @@ def mover(
 ):
     """An object that keeps its speed and heading. Its goal is its last valid position."""
     body = np.zeros((), OBJECT)
-    body["kind"], body["frames"] = kind, LOG_FRAMES
+    body["kind"], body["frames"] = kind, MAP_FRAMES
     body["length"], body["width"], body["height"] = length, width, 1.5
     body["vx"], body["vy"], body["heading"] = speed * np.cos(heading), speed * np.sin(heading), heading
     body["x"], body["y"] = x + body["vx"] * TIME, y + body["vy"] * TIME
@@ -45,6 +47,14 @@ def scene_of(objects, roads=None, sdc=0, name="scene"):
     for road, (_, line_points) in zip(table, roads, strict=True):
         line_points = np.asarray(line_points)
         points[road["first"] : road["first"] + road["count"], : line_points.shape[1]] = line_points
-    objects = np.array(objects, OBJECT)
+    objects = objects_of(objects)
     objects["id"] = np.arange(len(objects))
-    return Scene(name, objects, table, points, sdc)
+    return Scene(name=name, objects=objects, roads=table, points=points.astype(float), sdc=sdc)
+
+
+def objects_of(movers):
+    objects = Objects.zeros(len(movers), MAP_FRAMES)
+    for index, body in enumerate(movers):
+        for field in BODY_FIELDS + STATE_FIELDS:
+            objects[field][index] = body[field]
+    return objects

@@ -4,10 +4,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from roadtest.driving.api import evaluate
+    from roadtest.driving.transitions import load_transitions
     from roadtest.engine.drive import Drive, TimeStep
     from roadtest.errors import RoadtestError
-    from roadtest.evaluation.api import evaluate
-    from roadtest.evaluation.transitions import load_transitions
     from roadtest.policies.loading import load_policy
     from roadtest.policies.policy import Decision
     from roadtest.scenes.scene import Scene
@@ -30,9 +30,9 @@ _HOMES = {
     "RoadtestError": "errors",
     "Scene": "scenes.scene",
     "TimeStep": "engine.drive",
-    "evaluate": "evaluation.api",
+    "evaluate": "driving.api",
     "load_policy": "policies.loading",
-    "load_transitions": "evaluation.transitions",
+    "load_transitions": "driving.transitions",
 }
 
 

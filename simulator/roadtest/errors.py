@@ -15,3 +15,7 @@ class PolicyError(RoadtestError, ValueError):
 
 class SettingsError(RoadtestError, ValueError):
     """A setting is unknown, out of range or at odds with another."""
+
+
+class SceneChanged(SceneError):
+    """The file is not the one that the run was planned with."""

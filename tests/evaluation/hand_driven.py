@@ -5,9 +5,8 @@ import pytest
 
 from builders import TIME, mover
 from roadtest.evaluation.metrics import measure
-from roadtest.evaluation.recording import blank_steps
-from roadtest.evaluation.rollouts import Rollouts
-from roadtest.evaluation.thresholds import Thresholds
+from roadtest.judging.rollouts import Rollouts, blank_steps
+from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.tracks import STEP, TRACK
 
 GOAL_RADIUS = 2.0

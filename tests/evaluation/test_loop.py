@@ -6,18 +6,18 @@ import json
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
+from roadtest.scenes.reading import read_scene
 
 from builders import mover, scene_of, straight_road
 from networks import random_network, saved
 from roadtest import Decision, Drive, evaluate, load_policy
+from roadtest.driving.choosing import choose
 from roadtest.engine.dialects import Interface
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env
 from roadtest.engine.streams import stream_key
 from roadtest.errors import PolicyError, SceneError, SettingsError
 from roadtest.evaluation import loop
-from roadtest.evaluation.choosing import choose
-from roadtest.scenes.reading import read_scene
 
 SELF_PLAY = {"control_mode": "control_vehicles"}
 KEYS = np.array([stream_key(k) for k in range(20_000)], np.uint64)

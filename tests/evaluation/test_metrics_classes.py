@@ -5,7 +5,7 @@ import pytest
 
 from builders import TIME, line, mover, scene_of, straight_road
 from evaluation.hand_driven import expect, judge, path
-from roadtest.evaluation.catalogue import CLASS_METRICS
+from roadtest.judging.table import CLASS_METRICS
 from roadtest.kernels.maps import LANE, PEDESTRIAN
 
 pytestmark = pytest.mark.usefixtures("backend")

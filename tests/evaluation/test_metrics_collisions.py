@@ -5,10 +5,11 @@ import pytest
 
 from builders import TIME, mover, scene_of, straight_road
 from evaluation.hand_driven import GOAL_RADIUS, expect, judge, path, rollouts_of, rows_from
+from roadtest.driving.playback import playback_of
 from roadtest.engine.rules import Rules
-from roadtest.evaluation.metrics import measure, time_to_collision
-from roadtest.evaluation.stored import playback_of
-from roadtest.evaluation.thresholds import Thresholds
+from roadtest.evaluation.metrics import measure
+from roadtest.judging.judge import time_to_collision
+from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.maps import CYCLIST, PEDESTRIAN
 
 pytestmark = pytest.mark.usefixtures("backend")

@@ -5,18 +5,18 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 import pytest
+from roadtest.scenes.reading import scene_from_json
 
 from builders import TIME, mover, scene_of
 from evaluation import slow_metrics
 from evaluation.hand_driven import GOAL_RADIUS, expect, judge, path, rollouts_of, rows_from, rows_of
 from roadtest import evaluate
-from roadtest.evaluation.catalogue import CLASS_METRICS
 from roadtest.evaluation.metrics import measure
-from roadtest.evaluation.thresholds import Thresholds
+from roadtest.judging.table import CLASS_METRICS
+from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import using_backend
 from roadtest.kernels.maps import EDGE, PEDESTRIAN, VEHICLE
 from roadtest.scenes.demo import demo_scene
-from roadtest.scenes.reading import scene_from_json
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ from scipy.signal import savgol_filter
 from builders import TIME, mover, scene_of
 from evaluation.hand_driven import GOAL_RADIUS, expect, judge, path, rollouts_of, rows_from
 from roadtest.evaluation.metrics import driving_score, measure, returns
-from roadtest.evaluation.metrics.smoothing import savitzky_golay
-from roadtest.evaluation.metrics.spans import Spans
-from roadtest.evaluation.thresholds import Thresholds
+from roadtest.judging.smoothing import savitzky_golay
+from roadtest.judging.spans import Spans
+from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.tracks import COLLISION, OFFROAD
 
 EGO = mover(speed=10)

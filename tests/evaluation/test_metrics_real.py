@@ -4,10 +4,11 @@ import pytest
 
 from evaluation import slow_metrics
 from roadtest import Scene, evaluate, load_policy
+from roadtest.driving.loop import drive
+from roadtest.driving.rows import Labels, episode_rows
+from roadtest.driving.waves import Options
 from roadtest.engine.rules import Rules
-from roadtest.evaluation.episodes import Labels, episode_rows
-from roadtest.evaluation.loop import Options, drive
-from roadtest.evaluation.thresholds import Thresholds
+from roadtest.judging.thresholds import Thresholds
 
 
 @pytest.fixture(scope="module")

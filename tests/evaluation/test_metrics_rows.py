@@ -12,15 +12,15 @@ import pytest
 from builders import mover, scene_of, straight_road
 from networks import random_network, saved
 from roadtest import Decision, evaluate
+from roadtest.driving.rows import Labels, episode_rows
 from roadtest.engine.dialects import DRIVE_3, Interface
 from roadtest.engine.rules import Rules
 from roadtest.errors import SettingsError
-from roadtest.evaluation.catalogue import CLASS_METRICS, METRICS
-from roadtest.evaluation.episodes import Labels, episode_rows
 from roadtest.evaluation.metrics import driving_score
-from roadtest.evaluation.metrics.collisions import COLLISION_TYPES
-from roadtest.evaluation.rollouts import Rollouts
-from roadtest.evaluation.thresholds import Thresholds
+from roadtest.judging.metrics.collisions import COLLISION_TYPES
+from roadtest.judging.rollouts import Rollouts
+from roadtest.judging.table import CLASS_METRICS, METRICS
+from roadtest.judging.thresholds import Thresholds
 
 PAGE = (Path(__file__).parents[2] / "docs/metrics.md").read_text(encoding="utf-8")
 EGO = mover(speed=10)

@@ -7,14 +7,14 @@ import pytest
 from builders import mover, scene_of
 from networks import random_network, saved
 from roadtest import Drive, RoadtestError, load_policy, load_transitions
+from roadtest.driving.rows import Labels
+from roadtest.driving.transitions import transition_writer
 from roadtest.engine.dialects import Interface
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env
 from roadtest.evaluation import loop, rollout_files
-from roadtest.evaluation.episodes import Labels
-from roadtest.evaluation.rollout_files import read_rollouts, rollout_writer, stored_rules
-from roadtest.evaluation.transitions import transition_writer
 from roadtest.kernels.tracks import STEP
+from roadtest.results.rollout_files import read_rollouts, rollout_writer, stored_rules
 
 LABELS = Labels("run/model_7", "lane change/é", "run", 7)
 # Far from the origin, and only the later ones have a follower that must leave its log.

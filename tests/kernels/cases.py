@@ -5,21 +5,22 @@ import json
 from typing import NamedTuple
 
 import numpy as np
+from roadtest.scenes.reading import scene_from_json
 
 from builders import mover, scene_of
+from roadtest.classes.table import CLASSES
+from roadtest.driving.loop import drive
+from roadtest.driving.rows import Labels, episode_rows
+from roadtest.driving.waves import Options
 from roadtest.engine.dialects import DRIVE_2, INTERFACES, Interface
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env
-from roadtest.evaluation.episodes import Labels, episode_rows
-from roadtest.evaluation.loop import Options, drive
-from roadtest.evaluation.thresholds import Thresholds
+from roadtest.judging.thresholds import Thresholds
 from roadtest.policies.loading import load_policy
 from roadtest.policies.network import Network
 from roadtest.policies.policy import Policy
-from roadtest.scenes.bin_format import decode_map, encode_map
-from roadtest.scenes.class_rules import CLASSES
 from roadtest.scenes.demo import demo_scene
-from roadtest.scenes.reading import scene_from_json
+from roadtest.scenes.formats.pufferdrive_map import decode_map, encode_map
 
 MODES = ["control_sdc_only", "control_vehicles", "control_agents", "control_wosac"]
 ROUNDS = 2  # over the interfaces: one under `full`, and one under a PufferDrive protocol

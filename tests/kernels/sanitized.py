@@ -12,7 +12,7 @@ from roadtest.errors import SceneError
 from roadtest.kernels import use_backend
 from roadtest.kernels.c import binding
 from roadtest.kernels.network import lstm_gates
-from roadtest.scenes.bin_format import decode_map
+from roadtest.scenes.formats.pufferdrive_map import decode_map
 from roadtest.scenes.limits import within_limits
 
 

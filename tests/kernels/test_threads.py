@@ -4,12 +4,12 @@ import multiprocessing
 import threading
 
 import pytest
+from roadtest.scenes.reading import scene_from_json
 
 from kernels import cases
 from roadtest import evaluate
 from roadtest.engine.dialects import Interface
 from roadtest.kernels.threads import in_parallel
-from roadtest.scenes.reading import scene_from_json
 
 
 def shares(count, threads):

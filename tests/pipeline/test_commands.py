@@ -4,7 +4,7 @@ import imageio_ffmpeg
 import pytest
 
 from pipeline.project import CHECKOUT, Project
-from roadtest.scenes.class_rules import CLASSES
+from roadtest.classes.table import CLASSES
 
 EARLY, MIDDLE, LATE = (
     f"demo/{path.stem}" for path in sorted(CHECKOUT.glob("examples/checkpoints/demo/*.pt"))

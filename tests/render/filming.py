@@ -4,16 +4,17 @@ import imageio_ffmpeg
 import numpy as np
 import pyarrow as pa
 
+from roadtest.driving.loop import drive
+from roadtest.driving.rows import Labels, episode_rows
+from roadtest.driving.waves import Options
 from roadtest.engine.rules import Rules
-from roadtest.evaluation.episodes import Labels, episode_rows
-from roadtest.evaluation.loop import Options, drive
-from roadtest.evaluation.rollout_files import rollout_writer
-from roadtest.evaluation.thresholds import Thresholds
 from roadtest.files import file_name, policy_folder
+from roadtest.judging.thresholds import Thresholds
 from roadtest.policies.loading import load_policy
 from roadtest.render.panel import load_panels
 from roadtest.render.settings import Render
-from roadtest.scenes.bin_format import encode_map
+from roadtest.results.rollout_files import rollout_writer
+from roadtest.scenes.formats.pufferdrive_map import encode_map
 
 BEHAVIOUR = "class"
 

@@ -5,6 +5,7 @@ import itertools
 import cv2
 import numpy as np
 import pytest
+from roadtest.scenes.reading import read_scene
 
 from builders import mover, scene_of, straight_road
 from render.filming import panel_of, where
@@ -18,7 +19,6 @@ from roadtest.render.outcome import in_contact, incidents, outcome, place
 from roadtest.render.settings import Render
 from roadtest.render.text import Font, legible
 from roadtest.render.video import pictures
-from roadtest.scenes.reading import read_scene
 
 MAP = slice(captions.HEADER, 720 - captions.FOOTER - captions.LEGEND)
 

@@ -9,16 +9,17 @@ from roadtest import Decision, load_policy
 from roadtest.analysis.reading import table_path
 from roadtest.analysis.settings import Compare
 from roadtest.analysis.tables import write_table, write_tables
+from roadtest.driving.loop import drive
+from roadtest.driving.rows import Labels, episode_rows
+from roadtest.driving.waves import Options
 from roadtest.engine.rules import Rules
-from roadtest.evaluation.episodes import Labels, episode_rows
-from roadtest.evaluation.loop import Options, drive
-from roadtest.evaluation.rollout_files import rollout_writer
-from roadtest.evaluation.thresholds import Thresholds
 from roadtest.files import file_name, policy_folder, write_whole
+from roadtest.judging.thresholds import Thresholds
 from roadtest.pipeline.jobs.tables import EXCLUDED_COLUMNS, SCENE_COLUMNS
 from roadtest.report.settings import Report
 from roadtest.report.site import write_report
-from roadtest.scenes.bin_format import encode_map
+from roadtest.results.rollout_files import rollout_writer
+from roadtest.scenes.formats.pufferdrive_map import encode_map
 
 
 class Steady:

@@ -1,7 +1,7 @@
 import pytest
 
+from roadtest.classes.overrides import read_overrides
 from roadtest.errors import SettingsError
-from roadtest.scenes.class_rules import read_overrides
 
 CLEAN = "scene,class\nmerge,lane_change\nmerge,dense_traffic\n0042,other\nKöln 1.5,obstacles\n"
 MEANING = {"merge": ["lane_change", "dense_traffic"], "0042": ["other"], "Köln 1.5": ["obstacles"]}

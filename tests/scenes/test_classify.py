@@ -11,18 +11,12 @@ import pytest
 
 from builders import TIME, line, mover, scene_of, straight_road
 from roadtest.checking import checked
+from roadtest.classes.ego_log import Evidence
+from roadtest.classes.table import CLASSES, classify
+from roadtest.classes.thresholds import ClassRules
 from roadtest.errors import SettingsError
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
-from roadtest.scenes.class_rules import (
-    CLASSES,
-    DENSE_TRAFFIC,
-    LANE_CHANGE,
-    LEAD_VEHICLE,
-    OBSTACLES,
-    VRU,
-    ClassRules,
-)
-from roadtest.scenes.classify import Evidence, classify
+from roadtest.scenes.class_rules import DENSE_TRAFFIC, LANE_CHANGE, LEAD_VEHICLE, OBSTACLES, VRU
 from roadtest.scenes.scene import Scene
 
 PAGE = (Path(__file__).parents[2] / "docs/classes.md").read_text()

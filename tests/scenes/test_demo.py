@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 from roadtest import Scene, evaluate
+from roadtest.classes.table import CLASSES, classify
 from roadtest.errors import SettingsError
-from roadtest.scenes.class_rules import CLASSES
-from roadtest.scenes.classify import classify
 from roadtest.scenes.demo import demo_scene
 
 CHECKPOINTS = sorted((Path(__file__).parents[2] / "examples/checkpoints/demo").iterdir())

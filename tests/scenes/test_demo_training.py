@@ -5,12 +5,12 @@ from pathlib import Path
 
 import msgspec
 import torch
+from roadtest.scenes.reading import scene_from_json
 
 from roadtest import Drive, evaluate
+from roadtest.classes.table import CLASSES
 from roadtest.policies.reference import ReferenceNetwork
-from roadtest.scenes.class_rules import CLASSES
 from roadtest.scenes.demo import demo_scene
-from roadtest.scenes.reading import scene_from_json
 
 SCRIPT = Path(__file__).parents[2] / "examples/train.py"
 

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from roadtest.scenes.reading import scene_from_json
 
 from drivers import Sensitive
 from roadtest import Scene, evaluate
 from roadtest.errors import SceneError, SettingsError
 from roadtest.kernels.maps import CROSSWALK, EDGE, FAR, LANE, LINE, STOP_SIGN, VEHICLE
-from roadtest.scenes.bin_format import encode_map
 from roadtest.scenes.describe import describe_scene
-from roadtest.scenes.reading import scene_from_json
+from roadtest.scenes.formats.pufferdrive_map import encode_map
 
 on_both_backends = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 

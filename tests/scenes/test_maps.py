@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from roadtest.scenes.reading import SceneChanged, read_scene
 
 from builders import mover, scene_of
 from drivers import Sensitive
@@ -17,9 +18,8 @@ from roadtest import Scene, evaluate
 from roadtest.errors import SceneError
 from roadtest.kernels.maps import EDGE, LANE
 from roadtest.scenes import limits
-from roadtest.scenes.bin_format import decode_map, encode_map
 from roadtest.scenes.folders import manifest_text, map_name, scene_files, scene_names
-from roadtest.scenes.reading import SceneChanged, read_scene
+from roadtest.scenes.formats.pufferdrive_map import decode_map, encode_map
 
 on_both_backends = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 ROADS = [(LANE, [(0, 0), (9, 1), (40, 0)]), (EDGE, [(0, -3), (40, -3)])]

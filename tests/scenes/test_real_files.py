@@ -8,7 +8,7 @@ import pytest
 
 from roadtest import Scene
 from roadtest.kernels.maps import LINE
-from roadtest.scenes.bin_format import encode_map
+from roadtest.scenes.formats.pufferdrive_map import encode_map
 
 # PufferDrive takes the kind of these maps' road lines from a serial number.
 CORRECTED = ("sanity/goal_out_of_sight.json", "sanity/u_turn.json")

@@ -14,7 +14,7 @@ from roadtest.analysis.names import runs
 from roadtest.analysis.scene_values import floats, in_class, is_bounded, within_range
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
 from roadtest.analysis.storage import SCENES, load
-from roadtest.evaluation.catalogue import METRICS
+from roadtest.judging.table import METRICS
 
 
 def best_rows(

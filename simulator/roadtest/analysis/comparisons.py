@@ -10,7 +10,7 @@ from roadtest.analysis.intervals import FEW_EVENTS, estimate_change, weighted_me
 from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
 from roadtest.analysis.significance import ALPHA, benjamini_hochberg, holm, paired_p
-from roadtest.evaluation.catalogue import METRICS
+from roadtest.judging.table import METRICS
 
 BETTER, WORSE, NO_CHANGE, TOO_FEW = "better", "worse", "no change", "too few scenes to tell"
 

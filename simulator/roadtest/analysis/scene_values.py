@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from roadtest.analysis.intervals import Estimates
 from roadtest.analysis.settings import ALL
-from roadtest.evaluation.catalogue import METRICS
+from roadtest.judging.table import METRICS
 
 IDENTITY = ("behaviour", "scene", "scene_hash", "protocol")
 EPISODE_ORDER = ("behaviour", "scene", "episode", "agent")

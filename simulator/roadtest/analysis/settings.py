@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from roadtest.checking import nearest
-from roadtest.evaluation.catalogue import METRICS
+from roadtest.judging.table import METRICS
 
 # The behaviour that counts each scene once, whatever its classes.
 ALL = "all"

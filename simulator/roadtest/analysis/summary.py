@@ -22,7 +22,7 @@ from roadtest.analysis.scene_values import (
 )
 from roadtest.analysis.settings import ALL
 from roadtest.analysis.storage import DIGEST_KEY, EPISODES, SCENES, SUMMARY, load, save, table_of
-from roadtest.evaluation.catalogue import METRICS
+from roadtest.judging.table import METRICS
 
 
 def summarise_policy(policy: str, shards: Sequence[Path], behaviours: Sequence[str], folder: Path) -> None:

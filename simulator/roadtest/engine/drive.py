@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -11,17 +10,17 @@ from numpy.typing import ArrayLike
 
 from roadtest.checking import checked
 from roadtest.engine.actions import controls
-from roadtest.engine.cast import NotDrivable
-from roadtest.engine.dialects import DRIVE_2, DRIVE_3, DialectName, Interface
+from roadtest.engine.dialects import DIALECTS, DRIVE_2, DialectName, Interface
+from roadtest.engine.participants import NotDrivable
+from roadtest.engine.preparation import PreparedScene, prepare
+from roadtest.engine.protocols import ProtocolName
 from roadtest.engine.rules import Rules, library_rules
-from roadtest.engine.settings import Env, Protocol, Traffic, given
+from roadtest.engine.settings import Env, Traffic, given
 from roadtest.engine.simulator import Simulator
-from roadtest.engine.staging import Staged, stage
 from roadtest.engine.streams import stream_key
 from roadtest.errors import SceneError
 from roadtest.kernels.maps import FAR
-from roadtest.scenes.folders import HeadingUnit
-from roadtest.scenes.scene import Scene
+from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.sources import Source, read_sources
 
 
@@ -50,7 +49,7 @@ class Drive:
         self,
         scenes: Source | Iterable[Source],
         *,
-        protocol: Protocol = "full",
+        protocol: ProtocolName = "full",
         dialect: DialectName = DRIVE_2,
         traffic: Traffic = "replay",
         rewards: Mapping[str, float] | None = None,
@@ -66,21 +65,22 @@ class Drive:
         A scene that cannot be read or driven raises SceneError, or with `skip_undrivable` goes to `excluded`.
         """
         env = given(checked(env or {}, Env, "env")) | env_keys
-        settings, later = checked(env, Env, "env"), checked(dialect, DialectName, "dialect") == DRIVE_3
+        settings, traits = checked(env, Env, "env"), DIALECTS[checked(dialect, DialectName, "dialect")]
         interface = Interface(
             dialect,
-            settings.dynamics_model or ("jerk" if later else "classic"),
+            settings.dynamics_model or traits.dynamics_model,
             settings.action_type or "discrete",
-            later and settings.reward_conditioning != 0,
+            traits.has_coefficients and settings.reward_conditioning != 0,
         )
         rules = library_rules(protocol, interface, env, rewards, traffic)
-        staged, self.excluded = _staged(scenes, rules, heading_unit, skip_undrivable)
-        self.names = [item.scene.name for item in staged]
+        prepared, self.excluded = _prepare_all(scenes, rules, heading_unit, skip_undrivable)
+        self.names = [item.scene.name for item in prepared]
         threads = checked(threads, Annotated[int, Meta(ge=1)], "threads")
-        self._simulator = Simulator(staged, rules, self._keys(seed, range(len(staged))), threads=threads)
-        self._unread = np.zeros(len(staged), bool)  # stepped, and not yet received
-        self._turn = np.arange(len(staged))  # its place in the queue for `recv`, or -1
-        self._turns = len(staged)
+        self._simulator = Simulator(prepared, rules, threads)
+        self._simulator.start(self._keys(seed, range(len(prepared))))
+        self._unread = np.zeros(len(prepared), bool)  # stepped, and not yet received
+        self._turn = np.arange(len(prepared))  # its place in the queue for `recv`, or -1
+        self._turns = len(prepared)
 
         self.observation_size = rules.observation_size
         self.action_count = interface.action_count if interface.action_type == "discrete" else None
@@ -197,11 +197,11 @@ class Drive:
         return chosen.astype(np.int32)
 
 
-def _staged(
+def _prepare_all(
     sources: Source | Iterable[Source], rules: Rules, heading_unit: HeadingUnit, skip: bool
-) -> tuple[list[Staged], dict[str, str]]:
+) -> tuple[list[PreparedScene], dict[str, str]]:
     """The scenes that can be driven, and the reasons why the others cannot."""
-    staged, excluded = [], {}
+    prepared, excluded = [], {}
 
     def exclude(name: str, reason: str) -> None:
         if not skip:
@@ -210,15 +210,12 @@ def _staged(
             ) from None
         excluded[name] = reason
 
-    def read(file: Path, name: str) -> Scene:
-        return Scene.load(file, name=name, heading_unit=heading_unit, dialect=rules.interface.dialect)
-
-    for scene in read_sources(sources, read, exclude):
+    for scene in read_sources(sources, heading_unit, exclude):
         try:
-            staged.append(stage(scene, rules))
+            prepared.append(prepare(scene, rules))
         except NotDrivable as refusal:
             exclude(scene.name, refusal.reason)
-    if not staged:
+    if not prepared:
         first = "".join(f" ({name}: {reason})" for name, reason in list(excluded.items())[:1])
         raise SceneError(f"A Drive needs at least one scene that can be driven{first}.")
-    return staged, excluded
+    return prepared, excluded

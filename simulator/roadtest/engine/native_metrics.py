@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roadtest.engine.dialects import DRIVE_2
+from roadtest.engine.dialects import DRIVE_2, DRIVE_3
 from roadtest.engine.simulator import Simulator
 from roadtest.kernels.maps import FAR
 from roadtest.kernels.world import NEW_GOAL, RESPAWN, align
@@ -25,14 +25,14 @@ def native_metrics(simulator: Simulator) -> Metrics:
         "episode_length": agents["steps"],
         "episode_return": agents["episode_return"],
     }
-    metrics |= _drive_2(simulator) if simulator.rules.interface.dialect == DRIVE_2 else _drive_3(simulator)
+    metrics |= _OF_DIALECT[simulator.rules.dialect.name](simulator)
     return {name: values.astype(np.float64) for name, values in metrics.items()}
 
 
 def lane_aligned(simulator: Simulator) -> np.ndarray:
     """Whether each agent followed a lane where it was last judged, which is before any respawn."""
     world = simulator.world
-    if simulator.rules.interface.dialect != DRIVE_2:
+    if simulator.rules.dialect.name == DRIVE_3:
         return np.abs(world.agents["lane_cos"]) > np.float32(0.965)
     judged, centre = world.actors.take(world.agents["actor"]), world.scenes["centre"][simulator.agent_scene]
     judged["x"] = np.where(world.moments["step"] < 0, FAR, world.moments["x"] - centre[:, 0])
@@ -47,7 +47,7 @@ def _drive_2(simulator: Simulator) -> Metrics:
     issued = agents["new_goals"] + 1
     share = agents["goals_reached"].astype(np.float32) / issued.astype(np.float32)
     needed = np.select([issued == 2, issued >= 5], [0.5, 0.9], 0.8).astype(np.float32)
-    respawning = simulator.rules.values["goal_behavior"] == RESPAWN
+    respawning = simulator.rules.values.goal_behavior == RESPAWN
     clean = agents["tainted" if respawning else "collisions"] == 0
     return {
         "score": (share > needed) & clean,
@@ -61,20 +61,18 @@ def _drive_3(simulator: Simulator) -> Metrics:
     world, values = simulator.world, simulator.rules.values
     agents, clock = world.agents, world.scenes["clock"][simulator.agent_scene]
     reached, attempts, clean = agents["goals_reached"], np.ones(len(agents)), agents["tainted"] == 0
-    if values["goal_behavior"] == NEW_GOAL:
+    if values.goal_behavior == NEW_GOAL:
         # The unfinished last leg is an attempt, and half a success if the agent kept moving.
-        actors, seconds = world.actors[agents["actor"]], (clock - agents["leg_clock"]) * values["dt"]
+        actors, seconds = world.actors[agents["actor"]], (clock - agents["leg_clock"]) * values.dt
         position = np.stack([actors["x"], actors["y"], actors["z"]], axis=1)
         covered = np.minimum(agents["leg_length"], np.linalg.norm(position - agents["leg_start"], axis=1))
         long_enough = seconds >= 1
-        credited = (
-            clean & long_enough & (covered > values["min_avg_speed_to_consider_goal_attempt"] * seconds)
-        )
+        credited = clean & long_enough & (covered > values.min_avg_speed_to_consider_goal_attempt * seconds)
         attempts, reached = reached + (~clean | long_enough), reached + credited
         score = (agents["points"] + 0.5 * credited) / np.maximum(attempts, 1)
     else:
         score = (agents["retired"] != 0) & clean
-    infractions, distance = agents["collisions"] + agents["offroads"], agents["speed_sum"] * values["dt"]
+    infractions, distance = agents["collisions"] + agents["offroads"], agents["speed_sum"] * values.dt
     clock = np.maximum(clock, 1)
     return {
         "score": score,
@@ -93,3 +91,6 @@ def _drive_3(simulator: Simulator) -> Metrics:
         "observation_coverage": 100 * agents["road_coverage_sum"] / clock,
         "partner_obs_coverage": 100 * agents["partner_coverage_sum"] / clock,
     }
+
+
+_OF_DIALECT = {DRIVE_2: _drive_2, DRIVE_3: _drive_3}

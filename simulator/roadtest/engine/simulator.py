@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from roadtest.engine.preparation import PreparedScene
 from roadtest.engine.rules import Rules
-from roadtest.engine.staging import Staged, build_world, runs
+from roadtest.engine.world_building import build_world, runs
 from roadtest.kernels import world as w
 from roadtest.kernels.threads import in_parallel
 
@@ -17,22 +18,20 @@ _FIRST_CLEARED_BYTE = sum(w.AGENT[name].itemsize for name in _AGENT_FIELDS[: _AG
 class Simulator:
     """Scenes and agents are named by int32 indices into `world.scenes` and `world.agents`."""
 
-    def __init__(
-        self,
-        staged: Sequence[Staged],
-        rules: Rules,
-        keys: Sequence[int] | np.ndarray,
-        motion: int | np.ndarray = w.BY_ACTIONS,
-        threads: int = 1,
-    ) -> None:
-        """`keys` start each scene's random stream."""
+    def __init__(self, prepared: Sequence[PreparedScene], rules: Rules, threads: int = 1) -> None:
         self.rules, self.threads = rules, threads
-        self.world = build_world(staged, rules, motion)
-        self.world.scenes["random"] = np.array(keys, np.uint64)
+        self.world = build_world(prepared, rules)
         self.controls = np.zeros((len(self.world.agents), 2), np.float32)  # what the next step applies
         self.agent_scene = self.world.agents["scene"].copy()
         self.agent_object = self.world.actors["object"][self.world.agents["actor"]]
-        self.reset(np.arange(len(staged), dtype=np.int32))
+
+    def start(self, keys: Sequence[int] | np.ndarray, motion: int | np.ndarray = w.BY_ACTIONS) -> None:
+        """Begin the first episodes. `keys` seed the scenes, and `motion` says how each agent moves."""
+        world = self.world
+        world.scenes["random"] = np.array(keys, np.uint64)
+        world.actors["start_motion"][world.agents["actor"]] = motion
+        world.rules["uses_idm"] |= np.any(motion == w.BY_IDM)
+        self.reset(np.arange(len(world.scenes), dtype=np.int32))
 
     def agents_of(self, scenes: np.ndarray) -> np.ndarray:
         return runs(self.world.scenes["first_agent"][scenes], self.world.scenes["agents"][scenes])
@@ -58,7 +57,7 @@ class Simulator:
     def copy(self) -> "Simulator":
         """An independent simulator that shares this one's maps and logs."""
         twin = copy.copy(self)
-        changing = ("scenes", "actors", "agents", "moments", "views")
+        changing = ("scenes", "actors", "agents", "moments", "views", "rules")
         twin.world = self.world._replace(**{name: getattr(self.world, name).copy() for name in changing})
         twin.controls = self.controls.copy()
         return twin

@@ -1,1 +1,1 @@
-"""The rollout loop, stored trajectories, and the metrics made from them."""
+"""A released name: `roadtest.evaluation.metrics`."""

@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 
 from roadtest.kernels.declare import Array, Ints, kernel, record
-from roadtest.kernels.maps import Objects, Points, Roads
+from roadtest.kernels.maps import Bodies, Log, Points, Roads
 
 LEAST_SIZE = 0.1  # metres; some logged objects have a size of zero or less
 KNOWN_HEIGHT_RANGE = 10.0  # metres from a logged position, within which its height stands for the ground's
@@ -111,7 +111,7 @@ def read_road(
     subjects: Subjects,
     chosen: Ints,
     poses: Poses,
-    objects: Objects,
+    bodies: Bodies,
     roads: Roads,
     points: Points,
     limits: Limits,
@@ -125,6 +125,6 @@ def read_road(
 
 @kernel("encounters")
 def meet_traffic(
-    subjects: Subjects, chosen: Ints, poses: Poses, logs: Objects, world: Objects, limits: Limits
+    subjects: Subjects, chosen: Ints, poses: Poses, bodies: Bodies, log: Log, world: Log, limits: Limits
 ) -> None:
-    """Measure subjects against `world`: their scene's `logs`, with the paths that were really driven."""
+    """Measure subjects against `world`: their scene's `log`, with the paths that were really driven."""

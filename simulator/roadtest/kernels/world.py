@@ -9,12 +9,15 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from roadtest.kernels.declare import Array, FloatRows, Ints, kernel, record
-from roadtest.kernels.maps import Objects, Points, Roads
+from roadtest.kernels.maps import Bodies, Log, Points, Roads
 from roadtest.kernels.tracks import STEP
 
 CELL_METRES = np.float32(5)
 MOST_PARTNERS = 128
 MOST_CELLS = 2**24  # in one scene's grid: 20 km by 20 km
+
+# FAR marks an absent actor, so no road may lie further than this below the centre of its scene.
+WIDEST_REACH = 9000.0
 
 # How an actor moves.
 BY_ACTIONS, BY_LOG, BY_IDM, FROZEN = range(4)
@@ -26,7 +29,7 @@ CARRY_ON, STOP, REMOVE = range(3)
 RULES = record(
     version="i4",  # of the dialect: 2 or 3
     jerk="i4",
-    full="i4",  # the log is replayed as it was: actors start at speed and return after a gap
+    as_recorded="i4",  # the log is replayed as it was: actors start at speed and return after a gap
     replay_velocity="i4",
     reactive="i4",
     uses_idm="i4",  # reactive traffic, or an agent that moves BY_IDM
@@ -70,6 +73,7 @@ RULES = record(
 SCENE = record(
     random="u8",  # the state of its own random stream
     first_frame="i8",  # actor a at log frame t is frames[first_frame + t * actors + a]
+    frames="i4",  # of its log
     first_actor="i4",
     actors="i4",
     first_agent="i4",
@@ -85,7 +89,7 @@ SCENE = record(
     vertices="i4",
     roads="i4",
     start_lane="i4",  # drive-3.0 takes road 0 for the current lane at the start
-    centre=("f4", 3),
+    centre=("f8", 3),  # in the scene's own coordinates
     x_min="f4",
     y_min="f4",
     clock="i4",
@@ -116,7 +120,7 @@ ACTOR = record(
     # For following its logged path by IDM.
     may_react="i1",
     strayed="i1",  # others must brake for it
-    cursor="i2",  # the last valid frame that it has passed
+    cursor="i4",  # the last valid frame that it has passed
     arc="f4",
     acceleration="f4",
     peak_speed="f4",
@@ -206,8 +210,8 @@ class World(NamedTuple):
     agents: Annotated[np.ndarray, Array(AGENT)]
     moments: Annotated[np.ndarray, Array(STEP)]  # each agent as it was judged, before any respawn
     views: Annotated[np.ndarray, Array(np.int32, 2)]  # (agents, road rows) indices into `segments`
+    rules: Annotated[np.ndarray, Array(RULES)]  # one record, which is fixed once it has started
     # These are fixed once it is built.
-    rules: Annotated[np.ndarray, Array(RULES)]  # one record
     frames: Annotated[np.ndarray, Array(FRAME)]
     cells: Ints  # row-major; cell c holds segments[cells[c] : cells[c + 1]]
     segments: Annotated[np.ndarray, Array(SEGMENT)]
@@ -217,15 +221,15 @@ class World(NamedTuple):
 
 
 @kernel("build")
-def survey(
-    objects: Objects, roads: Roads, points: Points, use_z: int, scene: Annotated[np.ndarray, Array(SCENE)]
+def size_scene(
+    log: Log, roads: Roads, points: Points, use_z: int, scene: Annotated[np.ndarray, Array(SCENE)]
 ) -> None:
     """Fill in the centre, the grid's size and the counts of `scene[0]`."""
 
 
 @kernel("build")
-def furnish(world: World, index: int, objects: Objects, roads: Roads, points: Points) -> None:
-    """Write a surveyed scene's log, goals, grid and lanes into the room that was made for them."""
+def load_scene(world: World, index: int, bodies: Bodies, log: Log, roads: Roads, points: Points) -> None:
+    """Write a sized scene's log, goals, grid and lanes into the room that was made for them."""
 
 
 @kernel("step")

@@ -10,13 +10,13 @@ from pathlib import Path
 import msgspec
 
 from roadtest.analysis.settings import ALL
+from roadtest.classes.table import CLASSES
 from roadtest.errors import SceneError, SettingsError
 from roadtest.pipeline.hashing import FileHashes, digest
 from roadtest.pipeline.layout import Layout
 from roadtest.pipeline.plan import Behaviour, Source, stable_subset
 from roadtest.pipeline.records import keep_text
 from roadtest.pipeline.settings import ClassEntry
-from roadtest.scenes.class_rules import CLASSES
 from roadtest.scenes.folders import scene_files, scene_names
 
 DEMO_SCENES = Path("demo/scenes")

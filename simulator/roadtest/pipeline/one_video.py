@@ -13,7 +13,7 @@ from roadtest.render.panel import load_panels
 from roadtest.render.selection import choose_scenes
 from roadtest.render.settings import Render
 from roadtest.render.video import write_video
-from roadtest.scenes.bin_format import content_hash
+from roadtest.scenes.formats.pufferdrive_map import content_hash
 from roadtest.scenes.reading import read_scene
 
 

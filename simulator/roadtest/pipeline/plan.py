@@ -11,12 +11,12 @@ from typing import Any
 import msgspec
 
 from roadtest.analysis.settings import PolicyInfo
+from roadtest.classes.table import CLASSES, OTHER
 from roadtest.engine.dialects import DRIVE_2
 from roadtest.files import file_name, policy_folder
 from roadtest.pipeline.hashing import digest
 from roadtest.pipeline.layout import Layout
 from roadtest.pipeline.settings import PolicyEntry, Settings
-from roadtest.scenes.class_rules import CLASSES, OTHER
 from roadtest.scenes.folders import map_name
 
 VIDEOS_PER_JOB = 50

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from roadtest.analysis.settings import PolicyInfo
 from roadtest.checking import checked
+from roadtest.classes.overrides import read_overrides
+from roadtest.classes.table import CLASSES, OTHER
 from roadtest.engine.dialects import DRIVE_2, DRIVE_3
 from roadtest.engine.settings import Env, given
 from roadtest.errors import SettingsError
@@ -30,7 +32,6 @@ from roadtest.pipeline.layout import Layout
 from roadtest.pipeline.plan import Behaviour, Candidate, Plan, results_folder
 from roadtest.pipeline.records import keep_text
 from roadtest.pipeline.settings import CheckpointEntry, ClassEntry, Settings
-from roadtest.scenes.class_rules import CLASSES, OTHER, read_overrides
 
 PUFFERDRIVE_CHECKPOINTS = "experiments/*/model_*.pt"
 DEMO_CHECKPOINTS = "examples/checkpoints/demo"

@@ -8,16 +8,16 @@ from msgspec import Meta, field
 
 from roadtest.analysis.settings import Compare
 from roadtest.checking import checked
+from roadtest.classes.thresholds import ClassRules
 from roadtest.engine.dialects import DialectName
 from roadtest.engine.settings import Env, Protocol, Rewards, Traffic
 from roadtest.errors import SettingsError
-from roadtest.evaluation.thresholds import Thresholds
+from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import Backend
 from roadtest.render.settings import Render
 from roadtest.report.settings import Report
 from roadtest.report.track_settings import Track
-from roadtest.scenes.class_rules import ClassRules
-from roadtest.scenes.folders import HeadingUnit
+from roadtest.scenes.formats.headings import HeadingUnit
 
 Text = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=1, le=10**9)]

@@ -205,7 +205,7 @@ class OnDevice(Foreign):
         self._act = self._forward
 
     def prepared(self, rules: Rules, threads: int) -> Policy:
-        self._network.partners = rules.values["observed_partners"]
+        self._network.partners = rules.values.observed_partners
         return self
 
     def _forward(self, observations: Any, state: Any) -> Decision:

@@ -46,8 +46,8 @@ class Network(Policy):
     def prepared(self, rules: Rules, threads: int) -> Policy:
         network = copy.copy(self)
         network.partners, network.roads = (
-            rules.values["observed_partners"],
-            rules.values["observed_road_segments"],
+            rules.values.observed_partners,
+            rules.values.observed_road_segments,
         )
         network.threads = threads
         return network

@@ -46,7 +46,7 @@ class AgentView:
             segments = seen.roads[seen.roads[:, 4] == kind, :4].reshape(-1, 2, 2)
             canvas.lines(segments, colour, width * self.unit)
         if seen.goal is not None:
-            symbols.goal(canvas, seen.goal, self.panel.playback.goal_radius, self.unit)
+            symbols.goal(canvas, seen.goal, self.panel.playback.rules.values.goal_radius, self.unit)
             symbols.goal_pointer(canvas, seen.goal, origin, self.unit)
         symbols.bodies(canvas, seen.partners, colours.VEHICLE)
         ego = np.array([[*origin, seen.length, seen.width, 0]])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roadtest.evaluation.playback import Playback
+from roadtest.driving.playback import Playback
 from roadtest.render.canvas import Camera
 from roadtest.render.panel import Panel
 
@@ -18,13 +18,13 @@ _LONG_METRES = 60.0
 def human_path(playback: Playback, agent: int) -> np.ndarray:
     """(points, 2): the agent's log from the starting frame."""
     log = playback.scene.objects[agent]
-    valid = (log["valid"] != 0) & (np.arange(len(log["valid"])) >= playback.frames[0])
-    return np.column_stack([log["x"], log["y"]])[valid].astype(np.float64)
+    valid = log.present & (np.arange(log.frames) >= playback.frames[0])
+    return np.column_stack([log.x, log.y])[valid].astype(np.float64)
 
 
 def goal_of(playback: Playback, agent: int) -> np.ndarray:
     log = playback.scene.objects[agent]
-    return np.array([log["goal_x"], log["goal_y"]], np.float64)
+    return np.array([log.goal_x, log.goal_y], np.float64)
 
 
 def topdown(panels: Sequence[Panel], frames: np.ndarray, size: np.ndarray) -> tuple[Camera, np.ndarray]:
@@ -71,8 +71,8 @@ def _side(panels: Sequence[Panel], size: np.ndarray) -> float:
 def _angle(playback: Playback, size: np.ndarray) -> float:
     """Turn the map so that the journey runs along the picture. A short one starts square to it."""
     log, first = playback.scene.objects[playback.ego], playback.frames[0]
-    heading = float(log["heading"][first])
-    journey = complex(*goal_of(playback, playback.ego) - [log["x"][first], log["y"][first]])
+    heading = float(log.heading[first])
+    journey = complex(*goal_of(playback, playback.ego) - [log.x[first], log.y[first]])
     if abs(journey) > _LONG_METRES:
         return float(np.angle(journey)) + forward_angle(size)
     turn = np.angle(journey * np.exp(-1j * heading))

@@ -42,7 +42,7 @@ def header(image: np.ndarray, panel: Panel, unit: float) -> None:
     stamp(image, detail, right - detail.shape[1], 44 * unit, colours.INK)
     about = [row["behaviour"], panel.scene_name]
     about += [f"episode {row['episode']}"] * (row["episode"] > 0)
-    about += [panel.playback.protocol] * (panel.playback.protocol != "full")
+    about += [panel.playback.rules.protocol_name] * panel.playback.rules.protocol.native_metrics
     room -= detail.shape[1] + left
     if small.mask(" · ".join(about)).shape[1] > room:  # the scene's name matters more than its class
         del about[0]
@@ -59,7 +59,7 @@ def readouts(panel: Panel, frame: int) -> tuple[str, str]:
         action = f"episode ended at {clock(track['step'][-1])}"
     elif np.isnan(row["longitudinal"]):
         action = "follows the logged path"
-    elif playback.dynamics_model == "jerk":
+    elif playback.rules.interface.dynamics_model == "jerk":
         action = f"jerk {row['longitudinal']:+z.1f}, lateral {row['lateral']:+z.1f} m/s³"
     else:
         action = f"accel {row['longitudinal']:+z.1f} m/s²   steer {row['lateral']:+z.2f} rad"

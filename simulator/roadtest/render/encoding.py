@@ -14,7 +14,7 @@ from roadtest.errors import RoadtestError
 from roadtest.files import whole_file
 from roadtest.render.colours import palette
 from roadtest.render.settings import Render
-from roadtest.scenes.scene import FRAME_SECONDS
+from roadtest.scenes.content import FRAME_SECONDS
 
 # Flat drawings gain little from B-frames, scene cuts and rate control, which take half of x264's time.
 # OpenCV converts to YUV with the BT.601 matrix. Unless told so, players assume BT.709 and shift the colours.

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadtest.evaluation.playback import Playback
+from roadtest.driving.playback import Playback
 from roadtest.kernels.maps import CYCLIST, EDGE, PEDESTRIAN, VEHICLE
 from roadtest.kernels.tracks import COLLISION, OFFROAD
 from roadtest.render import colours
 from roadtest.render.panel import Panel
-from roadtest.scenes.scene import FRAME_SECONDS, Scene
+from roadtest.scenes.content import FRAME_SECONDS
+from roadtest.scenes.scene import Scene
 
 _KINDS = {VEHICLE: "a vehicle", PEDESTRIAN: "a pedestrian", CYCLIST: "a cyclist"}
 
@@ -74,7 +75,7 @@ def _circumstances(panel: Panel) -> str:
     """What the ego collided with, and whose fault it was."""
     row, words = panel.row, []
     if (other := row["collided_with"]) is not None:
-        words.append("with " + _KINDS.get(int(panel.playback.scene.objects["kind"][other]), "an object"))
+        words.append("with " + _KINDS.get(int(panel.playback.scene.objects.kind[other]), "an object"))
     if row.get("at_fault_collision"):
         later = row["at_fault_step"] != row["collision_step"]
         words.append(f"at fault in another at {clock(row['at_fault_step'])}" if later else "at fault")
@@ -93,7 +94,9 @@ def in_contact(panel: Panel) -> np.ndarray:
         if name != "collision":
             continue
         overlaps = _overlaps(playback, agent) & (playback.frames >= frame)[:, None]
-        if playback.protocol != "full":  # PufferDrive's boxes are smaller than those that are drawn
+        if (
+            playback.rules.protocol.native_metrics
+        ):  # PufferDrive's boxes are smaller than those that are drawn
             track = playback.tracks[agent]
             overlaps &= np.isin(playback.frames, track["step"][track["contact"] == COLLISION])[:, None]
         touching |= overlaps
@@ -112,7 +115,7 @@ def place(panel: Panel, incident: Incident) -> np.ndarray:
         target = _nearest_edge(playback.scene, spot)
     if np.isfinite(target):
         turn, body = np.exp(1j * playback.heading[at, agent]), playback.scene.objects[agent]
-        offset, half = (target - spot) / turn, np.array([body["length"], body["width"]]) / 2
+        offset, half = (target - spot) / turn, np.array([body.length, body.width]) / 2
         spot += turn * complex(*np.clip([offset.real, offset.imag], -half, half))
     return np.array([spot.real, spot.imag])
 
@@ -130,7 +133,7 @@ def _nearest_edge(scene: Scene, spot: complex) -> complex:
 
 def _overlaps(playback: Playback, agent: int) -> np.ndarray:
     """(frames, objects): true-size boxes with no separating axis between them and the agent's."""
-    length, width = playback.scene.objects["length"] / 2, playback.scene.objects["width"] / 2
+    length, width = playback.scene.objects.length / 2, playback.scene.objects.width / 2
     spots, turns = playback.x + 1j * playback.y, np.exp(1j * playback.heading)
     offset, own_turn = spots - spots[:, [agent]], turns[:, [agent]]
     between, mine, theirs = turns * own_turn.conj(), offset * own_turn.conj(), offset * turns.conj()

@@ -7,9 +7,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from roadtest.driving.observed import Seen, observed
+from roadtest.driving.playback import Playback
 from roadtest.errors import RoadtestError
-from roadtest.evaluation.playback import Playback
-from roadtest.evaluation.stored import Seen, load_playbacks, observed
+from roadtest.evaluation.stored import load_playbacks
 from roadtest.render.settings import Render
 
 Row = Mapping[str, Any]

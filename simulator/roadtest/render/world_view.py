@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from roadtest.kernels.maps import CYCLIST, LOG_FRAMES, PEDESTRIAN, STOP_SIGN
+from roadtest.kernels.maps import CYCLIST, PEDESTRIAN, STOP_SIGN
 from roadtest.render import colours, symbols
 from roadtest.render.cameras import ego_positions, goal_of, human_path
 from roadtest.render.canvas import Camera, Canvas, corners
@@ -31,7 +31,7 @@ def backdrops(
         others = [goal_of(playback, agent) for agent in playback.tracks if agent != playback.ego]
         canvas.circles(np.array(others), 4 * unit, colours.GOAL, 1.5 * unit)
         symbols.dots(canvas, human_path(playback, playback.ego), colours.HUMAN, unit)
-        symbols.goal(canvas, goal_of(playback, playback.ego), playback.goal_radius, unit)
+        symbols.goal(canvas, goal_of(playback, playback.ego), playback.rules.values.goal_radius, unit)
         for left, top in offsets[start : start + count] - low:
             yield canvas.image[top : top + size[1], left : left + size[0]]
         start += count
@@ -41,16 +41,14 @@ class WorldView:
     def __init__(self, panel: Panel, unit: float) -> None:
         self.panel, self.playback, self.unit = panel, panel.playback, unit
         playback, objects = self.playback, panel.playback.scene.objects
-        poses = np.broadcast_arrays(
-            playback.x, playback.y, objects["length"], objects["width"], playback.heading
-        )
+        poses = np.broadcast_arrays(playback.x, playback.y, objects.length, objects.width, playback.heading)
         self.boxes = np.stack(poses, axis=-1)  # (frames, objects, 5)
         self.touching = in_contact(panel)
         self.incidents = [(incident, place(panel, incident)) for incident in incidents(panel)]
         self.ego_path = ego_positions(panel, playback.frames)
-        self.on_foot = objects["kind"] == PEDESTRIAN
+        self.on_foot = objects.kind == PEDESTRIAN
         self.is_ego = np.arange(len(objects)) == playback.ego
-        cycling = objects["kind"] == CYCLIST
+        cycling = objects.kind == CYCLIST
         driven = np.isin(np.arange(len(objects)), list(playback.tracks))
         self.traffic = {
             colours.VEHICLE: ~(self.on_foot | cycling | driven),
@@ -113,8 +111,8 @@ class WorldView:
     def _human(self, canvas: Canvas, frame: int) -> None:
         """An empty box where the human was at this time."""
         log = self.playback.scene.objects[self.playback.ego]
-        if frame < LOG_FRAMES and log["valid"][frame]:
-            box = [log["x"][frame], log["y"][frame], log["length"], log["width"], log["heading"][frame]]
+        if frame < log.frames and log.present[frame]:
+            box = [log.x[frame], log.y[frame], log.length, log.width, log.heading[frame]]
             canvas.lines(corners(np.array([box], np.float64)), colours.HUMAN, self.unit, closed=True)
 
     def _incidents(self, canvas: Canvas, frame: int) -> None:

@@ -25,8 +25,8 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from roadtest.analysis.names import runs as runs_of
 from roadtest.analysis.names import series_name
 from roadtest.analysis.reading import read_policies, read_table
-from roadtest.evaluation.catalogue import METRICS
 from roadtest.files import whole_file
+from roadtest.judging.table import METRICS
 from roadtest.render.text import legible
 
 HUMAN = "log_replay"

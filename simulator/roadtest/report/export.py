@@ -12,8 +12,8 @@ from roadtest.analysis.names import require, series_name
 from roadtest.analysis.reading import read_behaviours, read_metadata, read_policies, read_table
 from roadtest.analysis.settings import ALL, DEFAULT_GATED
 from roadtest.errors import RoadtestError
-from roadtest.evaluation.catalogue import METRICS
 from roadtest.files import write_whole
+from roadtest.judging.table import METRICS
 from roadtest.report.curves import HUMAN, MUTED, Curves, figure, label, save
 from roadtest.report.export_tables import WRITERS, Point
 

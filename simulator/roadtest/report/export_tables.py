@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from roadtest.evaluation.catalogue import METRICS
+from roadtest.judging.table import METRICS
 
 
 class Point(NamedTuple):

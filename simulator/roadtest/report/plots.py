@@ -12,8 +12,8 @@ from matplotlib import colormaps
 from roadtest.analysis.names import runs
 from roadtest.analysis.reading import read_metadata, read_table
 from roadtest.analysis.settings import ALL, PolicyInfo
-from roadtest.evaluation.catalogue import CLASS_METRICS
 from roadtest.files import file_name
+from roadtest.judging.table import CLASS_METRICS
 from roadtest.report.curves import HUMAN, INK, MUTED, Curves, figure, label, percent, save
 
 MOST_ROWS = 24  # in the overview

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from roadtest.evaluation.metrics import time_to_collision
-from roadtest.evaluation.playback import Playback
-from roadtest.evaluation.recording import signed_speed
-from roadtest.evaluation.thresholds import Thresholds
+from roadtest.driving.playback import Playback, logged_poses
+from roadtest.judging.judge import time_to_collision
+from roadtest.judging.rollouts import signed_speed
+from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import maps
 from roadtest.kernels.tracks import STEP
 from roadtest.report.data_files import rounded
@@ -24,13 +24,13 @@ _ROADS = {maps.LANE: "lane", maps.LINE: "line", maps.EDGE: "edge", maps.CROSSWAL
 
 def scene_data(scene: Scene) -> dict[str, Any]:
     """The roads, and everyone's log."""
-    origin, log = _origin(scene), _log(scene, np.arange(maps.LOG_FRAMES))
+    origin, log = _origin(scene), logged_poses(scene, np.arange(scene.objects.frames))
     points = rounded((scene.points[:, :2] - origin).ravel(), 2)
     roads: dict[str, list[list[float]]] = {name: [] for name in _ROADS.values()}
     for kind, first, count in scene.roads[["kind", "first", "count"]].tolist():
         if kind in _ROADS:
             roads[_ROADS[kind]].append(points[2 * first : 2 * (first + count)])
-    sizes = scene.objects[["kind", "length", "width"]].tolist()
+    sizes = scene.objects.bodies[["kind", "length", "width"]].tolist()
     tracks = _tracks(0, log["x"] - origin[0], log["y"] - origin[1], log["heading"])
     objects = [
         {
@@ -47,7 +47,7 @@ def scene_data(scene: Scene) -> dict[str, Any]:
 def drive_data(playback: Playback, thresholds: Thresholds) -> dict[str, Any]:
     """The ego's drive, and the tracks of whoever was not where the log has them (null: never there)."""
     scene, ego, origin = playback.scene, playback.ego, _origin(playback.scene)
-    log = _log(scene, playback.frames)
+    log = logged_poses(scene, playback.frames)
     as_logged = (playback.x == log["x"]) & (playback.y == log["y"]) | np.isnan(playback.x) & np.isnan(
         log["x"]
     )
@@ -59,14 +59,14 @@ def drive_data(playback: Playback, thresholds: Thresholds) -> dict[str, Any]:
     steps = playback.tracks[ego]["step"]
     speed, ttc = np.full((2, steps[-1] - steps[0] + 1), np.nan)
     speed[steps - steps[0]] = playback.tracks[ego]["speed"]
-    ttc[steps - steps[0]] = time_to_collision(playback, thresholds)
+    ttc[steps - steps[0]] = time_to_collision(playback.ego_rollouts(), thresholds)
     goal = np.array([scene.objects["goal_x"][ego], scene.objects["goal_y"][ego]]) - origin
     return {
         "track": others.pop(ego),
         "others": others,
         "speed": rounded(speed, 2),
         "ttc": rounded(ttc, 2),
-        "goal": [*rounded(goal, 2), playback.goal_radius],
+        "goal": [*rounded(goal, 2), playback.rules.values.goal_radius],
     }
 
 
@@ -80,33 +80,14 @@ def human_playback(playback: Playback) -> Playback:
     for name in ("x", "y", "z", "heading", "vx", "vy"):
         track[name] = scene.objects[name][ego, track["step"]]
     track["speed"] = signed_speed(track["vx"], track["vy"], track["heading"])
-    log = _log(scene, frames)
-    return replace(
-        playback,
-        frames=frames,
-        x=log["x"],
-        y=log["y"],
-        heading=log["heading"],
-        speed=signed_speed(log["vx"], log["vy"], log["heading"]),
-        tracks={ego: track},
-        traffic={},
-    )
+    poses: dict[str, Any] = logged_poses(scene, frames)
+    return replace(playback, frames=frames, tracks={ego: track}, traffic={}, **poses)
 
 
 def _origin(scene: Scene) -> np.ndarray:
     """Any point of the scene will do. Waymo's coordinates run to kilometres, and their digits cost bytes."""
     first = np.argmax(scene.objects["valid"] != 0)
     return np.round([scene.objects["x"].flat[first], scene.objects["y"].flat[first]]).astype(np.float64)
-
-
-def _log(scene: Scene, frames: np.ndarray) -> dict[str, np.ndarray]:
-    """(frames, objects) arrays, NaN where the log has nothing."""
-    logged = np.minimum(frames, maps.LOG_FRAMES - 1)
-    valid = (scene.objects["valid"].T[logged] != 0) & (frames < maps.LOG_FRAMES)[:, None]
-    return {
-        name: np.where(valid, scene.objects[name].T[logged].astype(np.float64), np.nan)
-        for name in ("x", "y", "heading", "vx", "vy")
-    }
 
 
 def _tracks(start: int, x: np.ndarray, y: np.ndarray, heading: np.ndarray) -> list[dict[str, Any] | None]:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from roadtest.evaluation.stored import load_playbacks
-from roadtest.evaluation.thresholds import Thresholds
 from roadtest.files import file_name, policy_folder
+from roadtest.judging.thresholds import Thresholds
 from roadtest.report.changes import Comparison, Comparisons
 from roadtest.report.data_files import DataFiles
 from roadtest.report.outcomes import FLAGS, Episodes, SceneRows, episode_flags, episode_scores

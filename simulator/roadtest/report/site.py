@@ -17,9 +17,9 @@ from roadtest.analysis.reading import open_table, read_metadata, read_policies, 
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
 from roadtest.checking import checked
 from roadtest.errors import RoadtestError
-from roadtest.evaluation.catalogue import METRICS
-from roadtest.evaluation.thresholds import Thresholds
 from roadtest.files import write_whole
+from roadtest.judging.table import METRICS
+from roadtest.judging.thresholds import Thresholds
 from roadtest.report.changes import Comparison, Comparisons, read_comparisons, regressions
 from roadtest.report.data_files import DataFiles, columns_of, split_by
 from roadtest.report.outcomes import FLAGS, NOTHING_SCORED, Episodes, Outcomes, SceneRows
@@ -27,7 +27,7 @@ from roadtest.report.record import record
 from roadtest.report.replay_choice import by_interest
 from roadtest.report.replays import Replays
 from roadtest.report.settings import Report
-from roadtest.scenes.scene import FRAME_SECONDS
+from roadtest.scenes.content import FRAME_SECONDS
 
 ASSETS = Path(__file__).parent / "assets"
 _ESTIMATE = ["behaviour", "metric", "n", "mean", "ci_low", "ci_high", "human_mean"]

@@ -4,14 +4,15 @@ from collections import Counter
 
 import numpy as np
 
-from roadtest.scenes.json_format import OBJECT_KINDS, ROAD_KINDS
-from roadtest.scenes.scene import FRAME_SECONDS, Scene
+from roadtest.scenes.content import FRAME_SECONDS, ROAD_KINDS
+from roadtest.scenes.objects import OBJECT_KINDS
+from roadtest.scenes.scene import Scene
 
 
 def describe_scene(scene: Scene) -> dict[str, str]:
     facts = {
         "scene": scene.name,
-        "objects": _census(scene.objects["kind"], OBJECT_KINDS),
+        "objects": _census(scene.objects.kind, OBJECT_KINDS),
         "log": f"frames 0 to {scene.last_frame} ({scene.last_frame * FRAME_SECONDS:.1f} s)",
         "recording car": _recording_car(scene),
         "roads": _census(scene.roads["kind"], ROAD_KINDS),
@@ -35,10 +36,10 @@ def _recording_car(scene: Scene) -> str:
     if scene.sdc < 0:
         return "none"
     car = scene.objects[scene.sdc]
-    frames = np.flatnonzero(car["valid"])
+    frames = np.flatnonzero(car.present)
     if not len(frames):
         return f"object {scene.sdc}, never valid"
     start = frames[0]
-    speed = np.hypot(car["vx"][start], car["vy"][start])
-    distance = np.hypot(car["goal_x"] - car["x"][start], car["goal_y"] - car["y"][start])
+    speed = np.hypot(car.vx[start], car.vy[start])
+    distance = np.hypot(car.goal_x - car.x[start], car.goal_y - car.y[start])
     return f"object {scene.sdc}, starting in frame {start} at {speed:.1f} m/s, {distance:.1f} m from its goal"

@@ -1,17 +1,15 @@
-"""Folders of scenes or maps, and their manifest. Light enough for the Snakefile to import."""
+"""Folders of scenes or maps, and their manifest."""
 
 import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
 from roadtest.errors import SceneError
+from roadtest.scenes.formats import SUFFIXES
 
-HeadingUnit = Literal["auto", "radians", "degrees"]
-SUFFIXES = (".json", ".bin")
 MANIFEST = "manifest.json"
 
 

@@ -10,35 +10,36 @@ static Vertex running_mean(Vertex mean, float x, float y, float z, int64_t count
     return (Vertex){mean.x + (x - mean.x) / k, mean.y + (y - mean.y) / k, mean.z + (z - mean.z) / k};
 }
 
-static Vertex centred(const Scene *scene, float x, float y, float z) {
-    if (x == FAR) return (Vertex){x, y, z};
-    return (Vertex){x - scene->centre[0], y - scene->centre[1], z - scene->centre[2]};
+static Vertex centred(const Scene *scene, double x, double y, double z) {
+    if (x == FAR) return (Vertex){(float)x, (float)y, (float)z};
+    return (Vertex){(float)(x - scene->centre[0]), (float)(y - scene->centre[1]), (float)(z - scene->centre[2])};
 }
 
-static Vertex point(const Scene *scene, Float32Array points, int64_t index) {
-    const float *at = points.at + 3 * index;
+static Vertex point(const Scene *scene, Float64Array points, int64_t index) {
+    const double *at = points.at + 3 * index;
     return centred(scene, at[0], at[1], at[2]);
 }
 
 static bool is_gridded(const Road *road) { return LANE <= road->kind && road->kind <= EDGE; }
 
-void rt_survey(ObjectArray objects, RoadArray roads, Float32Array points, int64_t use_z, SceneArray scene) {
+void rt_size_scene(StateArray log, RoadArray roads, Float64Array points, int64_t use_z, SceneArray scene) {
     Scene *out = scene.at;
     Vertex mean = {0, 0, 0};
     int64_t count = 0;
-    for (int64_t k = 0; k < objects.n; k++) {
-        const Object *body = &objects.at[k];
-        for (int t = 0; t < LOG_FRAMES; t++)
-            if (body->valid[t]) mean = running_mean(mean, body->x[t], body->y[t], body->z[t], ++count);
-    }
+    double west = INFINITY, south = INFINITY;
+    for (const State *state = log.at; state < log.at + log.n * log.width; state++)
+        if (state->valid) mean = running_mean(mean, (float)state->x, (float)state->y, state->z, ++count);
     for (int64_t r = 0; r < roads.n; r++) {
         const Road *road = &roads.at[r];
         if (road->kind < LANE) continue;
-        for (int64_t p = road->first; p < road->first + road->count; p++)
-            mean = running_mean(mean, points.at[3 * p], points.at[3 * p + 1], points.at[3 * p + 2], ++count);
+        for (int64_t p = road->first; p < road->first + road->count; p++) {
+            const double *at = points.at + 3 * p;
+            mean = running_mean(mean, (float)at[0], (float)at[1], (float)at[2], ++count);
+            if (at[0] != FAR) west = MIN(west, at[0]), south = MIN(south, at[1]);
+        }
     }
-    out->centre[0] = mean.x;
-    out->centre[1] = mean.y;
+    out->centre[0] = MIN(mean.x, west + WIDEST_REACH);
+    out->centre[1] = MIN(mean.y, south + WIDEST_REACH);
     out->centre[2] = use_z ? mean.z : 0;
 
     float x_min = INFINITY, y_min = INFINITY, x_max = -INFINITY, y_max = -INFINITY;
@@ -66,29 +67,31 @@ void rt_survey(ObjectArray objects, RoadArray roads, Float32Array points, int64_
     out->start_lane = roads.n > 0 && roads.at[0].kind == LANE ? 0 : -1;
 }
 
-static void furnish_log(const World *world, const Scene *scene, ObjectArray objects) {
+static void load_log(const World *world, const Scene *scene, BodyArray bodies, StateArray log) {
     for (int a = 0; a < scene->actors; a++) {
         Actor *actor = &world->actors.at[scene->first_actor + a];
-        const Object *body = &objects.at[actor->object];
+        const Body *body = &bodies.at[actor->object];
+        const State *states = log.at + actor->object * log.width;
         float arc = 0, peak = 0;
-        for (int t = 0, last = -1; t < LOG_FRAMES; t++) {
-            Vertex at = centred(scene, body->x[t], body->y[t], body->z[t]);
-            float vx = body->vx[t], vy = body->vy[t];
-            if (body->valid[t]) {
-                if (last >= 0) arc += norm(body->x[t] - body->x[last], body->y[t] - body->y[last]);
+        for (int t = 0, last = -1; t < scene->frames; t++) {
+            const State *state = &states[t];
+            Vertex at = centred(scene, state->x, state->y, state->z);
+            float vx = state->vx, vy = state->vy;
+            if (state->valid) {
+                if (last >= 0) arc += norm((float)(state->x - states[last].x), (float)(state->y - states[last].y));
                 peak = MAX(peak, vx * vx + vy * vy);
                 last = t;
             }
             world->frames.at[scene->first_frame + t * scene->actors + a] =
-                (Frame){at.x, at.y, at.z, body->heading[t], vx, vy, arc, body->valid[t]};
+                (Frame){at.x, at.y, at.z, state->heading, vx, vy, arc, state->valid};
         }
         actor->peak_speed = sqrtf(peak);
         actor->may_react = body->kind == VEHICLE && actor->peak_speed > PARKED_SPEED && arc > PARKED_PATH;
         if (a < scene->agents) {
             float *goal = world->agents.at[scene->first_agent + a].first_goal;
-            goal[0] = body->goal_x - scene->centre[0];
-            goal[1] = body->goal_y - scene->centre[1];
-            goal[2] = body->goal_z - scene->centre[2];
+            goal[0] = (float)(body->goal_x - scene->centre[0]);
+            goal[1] = (float)(body->goal_y - scene->centre[1]);
+            goal[2] = (float)(body->goal_z - scene->centre[2]);
         }
     }
 }
@@ -106,7 +109,7 @@ static void shape_segment(Segment *segment, Vertex start, Vertex end, bool use_z
 }
 
 /* Count each cell's segments, or place them. Going backwards keeps file order within a cell. */
-static void sweep_roads(const World *world, const Scene *scene, RoadArray roads, Float32Array points,
+static void sweep_roads(const World *world, const Scene *scene, RoadArray roads, Float64Array points,
                         bool place) {
     int lane = scene->lanes, vertex = scene->vertices;
     for (int64_t r = roads.n - 1; r >= 0; r--) {
@@ -129,7 +132,7 @@ static void sweep_roads(const World *world, const Scene *scene, RoadArray roads,
     }
 }
 
-static void furnish_lanes(const World *world, const Scene *scene, RoadArray roads, Float32Array points) {
+static void load_lanes(const World *world, const Scene *scene, RoadArray roads, Float64Array points) {
     int lane = scene->first_lane, count = 0;
     for (int64_t r = 0; r < roads.n; r++) {
         const Road *road = &roads.at[r];
@@ -140,10 +143,11 @@ static void furnish_lanes(const World *world, const Scene *scene, RoadArray road
     }
 }
 
-void rt_furnish(const World *world, int64_t index, ObjectArray objects, RoadArray roads, Float32Array points) {
+void rt_load_scene(const World *world, int64_t index, BodyArray bodies, StateArray log, RoadArray roads,
+                   Float64Array points) {
     const Scene *scene = &world->scenes.at[index];
-    furnish_log(world, scene, objects);
-    furnish_lanes(world, scene, roads, points);
+    load_log(world, scene, bodies, log);
+    load_lanes(world, scene, roads, points);
     /* A counting sort of the segments by cell. */
     sweep_roads(world, scene, roads, points, false);
     int32_t *cells = world->cells.at + scene->first_cell, end = scene->first_segment;

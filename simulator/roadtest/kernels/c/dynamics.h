@@ -18,8 +18,8 @@ static inline void place(Actor *actor, const Frame *frame, bool with_velocity) {
 
 static inline void replay(const World *world, const Scene *scene, int index, bool with_velocity) {
     Actor *actor = &world->actors.at[scene->first_actor + index];
-    if (actor->x == FAR && !world->rules.at->full) return;
-    if (scene->clock < LOG_FRAMES && logged(world, scene, index, scene->clock)->valid) {
+    if (actor->x == FAR && !world->rules.at->as_recorded) return;
+    if (scene->clock < scene->frames && logged(world, scene, index, scene->clock)->valid) {
         place(actor, logged(world, scene, index, scene->clock), with_velocity);
     } else if (actor->x != FAR) {
         actor->x = actor->y = FAR;

@@ -16,36 +16,43 @@ typedef struct {
     bool hit, level;
 } Meeting;
 
+/* A road user, and its state at each frame. */
+typedef struct {
+    const Body *body;
+    const State *path;
+    int64_t frames;
+} Other;
+
 static inline double half(double size) { return 0.5 * MAX(size, LEAST_SIZE); }
 
-static inline double radius(const Object *body) {
+static inline double radius(const Body *body) {
     return sqrt(half(body->length) * half(body->length) + half(body->width) * half(body->width));
 }
 
-static inline bool is_vru(const Object *other) { return other->kind == PEDESTRIAN || other->kind == CYCLIST; }
+static inline bool is_vru(const Body *body) { return body->kind == PEDESTRIAN || body->kind == CYCLIST; }
 
-static inline bool is_there(const Object *other, const Pose *pose) {
-    if (pose->step < 0 || pose->step >= LOG_FRAMES || other->valid[pose->step] == 0) return false;
-    return !(fabs(other->z[pose->step] - half(other->height) - pose->ground) > OTHER_LEVEL);
+static inline bool is_there(const Other *other, const Pose *pose) {
+    if (pose->step < 0 || pose->step >= other->frames || other->path[pose->step].valid == 0) return false;
+    return !(fabs(other->path[pose->step].z - half(other->body->height) - pose->ground) > OTHER_LEVEL);
 }
 
 static inline Vector in_frame(const Pose *pose, double x, double y) {
     return (Vector){x * pose->cos + y * pose->sin, y * pose->cos - x * pose->sin};
 }
 
-static inline Vector place_of(const Pose *pose, const Object *other) {
-    return in_frame(pose, other->x[pose->step] - pose->x, other->y[pose->step] - pose->y);
+static inline Vector place_of(const Pose *pose, const Other *other) {
+    return in_frame(pose, other->path[pose->step].x - pose->x, other->path[pose->step].y - pose->y);
 }
 
-static inline Pair pair_of(const Pose *pose, const Object *body, const Object *other) {
+static inline Pair pair_of(const Pose *pose, const Body *body, const Other *other) {
     Vector at = place_of(pose, other);
-    double turn = other->heading[pose->step] - pose->heading;
+    double turn = other->path[pose->step].heading - pose->heading;
     return (Pair){at.x, at.y, cos(turn), sin(turn),
-                  half(body->length), half(body->width), half(other->length), half(other->width)};
+                  half(body->length), half(body->width), half(other->body->length), half(other->body->width)};
 }
 
-static inline double speed_of(const Object *other, int32_t step) {
-    double vx = other->vx[step], vy = other->vy[step];
+static inline double speed_of(const Other *other, int32_t step) {
+    double vx = other->path[step].vx, vy = other->path[step].vy;
     return sqrt(vx * vx + vy * vy);
 }
 
@@ -54,11 +61,11 @@ static inline double bearing_cos(double x, double y, double half_length) {
     return x != 0 || y != 0 ? x / sqrt(x * x + y * y) : 1;
 }
 
-static bool is_parked(const Object *log) {
-    for (int32_t step = 0, first = -1; step < LOG_FRAMES; step++) {
-        if (log->valid[step] == 0) continue;
+static bool is_parked(const Other *log) {
+    for (int32_t step = 0, first = -1; step < log->frames; step++) {
+        if (log->path[step].valid == 0) continue;
         first = first < 0 ? step : first;
-        float dx = log->x[step] - log->x[first], dy = log->y[step] - log->y[first];
+        double dx = log->path[step].x - log->path[first].x, dy = log->path[step].y - log->path[first].y;
         if (speed_of(log, step) > PARKED_SPEED || dx * dx + dy * dy >= PARKED_METRES * PARKED_METRES)
             return false;
     }
@@ -72,7 +79,7 @@ static int32_t collision_type(const Pose *pose, Pair pair, double other_speed, c
     return front_touches(pair) ? FRONT : SIDE;
 }
 
-static void collide(Subject *subject, Pose *pose, const Object *other, int32_t index, int32_t kind) {
+static void collide(Subject *subject, Pose *pose, const Other *other, int32_t index, int32_t kind) {
     if (subject->collision_step < 0 || pose->step < subject->collision_step)
         subject->collision_step = pose->step, subject->collided_with = index, subject->collision_type = kind;
     if (kind == ARTEFACT) {
@@ -86,17 +93,17 @@ static void collide(Subject *subject, Pose *pose, const Object *other, int32_t i
     } else {
         subject->not_at_fault = 1;
     }
-    subject->vru_collision |= is_vru(other);
-    double dx = other->vx[pose->step] - pose->vx, dy = other->vy[pose->step] - pose->vy;
+    subject->vru_collision |= is_vru(other->body);
+    double dx = other->path[pose->step].vx - pose->vx, dy = other->path[pose->step].vy - pose->vy;
     double severity = 0.5 * sqrt(dx * dx + dy * dy);
     if (!(severity <= subject->severity)) subject->severity = severity;
 }
 
 /* Time to collision, in whole frames. */
-static inline void foresee(Pose *pose, const Object *body, const Object *other, double radii,
+static inline void foresee(Pose *pose, const Body *body, const Other *other, double radii,
                            const Limits *limits) {
     Vector at = place_of(pose, other);
-    Vector velocity = in_frame(pose, other->vx[pose->step], other->vy[pose->step]);
+    Vector velocity = in_frame(pose, other->path[pose->step].vx, other->path[pose->step].vy);
     velocity.x -= pose->speed;
     double horizon = MIN(limits->ttc_horizon, pose->ttc);
     Vector far = {at.x + velocity.x * horizon, at.y + velocity.y * horizon};
@@ -110,7 +117,7 @@ static inline void foresee(Pose *pose, const Object *body, const Object *other, 
     if (time <= times.end && time < horizon) pose->ttc = time;
 }
 
-static void try_as_leader(Pose *pose, Pair pair, const Object *other, bool parked, const Limits *limits) {
+static void try_as_leader(Pose *pose, Pair pair, const Other *other, bool parked, const Limits *limits) {
     Vector extent = other_extent(pair);
     double gap = pair.x - extent.x - pair.half_length, shared = pair.half_width + extent.y - fabs(pair.y);
     if (!(0 < gap && gap < MIN(pose->leader_gap, limits->leader_range) && shared > 0)) return;
@@ -118,13 +125,13 @@ static void try_as_leader(Pose *pose, Pair pair, const Object *other, bool parke
     bool squarely = fabs(pair.y) < pair.half_width || !parked;
     if (squarely && pair.cos > (shared > SLIGHT_OVERLAP ? LEADER_COS : PARALLEL_COS)) {
         pose->leader_gap = gap;
-        pose->leader_speed = in_frame(pose, other->vx[pose->step], other->vy[pose->step]).x;
+        pose->leader_speed = in_frame(pose, other->path[pose->step].vx, other->path[pose->step].vy).x;
     }
 }
 
-static void mind_new_lane(Subject *subject, const Pose *pose, Pair pair, const Object *other,
+static void mind_new_lane(Subject *subject, const Pose *pose, Pair pair, const Other *other,
                           const Limits *limits) {
-    double dx = other->x[pose->step] - pose->x, dy = other->y[pose->step] - pose->y;
+    double dx = other->path[pose->step].x - pose->x, dy = other->path[pose->step].y - pose->y;
     double along = dx * pose->lane_cos + dy * pose->lane_sin;
     double across = dy * pose->lane_cos - dx * pose->lane_sin + pose->lane_offset;
     double gap = MAX(fabs(along) - pair.half_length - pair.other_half_length, 0.0);
@@ -141,9 +148,9 @@ static void pass_vru(Subject *subject, const Pose *pose, Pair pair, const Limits
     if (gap <= limits->vru_near && !(speed <= subject->speed_near_vru)) subject->speed_near_vru = speed;
 }
 
-static bool squeezes_past(const Pose *poses, int64_t rows, const Object *body, const Object *other,
+static bool squeezes_past(const Pose *poses, int64_t rows, const Body *body, const Other *other,
                           const Limits *limits) {
-    double reach = radius(body) + radius(other) + limits->obstacle_clearance;
+    double reach = radius(body) + radius(other->body) + limits->obstacle_clearance;
     for (const Pose *pose = poses; pose < poses + rows; pose++) {
         if (!is_there(other, pose) || !(fabs(pose->speed) > PASSING_SPEED)) continue;
         Vector at = place_of(pose, other);
@@ -154,9 +161,9 @@ static bool squeezes_past(const Pose *poses, int64_t rows, const Object *body, c
 }
 
 /* Returns whether the subject hit the other, and whether it drew level with it. */
-static Meeting meet(Subject *subject, Pose *poses, const Object *body, const Object *other, int32_t index,
+static Meeting meet(Subject *subject, Pose *poses, const Body *body, const Other *other, int32_t index,
                     bool parked, const Limits *limits) {
-    double radii = radius(body) + radius(other), strip = half(body->width) + radius(other);
+    double radii = radius(body) + radius(other->body), strip = half(body->width) + radius(other->body);
     bool hit = false, level = false;
     for (int64_t row = 0; row < subject->count; row++) {
         Pose *pose = poses + row;
@@ -167,7 +174,7 @@ static Meeting meet(Subject *subject, Pose *poses, const Object *body, const Obj
             Pair pair = pair_of(pose, body, other);
             subject->collided_shrunk |= overlap(pair, SHRUNK);
             if (!hit && overlap(pair, 1)) {
-                bool appeared = row == 0 || pose[-1].step != pose->step - 1 || !other->valid[pose->step - 1];
+                bool appeared = row == 0 || pose[-1].step != pose->step - 1 || !other->path[pose->step - 1].valid;
                 int32_t kind = collision_type(pose, pair, speed_of(other, pose->step), limits);
                 collide(subject, pose, other, index, appeared ? ARTEFACT : kind);
                 hit = true;
@@ -175,7 +182,7 @@ static Meeting meet(Subject *subject, Pose *poses, const Object *body, const Obj
         }
         if (subject->probe) continue;
         if (!hit && fabs(pose->speed) > TTC_SPEED) foresee(pose, body, other, radii, limits);
-        if (is_vru(other)) {
+        if (is_vru(other->body)) {
             double to_beat = MIN(subject->vru_clearance, limits->clearance_range);
             double reach = radii + MAX(to_beat, limits->vru_near);
             if (squared <= reach * reach) pass_vru(subject, pose, pair_of(pose, body, other), limits);
@@ -209,21 +216,22 @@ static void clear(Subject *subject, Pose *poses) {
         pose->ttc = pose->leader_gap = INFINITY, pose->leader_speed = NAN;
 }
 
-void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, ObjectArray logs,
-                     ObjectArray world, LimitsArray limits) {
+void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies,
+                     StateArray log, StateArray world, LimitsArray limits) {
     for (int64_t s = 0; s < chosen.n; s++)
         clear(subjects.at + chosen.at[s], poses.at + subjects.at[chosen.at[s]].first);
     for (int32_t index = 0; index < world.n; index++) {
-        const Object *other = world.at + index, *log = logs.at + index;
-        bool parked = !is_vru(other) && is_parked(log);
+        const Other *other = &(Other){bodies.at + index, world.at + index * world.width, world.width};
+        const Other *logged = &(Other){bodies.at + index, log.at + index * log.width, log.width};
+        bool parked = !is_vru(other->body) && is_parked(logged);
         for (int64_t s = 0; s < chosen.n; s++) {
             Subject *subject = subjects.at + chosen.at[s];
             if (subject->agent == index) continue;
-            const Object *body = logs.at + subject->agent;
+            const Body *body = bodies.at + subject->agent;
             const Subject *human = subjects.at + subject->human;
             Meeting met = meet(subject, poses.at + subject->first, body, other, index, parked, limits.at);
             const Pose *route = poses.at + human->first;
-            if (parked && !subject->probe && squeezes_past(route, human->count, body, log, limits.at)) {
+            if (parked && !subject->probe && squeezes_past(route, human->count, body, logged, limits.at)) {
                 subject->obstacles++;
                 subject->obstacles_hit += met.hit;
                 subject->obstacles_passed += met.level && !met.hit;

@@ -96,6 +96,6 @@ _Static_assert(sizeof(Piece) == 56, "Piece");
 #define UNDIRECTED_EDGES (1)
 #define DIRECTED_EDGES (2)
 void rt_follow_routes(SubjectArray subjects, PoseArray poses);
-int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, ObjectArray objects, RoadArray roads, Float32Array points, LimitsArray limits, PieceArray scratch);
-void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, ObjectArray logs, ObjectArray world, LimitsArray limits);
+int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies, RoadArray roads, Float64Array points, LimitsArray limits, PieceArray scratch);
+void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies, StateArray log, StateArray world, LimitsArray limits);
 #endif

@@ -2,7 +2,6 @@
 #ifndef ROADTEST_MAPS_LAYOUT_H
 #define ROADTEST_MAPS_LAYOUT_H
 #include "common.h"
-#define LOG_FRAMES (91)
 #define FAR (-10000.0f)
 #define VEHICLE (1)
 #define PEDESTRIAN (2)
@@ -15,28 +14,30 @@
 #define SPEED_BUMP (9)
 #define DRIVEWAY (10)
 typedef struct {
-    int32_t map_id;
+    double goal_x;
+    double goal_y;
+    float goal_z;
     int32_t kind;
     int32_t id;
-    int32_t frames;
-    float x[91];
-    float y[91];
-    float z[91];
-    float vx[91];
-    float vy[91];
-    float vz[91];
-    float heading[91];
-    int32_t valid[91];
     float width;
     float length;
     float height;
-    float goal_x;
-    float goal_y;
-    float goal_z;
     int32_t expert;
-} Object;
-ARRAY(ObjectArray, Object);
-_Static_assert(sizeof(Object) == 2956, "Object");
+} Body;
+ARRAY(BodyArray, Body);
+_Static_assert(sizeof(Body) == 48, "Body");
+typedef struct {
+    double x;
+    double y;
+    float z;
+    float vx;
+    float vy;
+    float vz;
+    float heading;
+    int32_t valid;
+} State;
+ARRAY(StateArray, State);
+_Static_assert(sizeof(State) == 40, "State");
 typedef struct {
     int32_t kind;
     int32_t id;
@@ -60,6 +61,7 @@ _Static_assert(sizeof(Road) == 44, "Road");
 #define ROAD_SPAN (5)
 #define MEASURES (6)
 int64_t rt_thin_lines(Float64Array points, Int32Array counts, Int32Array chosen, double max_area, double max_squared_span, int64_t use_z);
-int64_t rt_unpack_roads(Int32Array words, Float32Array reals, int64_t legacy, RoadArray roads, Float32Array points);
-void rt_measure_scene(ObjectArray objects, RoadArray roads, Float32Array points, Float32Array measures);
+int64_t rt_unpack_objects(Int32Array words, Float32Array reals, BodyArray bodies, StateArray log);
+int64_t rt_unpack_roads(Int32Array words, Float32Array reals, int64_t legacy, RoadArray roads, Float64Array points);
+void rt_measure_scene(BodyArray bodies, StateArray log, RoadArray roads, Float64Array points, Float32Array measures);
 #endif

@@ -27,7 +27,7 @@ static inline void sort(int32_t *chosen, float *distances, int count) {
 /* Fill `chosen`, in actor order or nearest first. Returns how many were in range. */
 static inline int choose_partners(const Rules *rules, const Actor *actors, int total, int index, int32_t *chosen) {
     const Actor *actor = &actors[index];
-    if (actor->unseen && !rules->full) return 0; /* a ghost */
+    if (actor->unseen && !rules->as_recorded) return 0; /* a ghost */
     float x = actor->x, y = actor->y, z = actor->z, use_z = rules->version == 3;
     float limit = rules->partner_obs_radius * rules->partner_obs_radius, distances[PARTNER_ROOM];
     int count = 0, dropped = 0;

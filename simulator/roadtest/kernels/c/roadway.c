@@ -19,13 +19,13 @@ typedef struct {
 } Pieces;
 
 /* Fill `pieces` with the roads of one kind. */
-static Pieces cut(RoadArray roads, const float *points, int32_t kind, Piece *pieces) {
+static Pieces cut(RoadArray roads, const double *points, int32_t kind, Piece *pieces) {
     int64_t count = 0;
     bool flat = true;
     for (const Road *road = roads.at; road < roads.at + roads.n; road++) {
         if (road->kind != kind) continue;
         for (int64_t p = road->first; p < road->first + road->count - 1; p++) {
-            const float *point = points + 3 * p;
+            const double *point = points + 3 * p;
             double x = point[0], y = point[1], z = point[2];
             double dx = point[3] - x, dy = point[4] - y, dz = point[5] - z, length = sqrt(dx * dx + dy * dy);
             if (length > 0) {
@@ -182,14 +182,14 @@ static bool have_lanes_on_left(Pieces edges, Pieces lanes) {
     return left > 3 * right;
 }
 
-int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, ObjectArray objects,
-                     RoadArray roads, Float32Array points, LimitsArray limits, PieceArray scratch) {
+int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies,
+                     RoadArray roads, Float64Array points, LimitsArray limits, PieceArray scratch) {
     Pieces edges = cut(roads, points.at, EDGE, scratch.at);
     Pieces lanes = cut(roads, points.at, LANE, edges.at + edges.n);
     Piece *spare = lanes.at + lanes.n;
     for (int64_t index = 0; index < chosen.n; index++) {
         const Subject *subject = subjects.at + chosen.at[index];
-        const Object *body = objects.at + subject->agent;
+        const Body *body = bodies.at + subject->agent;
         Pose *own = poses.at + subject->first;
         double length = MAX((double)body->length, LEAST_SIZE), width = MAX((double)body->width, LEAST_SIZE);
         for (Pose *pose = own; pose < own + subject->count; pose++) {

@@ -9,7 +9,7 @@ static void note_pose(Step *moment, const Scene *scene, const Actor *actor, cons
     moment->step = actor->x == FAR ? -1 : scene->clock;
     moment->x = (double)actor->x + scene->centre[0];
     moment->y = (double)actor->y + scene->centre[1];
-    moment->z = actor->z + scene->centre[2], moment->heading = actor->heading;
+    moment->z = (float)(actor->z + scene->centre[2]), moment->heading = actor->heading;
     moment->vx = actor->vx, moment->vy = actor->vy, moment->speed = actor->speed;
     moment->contact = agent->contact, moment->ghost = agent->respawns > 0;
 }
@@ -26,8 +26,8 @@ void rt_reset(const World *world, Int32Array scenes) {
             Actor *actor = &actors[index];
             const Frame *frame = logged(world, scene, index, scene->clock);
             place(actor, frame, true);
-            if (index >= scene->agents && !rules->full) set_velocity(actor, 0, 0);
-            if (rules->full && !frame->valid) actor->x = actor->y = FAR;
+            if (index >= scene->agents && !rules->as_recorded) set_velocity(actor, 0, 0);
+            if (rules->as_recorded && !frame->valid) actor->x = actor->y = FAR;
             actor->unseen = actor->untouchable = false, actor->motion = actor->start_motion;
             actor->cursor = (int16_t)scene->clock, actor->arc = frame->arc;
             actor->left_log = actor->motion == FROZEN ? scene->clock : -1;

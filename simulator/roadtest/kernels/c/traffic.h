@@ -10,7 +10,7 @@
 #define EASY_BRAKING 2.0f
 #define HARDEST_BRAKING 6.0f
 #define STRAYED 0.5f /* an agent this far from its logged position is no longer the one that the traffic met */
-#define PATH_POINTS (LOG_FRAMES + 2)
+#define PATH_POINTS 512 /* a metre or more apart, which is enough to stop from 40 m/s */
 
 typedef struct { float gap, speed; } Leader;
 
@@ -20,12 +20,12 @@ static inline int trace_path(const World *world, const Scene *scene, int index, 
     float heading = actor->heading;
     int count = 1;
     path[0] = (Pair){actor->x, actor->y};
-    for (int t = actor->cursor + 1; t < LOG_FRAMES; t++) {
+    for (int t = actor->cursor + 1; t < scene->frames; t++) {
         const Frame *frame = logged(world, scene, index, t);
         if (frame->valid && norm(frame->x - path[count - 1].x, frame->y - path[count - 1].y) >= 1) {
             path[count++] = (Pair){frame->x, frame->y};
             heading = frame->heading;
-            if (frame->arc - actor->arc > reach) return count;
+            if (frame->arc - actor->arc > reach || count == PATH_POINTS) return count;
         }
     }
     float beyond = 0.5f * actor->true_length + 1 + STANDING_GAP; /* the bonnet goes further than the centre */
@@ -77,7 +77,7 @@ static inline Leader leader(const World *world, const Scene *scene, int index, b
 /* Choose every IDM acceleration from the world as it stands, before anything moves. */
 static inline void plan_speeds(const World *world, const Scene *scene) {
     Actor *actors = world->actors.at + scene->first_actor;
-    int t = MIN(scene->clock, LOG_FRAMES - 1);
+    int t = MIN(scene->clock, scene->frames - 1);
     for (int index = 0; index < scene->actors; index++) {
         Actor *actor = &actors[index];
         const Frame *frame = logged(world, scene, index, t);
@@ -92,7 +92,7 @@ static inline void plan_speeds(const World *world, const Scene *scene) {
         bool watching = world->rules.at->reactive && index >= scene->agents && actor->may_react;
         if (actor->x == FAR || !(watching || actor->motion == BY_IDM)) continue;
         if (actor->motion == BY_LOG) {
-            actor->cursor = (int16_t)t, actor->arc = logged(world, scene, index, t)->arc;
+            actor->cursor = t, actor->arc = logged(world, scene, index, t)->arc;
             if (leader(world, scene, index, true).gap == INFINITY) continue;
             actor->motion = BY_IDM;
             if (actor->left_log < 0) actor->left_log = scene->clock + 1;
@@ -113,7 +113,7 @@ static inline void follow_path(const World *world, const Scene *scene, int index
     if (actor->x == FAR) return;
     float dt = world->rules.at->dt, speed = MAX(fabsf(actor->speed) + actor->acceleration * dt, 0);
     actor->arc += speed * dt;
-    if (is_traffic && scene->clock < LOG_FRAMES) {
+    if (is_traffic && scene->clock < scene->frames) {
         /* Traffic never gets ahead of its log, which knows of red lights and right of way. */
         const Frame *due = logged(world, scene, index, scene->clock);
         if (due->valid && actor->arc >= due->arc) {
@@ -122,11 +122,11 @@ static inline void follow_path(const World *world, const Scene *scene, int index
             return;
         }
     }
-    for (int t = actor->cursor + 1; t < LOG_FRAMES; t++) {
+    for (int t = actor->cursor + 1; t < scene->frames; t++) {
         const Frame *start = logged(world, scene, index, actor->cursor), *end = logged(world, scene, index, t);
         if (!end->valid) continue;
         if (end->arc <= actor->arc) {
-            actor->cursor = (int16_t)t;
+            actor->cursor = t;
             continue;
         }
         float share = (actor->arc - start->arc) / (end->arc - start->arc), turn = end->heading - start->heading;

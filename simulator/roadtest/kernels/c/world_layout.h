@@ -7,6 +7,7 @@
 #define CELL_METRES (5.0f)
 #define MOST_PARTNERS (128)
 #define MOST_CELLS (16777216)
+#define WIDEST_REACH (9000.0)
 #define BY_ACTIONS (0)
 #define BY_LOG (1)
 #define BY_IDM (2)
@@ -21,7 +22,7 @@
 typedef struct {
     int32_t version;
     int32_t jerk;
-    int32_t full;
+    int32_t as_recorded;
     int32_t replay_velocity;
     int32_t reactive;
     int32_t uses_idm;
@@ -64,6 +65,7 @@ _Static_assert(sizeof(Rules) == 216, "Rules");
 typedef struct {
     uint64_t random;
     int64_t first_frame;
+    int32_t frames;
     int32_t first_actor;
     int32_t actors;
     int32_t first_agent;
@@ -79,7 +81,7 @@ typedef struct {
     int32_t vertices;
     int32_t roads;
     int32_t start_lane;
-    float centre[3];
+    double centre[3];
     float x_min;
     float y_min;
     int32_t clock;
@@ -87,7 +89,7 @@ typedef struct {
     int32_t done;
 } Scene;
 ARRAY(SceneArray, Scene);
-_Static_assert(sizeof(Scene) == 112, "Scene");
+_Static_assert(sizeof(Scene) == 128, "Scene");
 typedef struct {
     float x;
     float y;
@@ -109,7 +111,7 @@ typedef struct {
     int32_t left_log;
     int8_t may_react;
     int8_t strayed;
-    int16_t cursor;
+    int32_t cursor;
     float arc;
     float acceleration;
     float peak_speed;
@@ -117,7 +119,7 @@ typedef struct {
     float true_width;
 } Actor;
 ARRAY(ActorArray, Actor);
-_Static_assert(sizeof(Actor) == 84, "Actor");
+_Static_assert(sizeof(Actor) == 88, "Actor");
 typedef struct {
     int32_t scene;
     int32_t actor;
@@ -224,8 +226,8 @@ typedef struct {
     VertexArray vertices;
     Int32Array spiral;
 } World;
-void rt_survey(ObjectArray objects, RoadArray roads, Float32Array points, int64_t use_z, SceneArray scene);
-void rt_furnish(const World * world, int64_t index, ObjectArray objects, RoadArray roads, Float32Array points);
+void rt_size_scene(StateArray log, RoadArray roads, Float64Array points, int64_t use_z, SceneArray scene);
+void rt_load_scene(const World * world, int64_t index, BodyArray bodies, StateArray log, RoadArray roads, Float64Array points);
 void rt_reset(const World * world, Int32Array scenes);
 void rt_step(const World * world, Int32Array scenes, Float32Array controls);
 void rt_align(const World * world, ActorArray judged, Int32Array aligned);

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from roadtest.kernels.maps import EDGE, FAR, LANE, LOG_FRAMES, VEHICLE
+from roadtest.kernels.maps import EDGE, FAR, LANE, VEHICLE
 from roadtest.kernels.numba.geometry import cell_of, norm
 from roadtest.kernels.numba.jit import Record, f32, inline, jit
-from roadtest.kernels.world import CELL_METRES, MOST_CELLS, World
+from roadtest.kernels.world import CELL_METRES, MOST_CELLS, WIDEST_REACH, World
 
 Point = tuple[float, float, float]
 PARKED_SPEED, PARKED_PATH = np.float32(0.5), np.float32(1)
@@ -17,14 +17,15 @@ PARKED_SPEED, PARKED_PATH = np.float32(0.5), np.float32(1)
 def _running_mean(mean: Point, x: float, y: float, z: float, count: int) -> Point:
     # PufferDrive's recurrence. Its rounding decides which cell a segment falls in.
     k = f32(count)
-    return mean[0] + (x - mean[0]) / k, mean[1] + (y - mean[1]) / k, mean[2] + (z - mean[2]) / k
+    dx, dy, dz = f32(x) - mean[0], f32(y) - mean[1], f32(z) - mean[2]
+    return mean[0] + dx / k, mean[1] + dy / k, mean[2] + dz / k
 
 
 @inline
 def _centred(scene: Record, x: float, y: float, z: float) -> Point:
     if x == FAR:
-        return x, y, z
-    return x - scene.centre[0], y - scene.centre[1], z - scene.centre[2]
+        return f32(x), f32(y), f32(z)
+    return f32(x - scene.centre[0]), f32(y - scene.centre[1]), f32(z - scene.centre[2])
 
 
 @inline
@@ -33,20 +34,23 @@ def _point(scene: Record, points: np.ndarray, index: int) -> Point:
 
 
 @jit
-def survey(objects: np.ndarray, roads: np.ndarray, points: np.ndarray, use_z: int, scene: np.ndarray) -> None:
+def size_scene(log: np.ndarray, roads: np.ndarray, points: np.ndarray, use_z: int, scene: np.ndarray) -> None:
     out = scene[0]
-    mean, count = (f32(0), f32(0), f32(0)), 0
-    for body in objects:
-        for t in range(LOG_FRAMES):
-            if body.valid[t] != 0:
+    mean, count, west, south = (f32(0), f32(0), f32(0)), 0, np.inf, np.inf
+    for index in range(len(log)):
+        for state in log[index]:
+            if state.valid != 0:
                 count += 1
-                mean = _running_mean(mean, body.x[t], body.y[t], body.z[t], count)
+                mean = _running_mean(mean, state.x, state.y, state.z, count)
     for road in roads:
         if road.kind >= LANE:
             for p in range(road.first, road.first + road.count):
                 count += 1
                 mean = _running_mean(mean, points[p, 0], points[p, 1], points[p, 2], count)
-    out.centre[0], out.centre[1], out.centre[2] = mean[0], mean[1], mean[2] if use_z else f32(0)
+                if points[p, 0] != FAR:
+                    west, south = min(west, points[p, 0]), min(south, points[p, 1])
+    out.centre[0], out.centre[1] = min(mean[0], west + WIDEST_REACH), min(mean[1], south + WIDEST_REACH)
+    out.centre[2] = mean[2] if use_z else f32(0)
 
     x_min, y_min, x_max, y_max = f32(np.inf), f32(np.inf), f32(-np.inf), f32(-np.inf)
     for road in roads:
@@ -69,19 +73,19 @@ def survey(objects: np.ndarray, roads: np.ndarray, points: np.ndarray, use_z: in
 
 
 @inline
-def _furnish_log(world: World, scene: Record, objects: np.ndarray) -> None:
+def _load_log(world: World, scene: Record, bodies: np.ndarray, log: np.ndarray) -> None:
     for a in range(scene.actors):
         actor = world.actors[scene.first_actor + a]
-        body = objects[actor.object]
+        body, states = bodies[actor.object], log[actor.object]
         arc, peak, last = f32(0), f32(0), -1
-        for t in range(LOG_FRAMES):
-            frame = world.frames[scene.first_frame + t * scene.actors + a]
-            frame.x, frame.y, frame.z = _centred(scene, body.x[t], body.y[t], body.z[t])
-            frame.heading, frame.vx, frame.vy = body.heading[t], body.vx[t], body.vy[t]
-            frame.valid = body.valid[t]
+        for t in range(scene.frames):
+            frame, state = world.frames[scene.first_frame + t * scene.actors + a], states[t]
+            frame.x, frame.y, frame.z = _centred(scene, state.x, state.y, state.z)
+            frame.heading, frame.vx, frame.vy = state.heading, state.vx, state.vy
+            frame.valid = state.valid
             if frame.valid != 0:
                 if last >= 0:
-                    arc += norm(body.x[t] - body.x[last], body.y[t] - body.y[last])
+                    arc += norm(f32(state.x - states[last].x), f32(state.y - states[last].y))
                 peak, last = max(peak, frame.vx * frame.vx + frame.vy * frame.vy), t
             frame.arc = arc
         actor.peak_speed = math.sqrt(peak)
@@ -128,7 +132,7 @@ def _sweep_roads(world: World, scene: Record, roads: np.ndarray, points: np.ndar
 
 
 @inline
-def _furnish_lanes(world: World, scene: Record, roads: np.ndarray, points: np.ndarray) -> None:
+def _load_lanes(world: World, scene: Record, roads: np.ndarray, points: np.ndarray) -> None:
     lane, count = scene.first_lane, 0
     for road in roads:
         if road.kind == LANE:
@@ -140,10 +144,12 @@ def _furnish_lanes(world: World, scene: Record, roads: np.ndarray, points: np.nd
 
 
 @jit
-def furnish(world: World, index: int, objects: np.ndarray, roads: np.ndarray, points: np.ndarray) -> None:
+def load_scene(
+    world: World, index: int, bodies: np.ndarray, log: np.ndarray, roads: np.ndarray, points: np.ndarray
+) -> None:
     scene = world.scenes[index]
-    _furnish_log(world, scene, objects)
-    _furnish_lanes(world, scene, roads, points)
+    _load_log(world, scene, bodies, log)
+    _load_lanes(world, scene, roads, points)
     for place in range(2):  # a counting sort of the segments by cell
         _sweep_roads(world, scene, roads, points, place == 1)
         if place == 0:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from roadtest.kernels.maps import FAR, LOG_FRAMES
+from roadtest.kernels.maps import FAR
 from roadtest.kernels.numba.geometry import cell_of, clamp, set_velocity, strip, turn_to, wrap
 from roadtest.kernels.numba.jit import Record, f32, inline, jit, stack
 from roadtest.kernels.world import World
@@ -30,9 +30,9 @@ def place(actor: Record, frame: Record, with_velocity: bool) -> None:
 @inline
 def replay(world: World, scene: Record, index: int, with_velocity: bool) -> None:
     actor = world.actors[scene.first_actor + index]
-    if actor.x == FAR and not world.rules[0].full:
+    if actor.x == FAR and not world.rules[0].as_recorded:
         return
-    if scene.clock < LOG_FRAMES and logged(world, scene, index, scene.clock).valid != 0:
+    if scene.clock < scene.frames and logged(world, scene, index, scene.clock).valid != 0:
         place(actor, logged(world, scene, index, scene.clock), with_velocity)
     elif actor.x != FAR:
         actor.x, actor.y, actor.heading, actor.cos, actor.sin = FAR, FAR, f32(0), f32(1), f32(0)

@@ -14,7 +14,7 @@ from roadtest.kernels.judging import (
     STOPPED_EGO,
     STOPPED_OTHER,
 )
-from roadtest.kernels.maps import CYCLIST, LOG_FRAMES, PEDESTRIAN
+from roadtest.kernels.maps import CYCLIST, PEDESTRIAN
 from roadtest.kernels.numba.box_pairs import (
     Pair,
     clearance,
@@ -43,10 +43,10 @@ def _radius(body: Record) -> float:
 
 
 @inline
-def _is_there(other: Record, pose: Record) -> bool:
-    if not 0 <= pose.step < LOG_FRAMES or other.valid[pose.step] == 0:
+def _is_there(other: Record, path: np.ndarray, pose: Record) -> bool:
+    if not 0 <= pose.step < len(path) or path[pose.step].valid == 0:
         return False
-    return not abs(other.z[pose.step] - _half(other.height) - pose.ground) > OTHER_LEVEL
+    return not abs(path[pose.step].z - _half(other.height) - pose.ground) > OTHER_LEVEL
 
 
 @inline
@@ -55,13 +55,13 @@ def _in_frame(pose: Record, x: float, y: float) -> tuple[float, float]:
 
 
 @inline
-def _place(pose: Record, other: Record) -> tuple[float, float]:
-    return _in_frame(pose, other.x[pose.step] - pose.x, other.y[pose.step] - pose.y)
+def _place(pose: Record, state: Record) -> tuple[float, float]:
+    return _in_frame(pose, state.x - pose.x, state.y - pose.y)
 
 
 @inline
-def _pair(pose: Record, body: Record, other: Record) -> Pair:
-    (x, y), turn = _place(pose, other), other.heading[pose.step] - pose.heading
+def _pair(pose: Record, body: Record, other: Record, state: Record) -> Pair:
+    (x, y), turn = _place(pose, state), state.heading - pose.heading
     own_length, own_width = _half(body.length), _half(body.width)
     return Pair(
         x, y, math.cos(turn), math.sin(turn), own_length, own_width, _half(other.length), _half(other.width)
@@ -69,8 +69,8 @@ def _pair(pose: Record, body: Record, other: Record) -> Pair:
 
 
 @inline
-def _speed(other: Record, step: int) -> float:
-    vx, vy = np.float64(other.vx[step]), np.float64(other.vy[step])
+def _speed(state: Record) -> float:
+    vx, vy = np.float64(state.vx), np.float64(state.vy)
     return math.sqrt(vx * vx + vy * vy)
 
 
@@ -81,13 +81,13 @@ def _bearing_cos(x: float, y: float, half_length: float) -> float:
 
 
 @jit
-def _is_parked(log: Record) -> bool:
+def _is_parked(path: np.ndarray) -> bool:
     first = -1
-    for step in range(LOG_FRAMES):
-        if log.valid[step] != 0:
+    for step in range(len(path)):
+        if path[step].valid != 0:
             first = step if first < 0 else first
-            dx, dy = log.x[step] - log.x[first], log.y[step] - log.y[first]
-            if _speed(log, step) > PARKED_SPEED or dx * dx + dy * dy >= PARKED_METRES * PARKED_METRES:
+            dx, dy = path[step].x - path[first].x, path[step].y - path[first].y
+            if _speed(path[step]) > PARKED_SPEED or dx * dx + dy * dy >= PARKED_METRES * PARKED_METRES:
                 return False
     return True
 
@@ -104,7 +104,7 @@ def _collision_type(pose: Record, pair: Pair, other_speed: float, limits: Record
 
 
 @jit
-def _collide(subject: Record, pose: Record, other: Record, index: int, kind: int) -> None:
+def _collide(subject: Record, pose: Record, other: Record, state: Record, index: int, kind: int) -> None:
     if subject.collision_step < 0 or pose.step < subject.collision_step:
         subject.collision_step, subject.collided_with, subject.collision_type = pose.step, index, kind
     if kind == ARTEFACT:
@@ -117,30 +117,30 @@ def _collide(subject: Record, pose: Record, other: Record, index: int, kind: int
     else:
         subject.not_at_fault = 1
     subject.vru_collision |= other.kind == PEDESTRIAN or other.kind == CYCLIST
-    dx, dy = other.vx[pose.step] - pose.vx, other.vy[pose.step] - pose.vy
+    dx, dy = state.vx - pose.vx, state.vy - pose.vy
     severity = 0.5 * math.sqrt(dx * dx + dy * dy)
     if not severity <= subject.severity:
         subject.severity = severity
 
 
 @inline
-def _foresee(pose: Record, body: Record, other: Record, radii: float, limits: Record) -> None:
+def _foresee(pose: Record, body: Record, other: Record, state: Record, radii: float, limits: Record) -> None:
     """Time to collision, in whole frames."""
-    (x, y), (vx, vy) = _place(pose, other), _in_frame(pose, other.vx[pose.step], other.vy[pose.step])
+    (x, y), (vx, vy) = _place(pose, state), _in_frame(pose, state.vx, state.vy)
     vx, horizon = vx - pose.speed, min(limits.ttc_horizon, pose.ttc)
     far_x, far_y = x + vx * horizon, y + vy * horizon
     if min(x, far_x) > radii or max(x, far_x) < -radii or min(y, far_y) > radii or max(y, far_y) < -radii:
         return
     if _bearing_cos(x, y, _half(body.length)) < (limits.behind_cos if pose.straddling else limits.ahead_cos):
         return
-    start, end = overlap_times(_pair(pose, body, other), vx, vy)
+    start, end = overlap_times(_pair(pose, body, other, state), vx, vy)
     time = max(np.ceil(10 * start - 1e-4), 1.0) / 10  # a hair's breadth of rounding does not cost a frame
     if time <= end and time < horizon:
         pose.ttc = time
 
 
 @jit
-def _try_as_leader(pose: Record, pair: Pair, other: Record, parked: bool, limits: Record) -> None:
+def _try_as_leader(pose: Record, pair: Pair, state: Record, parked: bool, limits: Record) -> None:
     along, across = other_extent(pair)
     gap, shared = pair.x - along - pair.half_length, pair.half_width + across - abs(pair.y)
     if not (0 < gap < min(pose.leader_gap, limits.leader_range) and shared > 0):
@@ -149,16 +149,16 @@ def _try_as_leader(pose: Record, pair: Pair, other: Record, parked: bool, limits
     squarely = abs(pair.y) < pair.half_width or not parked
     if squarely and pair.cos > (LEADER_COS if shared > SLIGHT_OVERLAP else PARALLEL_COS):
         pose.leader_gap = gap
-        pose.leader_speed = _in_frame(pose, other.vx[pose.step], other.vy[pose.step])[0]
+        pose.leader_speed = _in_frame(pose, state.vx, state.vy)[0]
 
 
 @jit
-def _mind_new_lane(subject: Record, pose: Record, pair: Pair, other: Record, limits: Record) -> None:
-    dx, dy = other.x[pose.step] - pose.x, other.y[pose.step] - pose.y
+def _mind_new_lane(subject: Record, pose: Record, pair: Pair, state: Record, limits: Record) -> None:
+    dx, dy = state.x - pose.x, state.y - pose.y
     along = dx * pose.lane_cos + dy * pose.lane_sin
     across = dy * pose.lane_cos - dx * pose.lane_sin + pose.lane_offset
     gap = max(abs(along) - pair.half_length - pair.other_half_length, 0.0)
-    speed = abs(pose.speed) if along > 0 else _speed(other, pose.step)
+    speed = abs(pose.speed) if along > 0 else _speed(state)
     in_lane = abs(across) < limits.lane_half_width and pair.cos > LEADER_COS
     if in_lane and gap < limits.leader_range and speed > limits.standing_speed:
         subject.lane_change_gap = min(subject.lane_change_gap, gap / speed)
@@ -174,58 +174,67 @@ def _pass_vru(subject: Record, pose: Record, pair: Pair, limits: Record) -> None
 
 
 @jit
-def _squeezes_past(poses: np.ndarray, body: Record, other: Record, limits: Record) -> bool:
+def _squeezes_past(poses: np.ndarray, body: Record, other: Record, path: np.ndarray, limits: Record) -> bool:
     reach = _radius(body) + _radius(other) + limits.obstacle_clearance
     for pose in poses:
-        if _is_there(other, pose) and abs(pose.speed) > PASSING_SPEED:
-            x, y = _place(pose, other)
+        if _is_there(other, path, pose) and abs(pose.speed) > PASSING_SPEED:
+            state = path[pose.step]
+            x, y = _place(pose, state)
             level = abs(x) <= _half(body.length) and abs(y) < reach
-            if level and clearance(_pair(pose, body, other)) <= limits.obstacle_clearance:
+            if level and clearance(_pair(pose, body, other, state)) <= limits.obstacle_clearance:
                 return True
     return False
 
 
 @jit
 def _meet(
-    subject: Record, poses: np.ndarray, body: Record, other: Record, index: int, parked: bool, limits: Record
+    subject: Record,
+    poses: np.ndarray,
+    body: Record,
+    other: Record,
+    path: np.ndarray,
+    index: int,
+    parked: bool,
+    limits: Record,
 ) -> tuple[bool, bool]:
     """Returns whether the subject hit the other, and whether it drew level with it."""
     vru, radii = other.kind == PEDESTRIAN or other.kind == CYCLIST, _radius(body) + _radius(other)
     strip, hit, level = _half(body.width) + _radius(other), False, False
     for row in range(len(poses)):
         pose = poses[row]
-        if not _is_there(other, pose):
+        if not _is_there(other, path, pose):
             continue
-        x, y = _place(pose, other)
+        state = path[pose.step]
+        x, y = _place(pose, state)
         squared = x * x + y * y
         if squared <= radii * radii:
-            pair = _pair(pose, body, other)
+            pair = _pair(pose, body, other, state)
             subject.collided_shrunk |= overlap(pair, SHRUNK)
             if not hit and overlap(pair, 1.0):
-                appeared = row == 0 or poses[row - 1].step != pose.step - 1 or other.valid[pose.step - 1] == 0
-                kind = ARTEFACT if appeared else _collision_type(pose, pair, _speed(other, pose.step), limits)
-                _collide(subject, pose, other, index, kind)
+                appeared = row == 0 or poses[row - 1].step != pose.step - 1 or path[pose.step - 1].valid == 0
+                kind = ARTEFACT if appeared else _collision_type(pose, pair, _speed(state), limits)
+                _collide(subject, pose, other, state, index, kind)
                 hit = True
         if subject.probe:
             continue
         if not hit and abs(pose.speed) > TTC_SPEED:
-            _foresee(pose, body, other, radii, limits)
+            _foresee(pose, body, other, state, radii, limits)
         if vru:
             reach = radii + max(min(subject.vru_clearance, limits.clearance_range), limits.vru_near)
             if squared <= reach * reach:
-                _pass_vru(subject, pose, _pair(pose, body, other), limits)
+                _pass_vru(subject, pose, _pair(pose, body, other, state), limits)
             continue
         if not hit and abs(y) < strip and 0 < x < radii + min(pose.leader_gap, limits.leader_range):
-            _try_as_leader(pose, _pair(pose, body, other), other, parked, limits)
+            _try_as_leader(pose, _pair(pose, body, other, state), state, parked, limits)
         if parked:
             level |= abs(x) <= _half(body.length) and abs(y) < radii + limits.clearance_range
             reach = radii + min(subject.obstacle_clearance, limits.clearance_range)
             if squared <= reach * reach:
-                gap = clearance(_pair(pose, body, other))
+                gap = clearance(_pair(pose, body, other, state))
                 if gap <= limits.clearance_range:
                     subject.obstacle_clearance = min(subject.obstacle_clearance, gap)
         elif pose.lane_jump != 0:
-            _mind_new_lane(subject, pose, _pair(pose, body, other), other, limits)
+            _mind_new_lane(subject, pose, _pair(pose, body, other, state), state, limits)
     return hit, level
 
 
@@ -245,24 +254,25 @@ def meet_traffic(
     subjects: np.ndarray,
     chosen: np.ndarray,
     poses: np.ndarray,
-    logs: np.ndarray,
+    bodies: np.ndarray,
+    log: np.ndarray,
     world: np.ndarray,
     limits: np.ndarray,
 ) -> None:
     for s in chosen:
         _clear(subjects[s], poses[subjects[s].first : subjects[s].first + subjects[s].count])
     for index in range(len(world)):
-        other = world[index]
-        parked = other.kind != PEDESTRIAN and other.kind != CYCLIST and _is_parked(logs[index])
+        other = bodies[index]
+        parked = other.kind != PEDESTRIAN and other.kind != CYCLIST and _is_parked(log[index])
         for s in chosen:
             subject = subjects[s]
             if subject.agent == index:
                 continue
-            body, human = logs[subject.agent], subjects[subject.human]
+            body, human = bodies[subject.agent], subjects[subject.human]
             own = poses[subject.first : subject.first + subject.count]
             route = poses[human.first : human.first + human.count]
-            hit, level = _meet(subject, own, body, other, index, parked, limits[0])
-            if parked and not subject.probe and _squeezes_past(route, body, logs[index], limits[0]):
+            hit, level = _meet(subject, own, body, other, world[index], index, parked, limits[0])
+            if parked and not subject.probe and _squeezes_past(route, body, other, log[index], limits[0]):
                 subject.obstacles += 1
                 subject.obstacles_hit += hit
                 subject.obstacles_passed += level and not hit

@@ -5,15 +5,36 @@ from typing import Any
 import numpy as np
 
 from roadtest.kernels.maps import (
-    LOG_FRAMES,
+    CYCLIST,
     ROAD_SPAN,
     TOP_HEADING,
     TOP_POSITION,
     TOP_SIZE,
     TOP_UNUSED,
     TOP_VELOCITY,
+    VEHICLE,
 )
 from roadtest.kernels.numba.jit import f32, inline, jit
+
+
+@jit
+def unpack_objects(words: np.ndarray, reals: np.ndarray, bodies: np.ndarray, log: np.ndarray) -> int:
+    frames = log.shape[1]
+    for index in range(len(bodies)):
+        body, at = bodies[index], index * (8 * frames + 11)
+        body.kind, body.id = words[at + 1], words[at + 2]
+        if not VEHICLE <= body.kind <= CYCLIST or words[at + 3] != frames:
+            return index
+        for t in range(frames):
+            state, x = log[index, t], at + 4 + t
+            state.x, state.y, state.z = reals[x], reals[x + frames], reals[x + 2 * frames]
+            state.vx, state.vy, state.vz = reals[x + 3 * frames], reals[x + 4 * frames], reals[x + 5 * frames]
+            state.heading, state.valid = reals[x + 6 * frames], words[x + 7 * frames]
+        tail = at + 4 + 8 * frames
+        body.width, body.length, body.height = reals[tail], reals[tail + 1], reals[tail + 2]
+        body.goal_x, body.goal_y, body.goal_z = reals[tail + 3], reals[tail + 4], reals[tail + 5]
+        body.expert = words[tail + 6]
+    return len(bodies)
 
 
 @jit
@@ -43,7 +64,7 @@ def unpack_roads(
 
 @inline
 def _magnitude(value: float) -> float:
-    return abs(value) if value == value else f32(np.inf)
+    return f32(abs(value)) if value == value else f32(np.inf)
 
 
 @inline
@@ -52,27 +73,29 @@ def _largest(a: float, b: float, c: float) -> float:
 
 
 @jit
-def measure_scene(objects: np.ndarray, roads: np.ndarray, points: np.ndarray, measures: np.ndarray) -> None:
+def measure_scene(
+    bodies: np.ndarray, log: np.ndarray, roads: np.ndarray, points: np.ndarray, measures: np.ndarray
+) -> None:
     position = velocity = heading = size = unused = f32(0)
-    for body in objects:
+    for index in range(len(bodies)):
+        body = bodies[index]
         size = max(size, _largest(body.width, body.length, body.height))
         position = max(position, _largest(body.goal_x, body.goal_y, body.goal_z))
-        x, y, z, vx, vy, vz = body.x, body.y, body.z, body.vx, body.vy, body.vz
-        for t in range(LOG_FRAMES):
-            place, pace = _largest(x[t], y[t], z[t]), _largest(vx[t], vy[t], vz[t])
-            angle = _magnitude(body.heading[t])
-            if body.valid[t] != 0:
+        for state in log[index]:
+            place, pace = _largest(state.x, state.y, state.z), _largest(state.vx, state.vy, state.vz)
+            angle = _magnitude(state.heading)
+            if state.valid != 0:
                 position, velocity, heading = max(position, place), max(velocity, pace), max(heading, angle)
             else:
                 unused = max(unused, max(place, pace, angle))
     for road in roads:
         unused = max(unused, _largest(road.width, road.length, road.height))
         unused = max(unused, _largest(road.goal_x, road.goal_y, road.goal_z))
-    x_min, y_min, x_max, y_max = f32(np.inf), f32(np.inf), f32(-np.inf), f32(-np.inf)
+    x_min, y_min, x_max, y_max = np.inf, np.inf, -np.inf, -np.inf
     for p in range(len(points)):
         position = max(position, _largest(points[p, 0], points[p, 1], points[p, 2]))
         x_min, x_max = min(x_min, points[p, 0]), max(x_max, points[p, 0])
         y_min, y_max = min(y_min, points[p, 1]), max(y_max, points[p, 1])
     measures[TOP_POSITION], measures[TOP_VELOCITY], measures[TOP_HEADING] = position, velocity, heading
     measures[TOP_SIZE], measures[TOP_UNUSED] = size, unused
-    measures[ROAD_SPAN] = max(f32(0), x_max - x_min, y_max - y_min)
+    measures[ROAD_SPAN] = max(0.0, x_max - x_min, y_max - y_min)

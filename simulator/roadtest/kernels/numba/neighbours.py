@@ -42,7 +42,7 @@ def _sort(chosen: np.ndarray, distances: np.ndarray, count: int) -> None:
 def choose_partners(rules: Record, actors: np.ndarray, index: int, chosen: np.ndarray) -> int:
     """Fill `chosen`, in actor order or nearest first. Returns how many were in range."""
     actor, limit = actors[index], rules.partner_obs_radius * rules.partner_obs_radius
-    if actor.unseen and not rules.full:  # a ghost
+    if actor.unseen and not rules.as_recorded:  # a ghost
         return 0
     x, y, z, use_z = actor.x, actor.y, actor.z, f32(rules.version == 3)
     distances, count, dropped = stack(PARTNER_ROOM, np.float32), 0, 0

@@ -24,7 +24,7 @@ def _cut(roads: np.ndarray, points: np.ndarray, kind: int, pieces: np.ndarray) -
         if road.kind != kind:
             continue
         for p in range(road.first, road.first + road.count - 1):
-            x, y, z = np.float64(points[p, 0]), np.float64(points[p, 1]), np.float64(points[p, 2])
+            x, y, z = points[p, 0], points[p, 1], points[p, 2]
             dx, dy, dz = points[p + 1, 0] - x, points[p + 1, 1] - y, points[p + 1, 2] - z
             length = math.sqrt(dx * dx + dy * dy)
             if length > 0:
@@ -188,7 +188,7 @@ def read_road(
     subjects: np.ndarray,
     chosen: np.ndarray,
     poses: np.ndarray,
-    objects: np.ndarray,
+    bodies: np.ndarray,
     roads: np.ndarray,
     points: np.ndarray,
     limits: np.ndarray,
@@ -199,7 +199,7 @@ def read_road(
     spare = scratch[len(edges) + len(lanes) :]
     for index in chosen:
         subject = subjects[index]
-        own, body = poses[subject.first : subject.first + subject.count], objects[subject.agent]
+        own, body = poses[subject.first : subject.first + subject.count], bodies[subject.agent]
         length, width = max(np.float64(body.length), LEAST_SIZE), max(np.float64(body.width), LEAST_SIZE)
         for pose in own:
             pose.lane_offset, pose.lane_cos, pose.lane_sin, pose.lane_jump = math.nan, 0.0, 0.0, 0.0

@@ -33,9 +33,9 @@ def reset(world: World, scenes: np.ndarray) -> None:
         for index in range(scene.actors):
             actor, frame = world.actors[scene.first_actor + index], logged(world, scene, index, scene.clock)
             place(actor, frame, True)
-            if index >= scene.agents and not rules.full:
+            if index >= scene.agents and not rules.as_recorded:
                 set_velocity(actor, f32(0), f32(0))
-            if rules.full and frame.valid == 0:
+            if rules.as_recorded and frame.valid == 0:
                 actor.x, actor.y = FAR, FAR
             actor.unseen, actor.untouchable, actor.motion = False, False, actor.start_motion
             actor.cursor, actor.arc = scene.clock, frame.arc

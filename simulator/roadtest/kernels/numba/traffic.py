@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from roadtest.kernels.maps import FAR, LOG_FRAMES
+from roadtest.kernels.maps import FAR
 from roadtest.kernels.numba.dynamics import OTHER_LEVEL, logged, place
 from roadtest.kernels.numba.geometry import clamp, norm, set_velocity, turn_to
 from roadtest.kernels.numba.jit import Record, f32, inline, jit, stack
@@ -14,7 +14,7 @@ from roadtest.kernels.world import BY_IDM, BY_LOG, World
 STANDING_GAP, HEADWAY, MOST_ACCELERATION, EASY_BRAKING = f32(1), f32(1.5), f32(1), f32(2)
 HARDEST_BRAKING = f32(6)
 STRAYED = f32(0.5)  # an agent this far from its logged position is no longer the one that the traffic met
-PATH_POINTS = LOG_FRAMES + 2
+PATH_POINTS = 512  # a metre or more apart, which is enough to stop from 40 m/s
 
 
 @inline
@@ -22,11 +22,11 @@ def _trace_path(world: World, scene: Record, index: int, reach: float, xs: np.nd
     """The path ahead, as points at least a metre apart: a standing car's log only jitters."""
     actor = world.actors[scene.first_actor + index]
     xs[0], ys[0], count, heading = actor.x, actor.y, 1, actor.heading
-    for t in range(actor.cursor + 1, LOG_FRAMES):
+    for t in range(actor.cursor + 1, scene.frames):
         frame = logged(world, scene, index, t)
         if frame.valid != 0 and norm(frame.x - xs[count - 1], frame.y - ys[count - 1]) >= 1:
             xs[count], ys[count], count, heading = frame.x, frame.y, count + 1, frame.heading
-            if frame.arc - actor.arc > reach:
+            if frame.arc - actor.arc > reach or count == PATH_POINTS:
                 return count
     beyond = f32(0.5) * actor.true_length + f32(1) + STANDING_GAP  # the bonnet goes further than the centre
     xs[count] = xs[count - 1] + beyond * math.cos(heading)
@@ -82,7 +82,7 @@ def _leader(world: World, scene: Record, index: int, only_strays: bool) -> tuple
 @jit
 def plan_speeds(world: World, scene: Record) -> None:
     """Choose every IDM acceleration from the world as it stands, before anything moves."""
-    t = min(scene.clock, LOG_FRAMES - 1)
+    t = min(scene.clock, scene.frames - 1)
     for index in range(scene.actors):
         actor, frame = world.actors[scene.first_actor + index], logged(world, scene, index, t)
         if index < scene.agents:
@@ -119,14 +119,14 @@ def follow_path(world: World, scene: Record, index: int) -> None:
         return
     speed = max(abs(actor.speed) + actor.acceleration * dt, f32(0))
     actor.arc += speed * dt
-    if is_traffic and scene.clock < LOG_FRAMES:
+    if is_traffic and scene.clock < scene.frames:
         # Traffic never gets ahead of its log, which knows of red lights and right of way.
         due = logged(world, scene, index, scene.clock)
         if due.valid != 0 and actor.arc >= due.arc:
             actor.motion = BY_LOG
             place(actor, due, True)
             return
-    for t in range(actor.cursor + 1, LOG_FRAMES):
+    for t in range(actor.cursor + 1, scene.frames):
         start, end = logged(world, scene, index, actor.cursor), logged(world, scene, index, t)
         if end.valid == 0:
             continue

@@ -1,12 +1,11 @@
 """Sorting one folder of scenes into classes."""
 
+from roadtest.classes.table import CLASSES, OTHER, classify
 from roadtest.errors import SceneError
 from roadtest.pipeline.keys import Keys
 from roadtest.pipeline.plan import Plan, Sorted
 from roadtest.pipeline.records import read_record, write_record
 from roadtest.pipeline.runner import log, retry_next_run, with_progress
-from roadtest.scenes.class_rules import CLASSES, OTHER
-from roadtest.scenes.classify import classify
 from roadtest.scenes.reading import SceneChanged, read_scene
 
 

@@ -8,7 +8,7 @@ from roadtest.pipeline.keys import Keys
 from roadtest.pipeline.plan import Behaviour, Plan
 from roadtest.pipeline.records import Converted, read_record, write_record
 from roadtest.pipeline.runner import log, retry_next_run, with_progress
-from roadtest.scenes.bin_format import content_hash, encode_map
+from roadtest.scenes.formats.pufferdrive_map import content_hash, encode_map
 from roadtest.scenes.reading import SceneChanged, read_scene
 
 

@@ -7,13 +7,13 @@ from contextlib import ExitStack
 import numpy as np
 
 from roadtest.checking import checked
+from roadtest.driving.loop import drive
+from roadtest.driving.transitions import transition_writer
+from roadtest.driving.waves import Options
 from roadtest.engine.dialects import DRIVE_2, Interface
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env, Rewards
 from roadtest.errors import PolicyError, SceneError, SettingsError
-from roadtest.evaluation.loop import Options, drive
-from roadtest.evaluation.rollout_files import rollout_writer
-from roadtest.evaluation.transitions import transition_writer
 from roadtest.pipeline.jobs.load import PassingFault, snapshot
 from roadtest.pipeline.jobs.maps import ShardMaps
 from roadtest.pipeline.jobs.score import labels_of, scorer
@@ -25,6 +25,7 @@ from roadtest.pipeline.runner import log, retry_next_run, with_progress
 from roadtest.policies.foreign import checked_device
 from roadtest.policies.loading import from_bytes, from_weights, instantiate, load_policy
 from roadtest.policies.policy import Policy
+from roadtest.results.rollout_files import rollout_writer
 from roadtest.scenes.scene import Scene
 
 _KINDS = ("rollouts", "traffic", "transitions")

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from roadtest.driving.rows import Labels, episode_rows
 from roadtest.engine.rules import Rules
-from roadtest.evaluation.episodes import Labels, episode_rows
-from roadtest.evaluation.rollout_files import read_rollouts, stored_rules
-from roadtest.evaluation.rollouts import Rollouts
 from roadtest.files import whole_file
+from roadtest.judging.rollouts import Rollouts
 from roadtest.pipeline.jobs.maps import ShardMaps
 from roadtest.pipeline.plan import Behaviour, Candidate, Plan
+from roadtest.results.rollout_files import read_rollouts, stored_rules
 
 Verdicts = Mapping[str, np.ndarray]
 

@@ -9,24 +9,27 @@ import numpy as np
 from roadtest.checking import nearest
 from roadtest.errors import SettingsError
 from roadtest.files import write_whole
-from roadtest.scenes.class_rules import CLASSES
 from roadtest.scenes.demo.document import document
 from roadtest.scenes.demo.situations import SITUATIONS
 
-__all__ = ["demo_scene", "write_demo_scenes"]
+__all__ = ["DEMO_CLASSES", "demo_scene", "write_demo_scenes"]
+
+DEMO_CLASSES = tuple(SITUATIONS)  # a class's place here seeds its scenes
 
 
 def demo_scene(kind: str, seed: int) -> dict[str, Any]:
     """The JSON document of one scene of the class `kind`. The same seed gives the same scene."""
-    if kind not in CLASSES:
-        raise SettingsError(f"There are no demo scenes of {kind!r}. Did you mean {nearest(kind, CLASSES)}?")
-    rng = np.random.default_rng([seed, CLASSES.index(kind)])
+    if kind not in DEMO_CLASSES:
+        raise SettingsError(
+            f"There are no demo scenes of {kind!r}. Did you mean {nearest(kind, DEMO_CLASSES)}?"
+        )
+    rng = np.random.default_rng([seed, DEMO_CLASSES.index(kind)])
     return document(SITUATIONS[kind](rng), f"{kind}_{seed:03}", rng)
 
 
 def write_demo_scenes(folder: str | Path, per_class: int = 24, seed: int = 0) -> None:
     """Write `<folder>/<class>/<class>_<seed>.json` for `per_class` seeds, counting up from `seed`."""
-    for kind in CLASSES:
+    for kind in DEMO_CLASSES:
         for scene_seed in range(seed, seed + per_class):
             scene = demo_scene(kind, scene_seed)
             write_whole(Path(folder, kind, scene["name"]), msgspec.json.encode(scene))

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from roadtest.kernels.maps import FAR, LOG_FRAMES
+from roadtest.kernels.maps import FAR
+from roadtest.scenes.demo.motion import FRAMES
 from roadtest.scenes.demo.traffic import Traffic, User
 
 
@@ -49,7 +50,7 @@ def _in_sight(user: User, ego: User, rng: np.random.Generator) -> np.ndarray:
     distance = abs(user.position - ego.position)
     valid = user.on_map & (distance < rng.uniform(55, 75))
     if rng.uniform() < 0.25:
-        lost = abs(np.arange(LOG_FRAMES) - rng.integers(LOG_FRAMES)) < rng.integers(1, 5)
+        lost = abs(np.arange(FRAMES) - rng.integers(FRAMES)) < rng.integers(1, 5)
         valid &= ~(lost & (distance > 40))
     return valid
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roadtest.kernels.maps import LOG_FRAMES
-from roadtest.scenes.scene import FRAME_SECONDS
+from roadtest.scenes.content import FRAME_SECONDS
 
-TIME = np.arange(LOG_FRAMES) * FRAME_SECONDS
+FRAMES = 91  # as long as Waymo's scenes
+TIME = np.arange(FRAMES) * FRAME_SECONDS
 _CLOCK = np.arange(-600, 600) * FRAME_SECONDS  # far beyond the log, as a queue repeats a pace with delays
 
 # Peaks, well inside the comfort bounds.

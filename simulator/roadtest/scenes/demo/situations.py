@@ -7,7 +7,6 @@ from typing import SupportsInt
 import numpy as np
 from numpy.random import Generator
 
-from roadtest.scenes.class_rules import DENSE_TRAFFIC, LANE_CHANGE, LEAD_VEHICLE, OBSTACLES, VRU
 from roadtest.scenes.demo.motion import TIME, Pace, Route, ease
 from roadtest.scenes.demo.street import CROSSWALK_SETBACK, LEFT, RIGHT, SIDE_LANE, Street
 from roadtest.scenes.demo.traffic import Traffic, car, cyclist, pedestrian, van, vehicle
@@ -198,9 +197,9 @@ def _fill_other_lanes(traffic: Traffic, taken: set[int], speed: float) -> None:
 
 
 SITUATIONS: dict[str, Callable[[Generator], Traffic]] = {
-    LEAD_VEHICLE: lead_vehicle,
-    LANE_CHANGE: lane_change,
-    DENSE_TRAFFIC: dense_traffic,
-    OBSTACLES: obstacles,
-    VRU: vru_interaction,
+    "lead_vehicle_interaction": lead_vehicle,
+    "lane_change": lane_change,
+    "dense_traffic": dense_traffic,
+    "obstacles": obstacles,
+    "vru_interaction": vru_interaction,
 }

@@ -1,0 +1,1 @@
+"""Sorting scenes into classes by what happens in their logs."""

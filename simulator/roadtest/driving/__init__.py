@@ -1,0 +1,1 @@
+"""Driving policies through scenes, and recording what they did."""

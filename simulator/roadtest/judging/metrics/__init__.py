@@ -1,0 +1,1 @@
+"""The functions behind the entries of `judging.table`. Each returns one value for each subject."""

@@ -1,0 +1,25 @@
+"""The verdicts where the simulator's own flags stand in place of the judge's, as in PufferDrive."""
+
+import numpy as np
+
+from roadtest.judging.rollouts import Rollouts
+from roadtest.judging.spans import Columns, only
+from roadtest.kernels.tracks import COLLISION
+
+
+def native_columns(rollouts: Rollouts) -> Columns:
+    native, spans, steps = rollouts.native, rollouts.scored_spans, rollouts.scored_steps
+    reached = spans.any(steps["at_goal"] != 0)
+    collided = np.asarray(native.get("pd_collision_rate", [])) > 0
+    offroad = np.asarray(native.get("pd_offroad_rate", [])) > 0
+    # Contact in the starting frame is shown to the policy, but not counted.
+    first_hit = spans.first_row((steps["contact"] == COLLISION) & (spans.position > 0))
+    verdicts = {
+        "goal_reached": reached,
+        "collided": collided,
+        "collision_step": only(steps["step"][first_hit], first_hit >= 0),
+        "collided_with": only(np.asarray(native.get("collided_with", []), np.int32), collided),
+        "offroad": offroad,
+        "success": reached & ~collided & ~offroad,
+    }
+    return verdicts | {name: np.asarray(native[name], np.float64) for name in native if name not in verdicts}

@@ -1,0 +1,77 @@
+"""The composite verdicts, which are made of other metrics."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from roadtest.judging.measurements import Measurements
+from roadtest.judging.metrics import collisions, comfort, progress, road
+from roadtest.judging.spans import only
+
+SCORE_VERSION = 1  # raise it whenever the same trajectory would get another score
+
+_TERMS = {
+    "at_fault_collision": collisions.at_fault,
+    "offroad": road.offroad,
+    "driving_direction": road.driving_direction,
+    "making_progress": progress.making_progress,
+    "progress": progress.progress,
+    "ttc_ok": collisions.ttc_ok,
+    "comfortable": comfort.comfortable,
+}
+
+
+def success(measured: Measurements) -> np.ndarray:
+    return measured.arrived & ~collisions.at_fault(measured) & ~np.ma.filled(road.offroad(measured), False)
+
+
+def human_fails(measured: Measurements) -> np.ndarray:
+    return ~success(measured)[measured.human]
+
+
+def straight_line_free(measured: Measurements) -> np.ndarray:
+    collided = collisions.at_fault(measured) | collisions.not_at_fault(measured)
+    blocked = collided | np.ma.filled(road.offroad(measured), False)
+    return ~blocked[measured.human + len(measured.logs.bodies)]
+
+
+def success_line_free(measured: Measurements) -> np.ndarray:
+    return only(success(measured), straight_line_free(measured))
+
+
+def success_line_blocked(measured: Measurements) -> np.ndarray:
+    return only(success(measured), ~straight_line_free(measured))
+
+
+def version(measured: Measurements) -> np.ndarray:
+    return np.full(len(measured.records), SCORE_VERSION, np.int32)
+
+
+def score(measured: Measurements) -> np.ndarray:
+    terms = {name: np.ma.filled(term(measured).astype(float), np.nan) for name, term in _TERMS.items()}
+    return _formula(terms.__getitem__, lambda name: terms[name][measured.human])
+
+
+def driving_score(rows: Any, whose: str = "") -> np.ndarray:
+    """The score of a row of episodes.parquet, or of each row of such a table; `whose` may be "human_"."""
+    import pyarrow as pa
+
+    def column(name: str) -> np.ndarray:
+        # Arrow knows every spelling of null: a mask, None, NaN and pandas' NA.
+        values = pa.array(np.ma.ravel(rows[name]), from_pandas=True).cast(pa.float64())
+        return values.to_numpy(zero_copy_only=False).reshape(np.shape(rows[name]))
+
+    return _formula(lambda name: column(whose + name), lambda name: column(f"human_{name}"))
+
+
+def _formula(own: Callable[[str], np.ndarray], human: Callable[[str], np.ndarray]) -> np.ndarray:
+    """A term counts in full where it is NaN, and where the human scores 0. A collision is never forgiven."""
+
+    def term(name: str, bad: bool = False) -> np.ndarray:
+        value, humans = (1 - own(name), 1 - human(name)) if bad else (own(name), human(name))
+        return np.where(np.isnan(value) | (humans == 0), 1, value)
+
+    allowed = (1 - own("at_fault_collision")) * term("offroad", bad=True)
+    allowed *= term("driving_direction") * term("making_progress")
+    return allowed * (5 * term("progress") + 5 * term("ttc_ok") + 2 * term("comfortable")) / 12

@@ -1,0 +1,1 @@
+"""The results folder: the only code that knows where anything lies in it."""

@@ -1,0 +1,80 @@
+"""A scene's road users: what each is, and where it was at each frame."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+
+from roadtest.kernels.maps import BODY, CYCLIST, PEDESTRIAN, STATE, VEHICLE
+
+OBJECT_KINDS = {"vehicle": VEHICLE, "pedestrian": PEDESTRIAN, "cyclist": CYCLIST}
+BODY_FIELDS, STATE_FIELDS = BODY.names or (), STATE.names or ()
+
+
+class _Field:
+    """A view of the record field that has the attribute's name."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, objects: "Objects", owner: type) -> np.ndarray:
+        return objects[self.name]
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    """Metres, radians and m/s. `objects.x` and `objects["x"]` are the same; `objects[3]` is one object."""
+
+    bodies: np.ndarray  # (objects,) BODY
+    log: np.ndarray  # (objects, frames) STATE
+
+    # (objects,)
+    kind, id, expert = _Field(), _Field(), _Field()
+    length, width, height = _Field(), _Field(), _Field()
+    goal_x, goal_y, goal_z = _Field(), _Field(), _Field()
+    # (objects, frames); they mean something only where `present`
+    x, y, z, heading = _Field(), _Field(), _Field(), _Field()
+    vx, vy, vz = _Field(), _Field(), _Field()
+
+    @classmethod
+    def zeros(cls, count: int, frames: int) -> "Objects":
+        return cls(np.zeros(count, BODY), np.zeros((count, frames), STATE))
+
+    @property
+    def present(self) -> np.ndarray:
+        """(objects, frames) bool: the log is valid there."""
+        return self.log["valid"] != 0
+
+    @property
+    def frames(self) -> int:
+        return self.log.shape[-1]
+
+    def with_frames(self, frames: int) -> "Objects":
+        """The log cut to this length, or padded with frames in which nobody is present."""
+        if frames == self.frames:
+            return self
+        log, kept = np.zeros((len(self), frames), STATE), min(frames, self.frames)
+        log[:, :kept] = self.log[:, :kept]
+        return Objects(self.bodies, log)
+
+    def copy(self) -> "Objects":
+        return Objects(self.bodies.copy(), self.log.copy())
+
+    def __len__(self) -> int:
+        return len(self.bodies)
+
+    def __iter__(self) -> Iterator["Objects"]:
+        return (self[index] for index in range(len(self)))
+
+    @overload
+    def __getitem__(self, key: str) -> np.ndarray: ...
+    @overload
+    def __getitem__(self, key: int | slice | list[int] | np.ndarray) -> "Objects": ...
+    def __getitem__(self, key: Any) -> "np.ndarray | Objects":
+        if isinstance(key, str):
+            return (self.log if key in STATE_FIELDS else self.bodies)[key]
+        return Objects(self.bodies[key], self.log[key])
+
+    def __setitem__(self, field: str, values: Any) -> None:
+        (self.log if field in STATE_FIELDS else self.bodies)[field] = values
