@@ -10,7 +10,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .PHONY: demo install test pytest lint bench
 
 demo: install
-	$(BIN)/snakemake --cores $(CORES)
+	$(BIN)/roadtest run --configfile config/config.yaml --cores $(CORES)
 
 install: .venv/.installed
 

@@ -1,24 +1,17 @@
-# JSON scenes -> maps -> rollouts of every policy in every class -> tables, plots, a report and videos.
+# Scenes -> maps -> rollouts of every policy in every class -> tables, plots, a report and videos.
+#
+# The results folder knows what it holds. A planner sets that against what the settings ask for, and the
+# rules get only the jobs that are missing. Each job fills a folder of its own.
 
-from roadtest.pipeline.run import Run
+from roadtest.pipeline.snakefile import Pipeline
 
 
 configfile: workflow.source_path("config/config.yaml")
 
 
-session = Run(config, workflow, lambda key: checkpoints.gather_classes.get(key=key))
-graph, layout, settings = session.graph, session.layout, session.settings
-
-# Defines `job NAME`, with which the rules run workflow/scripts/NAME.py.
-shell.prefix("{session.prelude}")
-
-
-wildcard_constraints:
-    behaviour="[^/]+",
-    scene="[^/]+",
-    dialect="[^/]+",
-    shard=r"\d+",
-    part=r"\d+",
+pipeline = Pipeline(config, workflow)
+layout, settings = pipeline.layout, pipeline.settings
+plan = str(layout.plan)
 
 
 include: "workflow/rules/maps.smk"
@@ -32,24 +25,19 @@ include: "workflow/rules/targets.smk"
 rule all:
     default_target: True
     input:
-        graph.all_maps,
-        graph.all_rollouts,
-        rules.write_tables.output,
-        rules.write_plots.output,
-        rules.write_report.output,
-        graph.all_videos,
-        rules.track.output if settings.track.enabled else [],
+        rules.tables.input,
+        pipeline.outputs("render", "write_plots", "write_report", "track"),
     message:
         "Done: all"
 
 
 onstart:
-    session.start()
+    pipeline.start()
 
 
 onsuccess:
-    session.finish(True)
+    pipeline.finish(True)
 
 
 onerror:
-    session.finish(False)
+    pipeline.finish(False)

@@ -7,7 +7,7 @@ latency-wait: 60
 # Works without an accounting database. Change it to sacct if your cluster discourages squeue.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 5
-# A shard is driven and scored in one submission.
+# So that --group-components shard=N packs N shards into one submission.
 groups:
   evaluate: shard
   score: shard

@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from roadtest.analysis.results import Results
     from roadtest.driving.api import evaluate
     from roadtest.driving.transitions import load_transitions
     from roadtest.engine.drive import Drive, TimeStep
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Decision",
     "Drive",
+    "Results",
     "RoadtestError",
     "Scene",
     "TimeStep",
@@ -27,6 +29,7 @@ __all__ = [
 _HOMES = {
     "Decision": "policies.policy",
     "Drive": "engine.drive",
+    "Results": "analysis.results",
     "RoadtestError": "errors",
     "Scene": "scenes.scene",
     "TimeStep": "engine.drive",

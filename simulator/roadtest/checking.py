@@ -1,6 +1,7 @@
 """Turning plain values into typed settings, with errors that say what to mend."""
 
 import difflib
+import functools
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -10,10 +11,12 @@ from msgspec import inspect
 
 from roadtest.errors import SettingsError
 
+_type_info = functools.cache(inspect.type_info)
+
 
 def checked(values: Any, kind: Any, where: str = "") -> Any:
     """`values` as `kind`, where '5' serves as 5. `where` is their own name among the settings."""
-    _check_names(values, inspect.type_info(kind), where)
+    _check_names(values, _type_info(kind), where)
     try:
         return msgspec.convert(values, kind, strict=False)
     except msgspec.ValidationError as error:

@@ -19,10 +19,22 @@ def whole_file(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        yield partial
-        partial.replace(path)
+        with naming_file(path, partial):
+            yield partial
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming_file(path: Path, stand_in: Path | None = None) -> Iterator[None]:
+    """Give a failed write the name of its file, which the system's error lacks."""
+    try:
+        yield
+    except OSError as error:
+        if not error.errno or str(error.filename) not in ("None", str(stand_in)):
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
 
 
 def write_whole(path: Path, content: bytes | str) -> None:

@@ -1,78 +1,92 @@
-from roadtest.pipeline.resources import more_on_retry
+rule convert:
+    """Read new scenes into a pack. As an input, a file that vanished would abort the whole run."""
+    output:
+        directory(layout.job("convert")),
+    log:
+        layout.log("convert"),
+    wildcard_constraints:
+        job=pipeline.planned("convert"),
+    priority: pipeline.priority
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        mem_mb=pipeline.megabytes,
+        runtime=pipeline.minutes,
+    params:
+        plan=plan,
+        label=pipeline.label,
+    message:
+        "{params.label}"
+    script:
+        "../scripts/convert.py"
 
 
 rule classify:
-    """Find the classes of one shard of an unsorted folder. The key in the path says all it depends on."""
+    """Sort scenes again when the rules have changed. New ones are sorted as they are read."""
+    input:
+        pipeline.inputs,
     output:
-        layout.classified("{key}"),
+        directory(layout.job("classify")),
     log:
-        layout.log("classify", "{key}"),
-    priority: graph.top_priority
+        layout.log("classify"),
+    wildcard_constraints:
+        job=pipeline.planned("classify"),
+    priority: pipeline.priority
     conda:
         "../../envs/environment.yaml"
     resources:
-        mem_mb=more_on_retry(800),
-        runtime=more_on_retry(20),
+        mem_mb=pipeline.megabytes,
+        runtime=pipeline.minutes,
+    params:
+        plan=plan,
+        label=pipeline.label,
     message:
-        "Classifying scenes"
-    shell:
-        "job classify {log:q} {threads} {wildcards.key:q}"
+        "{params.label}"
+    script:
+        "../scripts/classify.py"
 
 
-checkpoint gather_classes:
-    """The jobs of each class are planned once this has run."""
+rule gather_classes:
+    """Under classify with max_scenes, choose the scenes to be driven."""
     input:
-        graph.classified,
+        pipeline.inputs,
     output:
-        layout.classes("{key}"),
+        directory(layout.job("gather_classes")),
     log:
-        layout.log("classify", "gather-{key}"),
+        layout.log("gather_classes"),
+    wildcard_constraints:
+        job=pipeline.planned("gather_classes"),
+    priority: pipeline.priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
-    message:
-        "Gathering the classes"
-    shell:
-        "job gather_classes {log:q} {threads}"
-
-
-rule convert:
-    """Write one shard's maps. Only their record is declared, so that the DAG stays small."""
-    input:
-        layout.owner,
-    output:
-        layout.converted("{dialect}", "{behaviour}", "{shard}"),
-    log:
-        layout.log("convert", "{dialect}", "{behaviour}", "{shard}"),
-    priority: graph.top_priority
-    conda:
-        "../../envs/environment.yaml"
-    resources:
-        mem_mb=more_on_retry(800),
-        runtime=more_on_retry(20),
     params:
-        key=graph.convert_key,
+        plan=plan,
+        label=pipeline.label,
     message:
-        "Reading shard {wildcards.shard} of {wildcards.behaviour}"
-    shell:
-        "job convert {log:q} {threads} {wildcards.dialect:q} {wildcards.behaviour:q} {wildcards.shard:q}"
+        "{params.label}"
+    script:
+        "../scripts/gather_classes.py"
 
 
 rule manifest:
-    """List a class's maps, and clear away those of scenes that have gone."""
+    """Write each class's .bin maps and manifest.json from the packs."""
     input:
-        graph.manifest_inputs,
+        pipeline.inputs,
     output:
-        layout.results / "maps{suffix,|-drive-3.0}" / "{behaviour}" / "manifest.json",
+        directory(layout.job("manifest")),
     log:
-        layout.log("manifest{suffix}", "{behaviour}"),
-    priority: graph.top_priority
+        layout.log("manifest"),
+    wildcard_constraints:
+        job=pipeline.planned("manifest"),
+    priority: pipeline.priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
     params:
-        key=graph.manifest_key,
+        plan=plan,
+        label=pipeline.label,
     message:
-        "Listing the maps of {wildcards.behaviour}"
-    shell:
-        "job manifest {log:q} {threads} {wildcards.behaviour:q} {wildcards.suffix:q}"
+        "{params.label}"
+    script:
+        "../scripts/manifest.py"

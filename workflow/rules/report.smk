@@ -1,58 +1,67 @@
 rule write_plots:
     """Each class over checkpoints, and an overview."""
     input:
-        rules.write_tables.output,
+        pipeline.inputs,
     output:
-        layout.results / "plots" / "overview.png",
+        directory(layout.job("write_plots")),
     log:
-        layout.log("plots"),
-    priority: graph.top_priority
+        layout.log("write_plots"),
+    wildcard_constraints:
+        job=pipeline.planned("write_plots"),
+    priority: pipeline.priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
     params:
-        key=graph.keys.plots(),
+        plan=plan,
+        label=pipeline.label,
     message:
-        "Drawing the plots"
-    shell:
-        "job write_plots {log:q} {threads}"
+        "{params.label}"
+    script:
+        "../scripts/write_plots.py"
 
 
 rule write_report:
     """The static HTML report, with its replays."""
     input:
-        rules.write_tables.output,
+        pipeline.inputs,
     output:
-        layout.results / "report" / "index.html",
+        directory(layout.job("write_report")),
     log:
-        layout.log("report"),
-    priority: graph.top_priority
+        layout.log("write_report"),
+    wildcard_constraints:
+        job=pipeline.planned("write_report"),
+    priority: pipeline.priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
     params:
-        key=graph.keys.report(),
+        plan=plan,
+        label=pipeline.label,
     message:
-        "Writing the report"
-    shell:
-        "job write_report {log:q} {threads}"
+        "{params.label}"
+    script:
+        "../scripts/write_report.py"
 
 
 rule track:
     """Send what is new to Weights & Biases and TensorBoard."""
     input:
-        rules.write_tables.output,
-        graph.all_videos if settings.track.videos else [],
+        pipeline.inputs,
     output:
-        layout.done("track"),
+        directory(layout.job("track")),
     log:
         layout.log("track"),
+    wildcard_constraints:
+        job=pipeline.planned("track"),
+    priority: pipeline.priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
     params:
-        key=graph.keys.track(),
+        plan=plan,
+        label=pipeline.label,
     message:
-        "Sending to the trackers"
-    shell:
-        "job track {log:q} {threads}"
+        "{params.label}"
+    script:
+        "../scripts/track.py"

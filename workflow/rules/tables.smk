@@ -1,42 +1,44 @@
-TABLES = ["episodes", "summary", "comparisons", "excluded", "scenes", "policies", "best", "groups"]
-
-
 rule summarise:
-    """Summaries are kept for each policy, so that one more checkpoint costs only its own."""
+    """Share a backlog of policies among the cores. write_tables sums up a few by itself."""
     input:
-        graph.summarise_inputs,
+        pipeline.inputs,
     output:
-        layout.summarised("{policy}"),
+        directory(layout.job("summarise")),
     log:
-        layout.log("summarise", "{policy}"),
-    priority: lambda wildcards: graph.priority(wildcards, 3)
+        layout.log("summarise"),
+    wildcard_constraints:
+        job=pipeline.planned("summarise"),
+    priority: pipeline.priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
     params:
-        key=graph.summarise_key,
+        plan=plan,
+        label=pipeline.label,
     message:
-        "Summing up {wildcards.policy}"
-    shell:
-        "job summarise {log:q} {threads} {wildcards.policy:q}"
+        "{params.label}"
+    script:
+        "../scripts/summarise.py"
 
 
 rule write_tables:
-    """Join the summaries, and compare the policies."""
+    """Publish the tables as one set. As outputs, Snakemake would delete the last good ones first."""
     input:
-        graph.tables_inputs,
+        pipeline.inputs,
     output:
-        [layout.table(name) for name in TABLES],
-        layout.done("tables"),
+        directory(layout.job("write_tables")),
     log:
-        layout.log("tables"),
-    priority: graph.top_priority
+        layout.log("write_tables"),
+    wildcard_constraints:
+        job=pipeline.planned("write_tables"),
+    priority: pipeline.priority
     localrule: True
     conda:
         "../../envs/environment.yaml"
     params:
-        key=graph.tables_key,
+        plan=plan,
+        label=pipeline.label,
     message:
-        "Writing the tables"
-    shell:
-        "job write_tables {log:q} {threads}"
+        "{params.label}"
+    script:
+        "../scripts/write_tables.py"

@@ -1,35 +1,52 @@
 rule maps:
     input:
-        graph.all_maps,
+        pipeline.outputs("manifest"),
     message:
         "Done: maps"
 
 
+rule load:
+    """Checkpoints are loaded by the jobs that drive them."""
+    input:
+        pipeline.outputs("evaluate"),
+    message:
+        "Done: load"
+
+
+rule verdict:
+    """Every table but episodes.parquet."""
+    input:
+        pipeline.outputs("write_tables", subject="verdict"),
+    message:
+        "Done: verdict"
+
+
 rule tables:
     input:
-        rules.write_tables.output,
-        graph.all_rollouts,
+        pipeline.outputs("write_tables", subject="tables"),
+        rules.maps.input,
     message:
         "Done: tables"
 
 
 rule videos:
     input:
-        graph.all_videos,
+        pipeline.outputs("render"),
     message:
         "Done: videos"
 
 
 rule plots:
     input:
-        rules.write_plots.output,
+        pipeline.outputs("write_plots"),
+        rules.tables.input,
     message:
         "Done: plots"
 
 
 rule report:
     input:
-        rules.write_report.output,
-        graph.all_rollouts,
+        pipeline.outputs("write_report"),
+        rules.tables.input,
     message:
         "Done: report"

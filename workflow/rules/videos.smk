@@ -1,40 +1,44 @@
-from roadtest.pipeline.resources import more_on_retry
-
-
 rule render:
-    """Some of one policy's videos in one class. Which scenes get one depends on their scores."""
+    """Some of one policy's videos. Which scenes get one depends on their scores."""
     input:
-        graph.video_inputs,
+        pipeline.inputs,
     output:
-        layout.rendered("{policy}", "{behaviour}", "{part}"),
+        directory(layout.job("render")),
     log:
-        layout.log("render", "{policy}", "{behaviour}", "{part}"),
+        layout.log("render"),
+    wildcard_constraints:
+        job=pipeline.planned("render"),
+    priority: pipeline.priority
     conda:
         "../../envs/environment.yaml"
     resources:
-        mem_mb=more_on_retry(1000),
-        runtime=more_on_retry(15),
+        mem_mb=pipeline.megabytes,
+        runtime=pipeline.minutes,
     params:
-        key=graph.videos_key,
+        plan=plan,
+        label=pipeline.label,
     message:
-        "Rendering {wildcards.policy} in {wildcards.behaviour}"
-    shell:
-        "job render {log:q} {threads} {wildcards.policy:q} {wildcards.behaviour:q} {wildcards.part:q}"
+        "{params.label}"
+    script:
+        "../scripts/render.py"
 
 
 rule video:
     """Any one video, asked for by its path."""
     input:
-        graph.video_inputs,
-        layout.video_look,
+        pipeline.outputs("convert", "classify", "evaluate", "score"),
     output:
-        layout.video("{policy}", "{behaviour}", "{scene}", "{suffix,mp4|gif}"),
+        layout.videos / "{video}",
     log:
-        layout.log("video", "{policy}", "{behaviour}", "{scene}.{suffix}"),
+        layout.log("video", "{video}"),
+    wildcard_constraints:
+        video=r".+/.+/.+\.(mp4|gif)",
     localrule: True
     conda:
         "../../envs/environment.yaml"
+    params:
+        plan=plan,
     message:
         "Rendering {output}"
-    shell:
-        "job video {log:q} {threads} {wildcards.policy:q} {wildcards.behaviour:q} {wildcards.scene:q} {wildcards.suffix:q}"
+    script:
+        "../scripts/video.py"

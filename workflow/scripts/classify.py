@@ -1,7 +1,7 @@
-"""Classify one shard of the unsorted scenes."""
+"""Sort packed scenes by new rules."""
 
-from roadtest.pipeline.jobs.classify import classify_shard
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.convert import sort_again
 
-with started() as (plan, threads, wildcards):
-    classify_shard(plan, *wildcards)
+with started(snakemake) as work:
+    sort_again(work)

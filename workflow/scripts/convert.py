@@ -1,8 +1,7 @@
-"""Convert one shard of a class."""
+"""Read new scene files into a pack."""
 
+from roadtest.pipeline.jobs import started
 from roadtest.pipeline.jobs.convert import convert
-from roadtest.pipeline.runner import started
 
-with started() as (plan, threads, wildcards):
-    dialect, behaviour, shard = wildcards
-    convert(plan, dialect, plan.behaviour(behaviour), int(shard))
+with started(snakemake) as work:
+    convert(work)

@@ -1,8 +1,7 @@
-"""Drive one policy through one shard of a class."""
+"""Drive and score a shard with several policies."""
 
-from roadtest.pipeline.jobs.evaluate import Evaluation
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.evaluate import evaluate
 
-with started() as (plan, threads, wildcards):
-    policy, behaviour, shard = wildcards
-    Evaluation(plan, plan.candidate(policy), plan.behaviour(behaviour), int(shard), threads).run()
+with started(snakemake) as work:
+    evaluate(work)

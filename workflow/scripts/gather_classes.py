@@ -1,7 +1,7 @@
-"""Join the classified shards."""
+"""Choose the scenes that max_scenes keeps."""
 
-from roadtest.pipeline.jobs.classify import gather_classes
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.convert import gather_classes
 
-with started() as (plan, threads, wildcards):
-    gather_classes(plan)
+with started(snakemake) as work:
+    gather_classes(work)

@@ -1,9 +1,7 @@
-"""Write a class's manifest.json."""
+"""Write each class's maps and manifest.json."""
 
-from roadtest.engine.dialects import DRIVE_2
-from roadtest.pipeline.jobs.manifest import write_manifest
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.manifest import write_maps
 
-with started() as (plan, threads, wildcards):
-    behaviour, *suffix = wildcards
-    write_manifest(plan, "".join(suffix).removeprefix("-") or DRIVE_2, plan.behaviour(behaviour))
+with started(snakemake) as work:
+    write_maps(work)

@@ -1,8 +1,7 @@
-"""Render one part of a policy's videos in a class."""
+"""Render a part of one policy's videos."""
 
-from roadtest.pipeline.jobs.videos import Studio
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.videos import render
 
-with started() as (plan, threads, wildcards):
-    policy, behaviour, part = wildcards
-    Studio(plan, plan.candidate(policy), plan.behaviour(behaviour), threads).render_part(int(part))
+with started(snakemake) as work:
+    render(work)

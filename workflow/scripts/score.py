@@ -1,12 +1,7 @@
-"""Score one shard's stored trajectories."""
+"""Score stored rollouts by new thresholds."""
 
-from roadtest.pipeline.jobs.adopt import adopt_scores
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.evaluate import score
 
-with started() as (plan, threads, wildcards):
-    policy, behaviour, shard = wildcards
-    job = plan, plan.candidate(policy), plan.behaviour(behaviour), int(shard)
-    if not adopt_scores(*job):
-        from roadtest.pipeline.jobs.score import rescore
-
-        rescore(*job)
+with started(snakemake) as work:
+    score(work)

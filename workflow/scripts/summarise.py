@@ -1,7 +1,7 @@
-"""Sum up one policy."""
+"""Sum up some policies."""
 
-from roadtest.pipeline.jobs.summarise import summarise
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.tables import summarise
 
-with started() as (plan, threads, wildcards):
-    summarise(plan, plan.candidate(*wildcards))
+with started(snakemake) as work:
+    summarise(work)

@@ -1,7 +1,7 @@
 """Send new metrics and videos to the trackers."""
 
-from roadtest.pipeline.jobs.track import send
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.reports import track
 
-with started(pandas=True) as (plan, threads, wildcards):
-    send(plan)
+with started(snakemake) as work:
+    track(work)

@@ -1,7 +1,7 @@
 """Draw the plots."""
 
-from roadtest.pipeline.jobs.plots import plots
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.reports import write_plots
 
-with started() as (plan, threads, wildcards):
-    plots(plan)
+with started(snakemake) as work:
+    write_plots(work)

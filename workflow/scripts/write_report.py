@@ -1,7 +1,7 @@
 """Write the HTML report."""
 
-from roadtest.pipeline.jobs.report import report
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.reports import write_report
 
-with started() as (plan, threads, wildcards):
-    report(plan)
+with started(snakemake) as work:
+    write_report(work)

@@ -1,7 +1,7 @@
-"""Write all the tables."""
+"""Write the tables."""
 
-from roadtest.pipeline.jobs.tables import make_tables
-from roadtest.pipeline.runner import started
+from roadtest.pipeline.jobs import started
+from roadtest.pipeline.jobs.tables import write_tables
 
-with started() as (plan, threads, wildcards):
-    make_tables(plan)
+with started(snakemake) as work:
+    write_tables(work)

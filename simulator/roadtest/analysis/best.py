@@ -1,59 +1,59 @@
 """Each run's best checkpoint. The best of many is flattered by being picked, so other scenes report on it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roadtest.analysis.cache import ScoredPolicy, choice
 from roadtest.analysis.comparisons import gated_metrics
-from roadtest.analysis.intervals import estimate, weighted_mean
+from roadtest.analysis.intervals import estimate
 from roadtest.analysis.names import runs
 from roadtest.analysis.scene_values import floats, in_class, is_bounded, within_range
-from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
-from roadtest.analysis.storage import SCENES, load
+from roadtest.analysis.settings import ALL, Compare
+from roadtest.hashing import digest
 from roadtest.judging.table import METRICS
 
 
-def best_rows(
-    policies: Sequence[PolicyInfo], folders: Mapping[str, Path], settings: Compare
-) -> Iterator[dict[str, Any]]:
-    columns = ["behaviour", "key", "held_out", *dict.fromkeys(settings.metrics or DEFAULT_GATED)]
-    for (run, variant), checkpoints in runs(policies).items():
-        values = {
-            info: in_class(load(folders[info.policy] / SCENES, columns), ALL).drop_columns("behaviour")
-            for info in checkpoints
-        }
-        if row := _best({info: table for info, table in values.items() if len(table)}, settings):
+def best_rows(policies: Mapping[str, ScoredPolicy], settings: Compare) -> Iterator[dict[str, Any]]:
+    for (run, variant), checkpoints in runs(policy.info for policy in policies.values()).items():
+        newest_first = [policies[info.policy] for info in reversed(checkpoints)]
+        if row := _best([policy for policy in newest_first if policy.overall["metrics"]], settings):
             yield {"run": run, "variant": variant} | row
 
 
-def _best(values: dict[PolicyInfo, pa.Table], settings: Compare) -> dict[str, Any] | None:
-    if not values:
+def _best(checkpoints: Sequence[ScoredPolicy], settings: Compare) -> dict[str, Any] | None:
+    if not checkpoints:
         return None
-    # History kept from other scenes or another protocol is no candidate; the rest compete on common scenes.
-    newest = list(values.values())[-1]
-    known = {info: pc.is_in(newest["key"], table["key"]).to_numpy() for info, table in values.items()}
-    candidates = [info for info in reversed(values) if known[info].any()]
-    common = newest.filter(np.logical_and.reduce([known[info] for info in candidates]))
-    metrics = gated_metrics(settings, *(values[info] for info in candidates))
+    candidates, common = _on_common_scenes(checkpoints)
+    metrics = gated_metrics(settings, *(policy.overall["metrics"] for policy in candidates))
     if not metrics:
         return None
-    metric = metrics[0]
-    rows = {info: pc.index_in(common["key"], values[info]["key"]).to_numpy() for info in candidates}
-    scores = np.array([floats(values[info], metric)[rows[info]] for info in candidates]).T
-    held_out = common["held_out"].to_numpy()
-    n, means = weighted_mean(scores[~held_out])
+    metric, same_scenes = metrics[0], digest(common.to_numpy().tobytes())
+
+    def scenes_of(policy: ScoredPolicy) -> pa.Table:
+        scenes = in_class(policy.values(["behaviour", "key", "held_out", metric]), ALL)
+        return scenes.filter(pc.is_in(scenes["key"], common))
+
+    choices = [
+        policy.overall["metrics"][metric]
+        if policy.overall["scenes"] == same_scenes
+        else choice(scenes_of(policy), metric)
+        for policy in candidates
+    ]
+    n, means = map(np.array, zip(*choices, strict=True))
     if not n.any():
         return None
     # Candidates are newest first, so a tie goes to the later checkpoint.
     winner = int(np.nanargmax(means if METRICS[metric].better == "higher" else -means))
-    reported = within_range(estimate(scores[held_out][:, [winner]], is_bounded([metric])), [metric])
+    scenes = scenes_of(candidates[winner])
+    held_out = floats(scenes, metric)[scenes["held_out"].to_numpy(), None]
+    reported = within_range(estimate(held_out, is_bounded([metric])), [metric])
     return {
-        "policy": candidates[winner].policy,
-        "checkpoint_step": candidates[winner].checkpoint_step,
+        "policy": candidates[winner].info.policy,
+        "checkpoint_step": candidates[winner].info.checkpoint_step,
         "candidates": len(candidates),
         "metric": metric,
         "choice_n": n[winner],
@@ -63,3 +63,18 @@ def _best(values: dict[PolicyInfo, pa.Table], settings: Compare) -> dict[str, An
         "ci_low": reported.low[0],
         "ci_high": reported.high[0],
     }
+
+
+def _on_common_scenes(checkpoints: Sequence[ScoredPolicy]) -> tuple[list[ScoredPolicy], pa.Array]:
+    """Those that share scenes with the newest, and the keys of the scenes that all of those scored."""
+    keys: dict[str, pa.Array] = {}  # most checkpoints scored the very same scenes
+    for policy in checkpoints:
+        if policy.overall["scenes"] not in keys:
+            keys[policy.overall["scenes"]] = in_class(policy.values(["behaviour", "key"]), ALL)[
+                "key"
+            ].combine_chunks()
+    newest = common = keys[checkpoints[0].overall["scenes"]]
+    keys = {name: own for name, own in keys.items() if pc.any(pc.is_in(newest, own)).as_py()}
+    for own in keys.values():
+        common = common.filter(pc.is_in(common, own))
+    return [policy for policy in checkpoints if policy.overall["scenes"] in keys], common

@@ -1,31 +1,36 @@
 """Paired comparisons of two policies. The table and the gate both judge here, so they agree."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from roadtest.analysis.intervals import FEW_EVENTS, estimate_change, weighted_mean
-from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix
-from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
+from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix, measured_metrics
+from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
 from roadtest.analysis.significance import ALPHA, benjamini_hochberg, holm, paired_p
 from roadtest.judging.table import METRICS
+from roadtest.results.policies import PolicyInfo
 
 BETTER, WORSE, NO_CHANGE, TOO_FEW = "better", "worse", "no change", "too few scenes to tell"
 
 Row = dict[str, Any]
 
 
-def gated_metrics(settings: Compare, *policies: pa.Table) -> list[str]:
-    """The metrics to gate on, of those that all these policies' scene values have."""
-    return [name for name in dict.fromkeys(settings.metrics or DEFAULT_GATED) if _all_have(name, policies)]
+def gated_metrics(settings: Compare, *measured: Collection[str]) -> list[str]:
+    """The metrics to gate on, of those that were measured for every policy."""
+    return [
+        name
+        for name in dict.fromkeys(settings.metrics or DEFAULT_GATED)
+        if all(name in own for own in measured)
+    ]
 
 
 def compare(old: pa.Table, new: pa.Table, behaviours: Sequence[str], settings: Compare) -> list[Row]:
     """Judged rows for every metric that has a better and a worse end, from two policies' scene values."""
-    gated = gated_metrics(settings, old, new)
-    others = [name for name in METRICS if METRICS[name].better and _all_have(name, (old, new))]
+    measured = [name for name in measured_metrics(old) if not np.isnan(floats(new, name)).all()]
+    gated, others = gated_metrics(settings, measured), [name for name in measured if METRICS[name].better]
     rows = differences(old, new, behaviours, list(dict.fromkeys(gated + others)))
     judge(rows, gated, settings.tolerance)
     return rows
@@ -91,7 +96,7 @@ def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str]) -> list[Row]:
         row |= {"ci_low": found.low[i], "ci_high": found.high[i], "p_value": p[i]}
         if is_bounded([name])[0]:
             # A score moves a little in most scenes; only a fall by half its range is a scene that broke.
-            least = 1e-9 if METRICS[name].kind == "rate" else 0.5
+            least = 1e-9 if METRICS[name].range.yes_or_no else 0.5
             gains = changes[:, i] * _sign(name)
             broken, fixed = scenes[gains <= -least].tolist(), scenes[gains >= least].tolist()
             row |= {
@@ -106,7 +111,3 @@ def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str]) -> list[Row]:
 
 def _sign(metric: str) -> int:
     return 1 if METRICS[metric].better == "higher" else -1
-
-
-def _all_have(metric: str, policies: Sequence[pa.Table]) -> bool:
-    return not any(np.isnan(floats(values, metric)).all() for values in policies)

@@ -8,34 +8,28 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from roadtest.analysis import schemas
 from roadtest.analysis.comparisons import WORSE, Row, differences, gated_metrics, judge, unlike_tasks
 from roadtest.analysis.groups import Steps, matching_steps
 from roadtest.analysis.intervals import weighted_mean
-from roadtest.analysis.names import find_policy, require, series_name
-from roadtest.analysis.reading import (
-    read_behaviours,
-    read_excluded,
-    read_metadata,
-    read_policies,
-    read_schema,
-    read_table,
-)
+from roadtest.analysis.names import find_policy, listed, require, series_name
 from roadtest.analysis.scene_values import (
-    IDENTITY,
-    WEIGHTS,
     floats,
     in_class,
     is_bounded,
     matrix,
+    measured_metrics,
     scene_values,
 )
-from roadtest.analysis.settings import DEFAULT_GATED, Compare, PolicyInfo
+from roadtest.analysis.settings import DEFAULT_GATED, Compare
 from roadtest.analysis.significance import welch
-from roadtest.analysis.storage import table_of
 from roadtest.checking import checked
 from roadtest.errors import RoadtestError
+from roadtest.hashing import file_hash
+from roadtest.judging.table import METRICS
 from roadtest.policies.names import checkpoint_step
+from roadtest.results import schemas
+from roadtest.results.policies import PolicyInfo
+from roadtest.results.reader import Reader
 
 
 @dataclass(frozen=True)
@@ -56,36 +50,43 @@ class GateResult:
 
 
 def gate(
-    results: Path, old: str, new: str, *, tolerance: float | None = None, metrics: Sequence[str] | None = None
+    results: Reader,
+    old: str,
+    new: str,
+    *,
+    tolerance: float | None = None,
+    metrics: Sequence[str] | None = None,
 ) -> GateResult:
     """Compare two policies or two groups. What is not given comes from the `compare:` settings of the run."""
-    chosen = read_metadata(results)["compare"]
+    chosen = dict(results.metadata["compare"])
     chosen |= {"metrics": metrics} if metrics else {}
     chosen |= {} if tolerance is None else {"tolerance": tolerance}
     settings = checked(chosen, Compare, "compare")
     (old, new), step, members = _sides(results, old, new)
+    for info in members[0] + members[1]:
+        _refuse_overwritten(info)
     before, after = ([_values(results, info.policy, settings) for info in side] for side in members)
     unpaired = _unpaired(before + after, old, new)
-    gated = gated_metrics(settings, *before, *after)
+    gated = gated_metrics(settings, *map(measured_metrics, before + after))
     if missing := [name for name in settings.metrics or () if name not in gated]:
         raise RoadtestError(
             f"{old} and {new} cannot be compared on {missing[0]}: not both have a value for it."
         )
-    behaviours = read_behaviours(results)
+    behaviours = results.behaviours
     if step is None:
         rows = differences(before[0], after[0], behaviours, gated)
     else:
         rows = between_groups(before, after, behaviours, gated)
     judge(rows, gated, settings.tolerance)
-    table = table_of(schemas.COMPARISONS, ({"old": old, "new": new} | row for row in rows))
+    table = schemas.table_of(schemas.COMPARISONS, ({"old": old, "new": new} | row for row in rows))
     seeds = None if step is None else (len(before), len(after))
     table = table.drop_columns("against")
     return GateResult(old, new, settings.tolerance, table, unpaired, step, seeds, _warnings(*members))
 
 
-def _sides(results: Path, old: str, new: str) -> tuple[tuple[str, str], int | None, list[list[PolicyInfo]]]:
+def _sides(results: Reader, old: str, new: str) -> tuple[tuple[str, str], int | None, list[list[PolicyInfo]]]:
     """The whole names of the two sides, their common step if they are groups, and the policies of each."""
-    policies, failures = read_policies(results), _failures(results)
+    policies, failures = results.policies, _failures(results)
     groups = {series_name(*key): steps for key, steps in matching_steps(policies).items()}
     by_name = {info.policy: info for info in policies}
     if {old, new} & groups.keys() - by_name.keys():
@@ -97,7 +98,7 @@ def _sides(results: Path, old: str, new: str) -> tuple[tuple[str, str], int | No
     sides = []
     for name in (old, new):
         # A checkpoint that failed is no typing error, and its neighbour must not be offered in its place.
-        policy = find_policy(name, [*policies, *failures], groups)
+        policy = _policy_in_file(name, policies) or find_policy(name, [*policies, *failures], groups)
         for info, reason in failures.items():
             if info.policy == policy:
                 raise RoadtestError(f"{policy} was not scored. {reason}")
@@ -107,16 +108,38 @@ def _sides(results: Path, old: str, new: str) -> tuple[tuple[str, str], int | No
     return (sides[0][0].policy, sides[1][0].policy), None, sides
 
 
-def _failures(results: Path) -> dict[PolicyInfo, str]:
+def _refuse_overwritten(info: PolicyInfo) -> None:
+    if info.sha256 and info.path and Path(info.path).is_file() and file_hash(info.path) != info.sha256:
+        raise RoadtestError(f"{info.path} has changed since it was evaluated. Run the pipeline again.")
+
+
+def _failures(results: Reader) -> dict[PolicyInfo, str]:
     """The policies that were left out whole, as far as their names describe them, and why."""
     failures = {}
-    for row in read_excluded(results):
+    for row in results.excluded():
         if row["scene"] is None:
             name, reason = row["policy"], row["reason"]
             run, _, file = name.rpartition("/")
             step = checkpoint_step(Path(f"{file.partition('@')[0]}.pt"))
             failures[PolicyInfo(policy=name, kind="checkpoint", run=run, checkpoint_step=step)] = reason
     return failures
+
+
+def _policy_in_file(name: str, policies: Sequence[PolicyInfo]) -> str | None:
+    """Where `name` is a checkpoint's file, by any path: the policy that was evaluated with its content."""
+    path = Path(name).expanduser()
+    if not path.is_file() or any(name in (info.policy, info.path) for info in policies):
+        return None
+    sha256 = file_hash(path)
+    equal = [info for info in policies if info.sha256 == sha256]
+    if not equal:
+        raise RoadtestError(f"{name} has not been evaluated as it is now. Run the pipeline again.")
+    same_file = [info for info in equal if Path(str(info.path)).resolve() == path.resolve()]
+    if len(matches := same_file or equal) > 1:
+        raise RoadtestError(
+            f"{name} could be any of {listed([info.policy for info in matches])}. Give the whole name."
+        )
+    return matches[0].policy
 
 
 def _refuse_stand_ins(newest: Iterable[PolicyInfo], failures: Mapping[PolicyInfo, str]) -> None:
@@ -151,11 +174,10 @@ def _last_common_step(groups: dict[str, Steps]) -> int:
     return max(common)
 
 
-def _values(results: Path, policy: str, settings: Compare) -> pa.Table:
+def _values(results: Reader, policy: str, settings: Compare) -> pa.Table:
     metrics = settings.metrics or DEFAULT_GATED
-    wanted = {*IDENTITY, *metrics, *(WEIGHTS[name] for name in metrics if name in WEIGHTS)}
-    columns = [name for name in read_schema(results, "episodes").names if name in wanted]
-    return scene_values(read_table(results, "episodes", columns, [("policy", "=", policy)]))
+    weights = [weight for name in metrics if (weight := METRICS[name].weight)]
+    return scene_values(results.rows(policy, [*metrics, *weights]))
 
 
 def _unpaired(policies: list[pa.Table], old: str, new: str) -> int:

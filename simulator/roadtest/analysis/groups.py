@@ -10,7 +10,7 @@ import pyarrow as pa
 from roadtest.analysis.intervals import across_seeds, weighted_mean
 from roadtest.analysis.names import runs
 from roadtest.analysis.scene_values import floats, within_range
-from roadtest.analysis.settings import PolicyInfo
+from roadtest.results.policies import PolicyInfo
 
 Steps = dict[int, list[PolicyInfo]]
 

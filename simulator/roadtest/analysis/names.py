@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from roadtest.analysis.settings import PolicyInfo
 from roadtest.checking import nearest
 from roadtest.errors import RoadtestError
+from roadtest.results.policies import PolicyInfo
 
 MOST_LISTED = 4
 
@@ -52,6 +52,10 @@ def require(kind: str, name: str, known: Collection[str]) -> str:
 def listed(names: list[str]) -> str:
     more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
     return ", ".join(names[:MOST_LISTED]) + more
+
+
+def counted(number: int, one: str, several: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else several or one + 's'}"
 
 
 def _short_names(info: PolicyInfo) -> set[str]:

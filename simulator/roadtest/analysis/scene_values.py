@@ -12,19 +12,6 @@ from roadtest.analysis.settings import ALL
 from roadtest.judging.table import METRICS
 
 IDENTITY = ("behaviour", "scene", "scene_hash", "protocol")
-EPISODE_ORDER = ("behaviour", "scene", "episode", "agent")
-# Metrics that are ratios of sums, each with the column that weighs it.
-WEIGHTS = {"pd_completion_rate": "pd_goal_attempts"}
-# Means in [0, 1] that most scenes put at one end: like a rate, they show no spread until one has failed.
-SHARES = (
-    *("driving_score", "progress", "comfort_share", "low_ttc_share", "freezing_share", "obstacles_passed"),
-    *("pd_score", "pd_completion_rate"),
-)
-# No other metric can be negative.
-SIGNED = (
-    *("episode_return", "discounted_return", "value_bias"),
-    *("pd_episode_return", "pd_speed_at_goal", "pd_avg_speed_per_agent"),
-)
 
 
 def scene_values(episodes: pa.Table) -> pa.Table:
@@ -33,15 +20,21 @@ def scene_values(episodes: pa.Table) -> pa.Table:
     Beside `behaviour`, `scene` and the metrics (NaN where one does not apply), `key` identifies a scene by
     name, content and protocol, and `held_out` marks the half on which a best checkpoint is reported.
     """
-    identities = list(zip(*(episodes[name].to_pylist() for name in IDENTITY), strict=True))
-    in_class, entry_of_row = _numbered(identities)
-    in_all, scene_of_entry = _numbered([(ALL, *identity[1:]) for identity in in_class])
-    entries = in_class + in_all
+    # Rows of one class and scene lie together, so each change of identity starts an entry.
+    starts = np.arange(len(episodes)) == 0
+    for name in IDENTITY:
+        column = episodes[name]
+        starts[1:] |= pc.not_equal(column[1:], column[:-1]).fill_null(False).to_numpy()
+    entry_of_row, entries = np.cumsum(starts) - 1, episodes.select(IDENTITY).filter(starts)
+    scenes, scene_of_entry = _numbered(
+        list(zip(*(entries[name].to_pylist() for name in IDENTITY[1:]), strict=True))
+    )
+    order = np.concatenate([scene_of_entry, np.arange(len(scenes))])
     columns = {
-        "behaviour": pa.array([entry[0] for entry in entries], pa.string()),
-        "scene": pa.array([entry[1] for entry in entries], pa.string()),
-        "key": pa.array([_hash(repr(entry[1:])) for entry in entries], pa.int64()),
-        "held_out": pa.array([_hash(entry[1]) % 2 == 1 for entry in entries], pa.bool_()),
+        "behaviour": pa.concat_arrays([*entries["behaviour"].chunks, pa.repeat(ALL, len(scenes))]),
+        "scene": pa.array([scene[0] for scene in scenes], pa.string()).take(order),
+        "key": pa.array([_hash(repr(scene)) for scene in scenes], pa.int64()).take(order),
+        "held_out": pa.array([_hash(scene[0]) % 2 == 1 for scene in scenes], pa.bool_()).take(order),
     }
 
     def add(name: str, per_class: np.ndarray) -> None:
@@ -49,7 +42,9 @@ def scene_values(episodes: pa.Table) -> pa.Table:
 
     for name in episodes.column_names:
         if name.removeprefix("human_") in METRICS or name in METRICS:
-            weights = floats(episodes, WEIGHTS[name]) if name in WEIGHTS else None
+            weights = (
+                floats(episodes, weight) if name in METRICS and (weight := METRICS[name].weight) else None
+            )
             add(name, _averaged(floats(episodes, name), entry_of_row, weights))
             if weights is not None:
                 add(f"weight_{name}", np.bincount(entry_of_row, np.nan_to_num(weights)))
@@ -57,14 +52,22 @@ def scene_values(episodes: pa.Table) -> pa.Table:
 
 
 def in_class(table: pa.Table, behaviour: str) -> pa.Table:
-    return table.filter(pc.equal(table["behaviour"], behaviour))
+    """Of scene values, in which a class's rows lie together."""
+    rows = np.flatnonzero(pc.equal(table["behaviour"], behaviour).to_numpy())
+    return table.slice(rows[0] if len(rows) else 0, len(rows))
+
+
+def measured_metrics(values: pa.Table) -> list[str]:
+    """Those with a value in some scene."""
+    return [name for name in METRICS if not np.isnan(floats(values, name)).all()]
 
 
 def floats(table: pa.Table, name: str) -> np.ndarray:
     """A column with NaN for null, or all NaN if the table lacks it."""
-    if name not in table.column_names:
+    if table.schema.get_field_index(name) < 0:
         return np.full(len(table), np.nan)
-    return table[name].cast(pa.float64()).to_numpy()
+    column = table[name]
+    return (column if pa.types.is_float64(column.type) else column.cast(pa.float64())).to_numpy()
 
 
 def matrix(table: pa.Table, names: Sequence[str]) -> np.ndarray:
@@ -72,16 +75,16 @@ def matrix(table: pa.Table, names: Sequence[str]) -> np.ndarray:
 
 
 def is_bounded(metrics: Iterable[str]) -> np.ndarray:
-    return np.array([METRICS[name].kind == "rate" or name in SHARES for name in metrics], bool)
+    return np.array([METRICS[name].bounded for name in metrics], bool)
 
 
-def within_range(found: Estimates, metrics: Sequence[str]) -> Estimates:
+def within_range(figures: Estimates, metrics: Sequence[str]) -> Estimates:
     """The intervals of these metrics' means, without the values that they cannot take."""
-    unsigned = np.array([name not in SIGNED for name in metrics], bool) & (found.mean >= 0)
-    capped = is_bounded(metrics) & (found.mean <= 1)
-    return found._replace(
-        low=np.where(unsigned, found.low.clip(min=0), found.low),
-        high=np.where(capped, found.high.clip(max=1), found.high),
+    least = np.array([METRICS[name].range.low for name in metrics], float)
+    most = np.array([METRICS[name].range.high for name in metrics], float)
+    return figures._replace(
+        low=np.where(figures.mean >= least, np.maximum(figures.low, least), figures.low),
+        high=np.where(figures.mean <= most, np.minimum(figures.high, most), figures.high),
     )
 
 

@@ -1,6 +1,6 @@
-"""The `compare:` settings, and what the tables are told about each policy."""
+"""The `compare:` settings."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
@@ -29,23 +29,3 @@ class Compare(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
                 raise ValueError(f"there is no metric {name} (did you mean {nearest(name, METRICS)}?)")
             if METRICS[name].better is None:
                 raise ValueError(f"{name} has no better and worse end, so a gate cannot judge it")
-
-
-class PolicyInfo(msgspec.Struct, frozen=True, kw_only=True):
-    policy: str
-    kind: Literal["baseline", "checkpoint", "custom"]
-    run: str | None = None
-    checkpoint_step: int | None = None
-    agent_steps: int | None = None
-    variant: str | None = None
-    group: str | None = None
-    dialect: str | None = None
-    path: str | None = None
-    sha256: str | None = None
-    latest: bool = False
-    task: str | None = None  # as `task_of` words it
-
-    def unlike(self, other: "PolicyInfo") -> str:
-        """The parts of its task that `other` does not share."""
-        theirs = (other.task or self.task or "").split(", ")
-        return ", ".join(part for part in (self.task or "").split(", ") if part not in theirs)

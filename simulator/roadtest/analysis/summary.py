@@ -1,75 +1,55 @@
-"""Summing up one policy. This is done once for each; the tables are put together from the results."""
+"""The rows of summary.parquet, from one policy's scene values."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from roadtest.analysis import schemas
-from roadtest.analysis.intervals import estimate, quantile
-from roadtest.analysis.scene_values import (
-    EPISODE_ORDER,
-    WEIGHTS,
-    floats,
-    in_class,
-    is_bounded,
-    matrix,
-    scene_values,
-    within_range,
-)
+from roadtest.analysis.intervals import Estimates, estimate, quantile
+from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix, within_range
 from roadtest.analysis.settings import ALL
-from roadtest.analysis.storage import DIGEST_KEY, EPISODES, SCENES, SUMMARY, load, save, table_of
 from roadtest.judging.table import METRICS
 
-
-def summarise_policy(policy: str, shards: Sequence[Path], behaviours: Sequence[str], folder: Path) -> None:
-    """Write the policy's episodes, its values per scene and, last, its summary into `folder`."""
-    episodes = _joined(shards).sort_by([(name, "ascending") for name in EPISODE_ORDER])
-    save(folder / EPISODES, episodes)
-    values = scene_values(episodes)
-    save(folder / SCENES, values)
-    with (folder / SCENES).open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    rows = (
-        {"policy": policy, "behaviour": behaviour} | row
-        for behaviour in [*behaviours, ALL]
-        for row in _figures(in_class(values, behaviour))
-    )
-    save(folder / SUMMARY, table_of(schemas.SUMMARY, rows).replace_schema_metadata({DIGEST_KEY: digest}))
+VALUES_AT_ONCE = 500_000  # so that memory does not grow with scenes times metrics
 
 
-def _joined(shards: Sequence[Path]) -> pa.Table:
-    tables = [load(shard) for shard in shards]
-    # An empty shard may lack columns, and so must not decide their order.
-    tables = [table for table in tables if len(table)] or tables or [schemas.EPISODE_KEY.empty_table()]
-    return pa.concat_tables(tables, promote_options="permissive").replace_schema_metadata()
+def summary_rows(values: pa.Table, behaviours: Sequence[str]) -> Iterator[dict[str, Any]]:
+    for behaviour in [*behaviours, ALL]:
+        for row in _figures(in_class(values, behaviour)):
+            yield {"behaviour": behaviour} | row
 
 
 def _figures(scenes: pa.Table) -> Iterator[dict[str, Any]]:
     """A row for each metric, from the scenes of one class."""
-    metrics = [name for name in METRICS if name in scenes.column_names] or ["success"]
-    with_human = [name for name in metrics if f"human_{name}" in scenes.column_names]
-    names = metrics + [f"human_{name}" for name in with_human]
-    weights = np.ones((len(scenes), len(names)))
-    for name in WEIGHTS.keys() & metrics:
-        weights[:, names.index(name)] = floats(scenes, f"weight_{name}")
-    found = estimate(matrix(scenes, names), is_bounded(metrics + with_human), weights)
-    found = within_range(found, metrics + with_human)
+    present = set(scenes.column_names)
+    metrics = [name for name in METRICS if name in present] or ["success"]
+    with_human = [name for name in metrics if f"human_{name}" in present]
+    figures = _estimates(scenes, metrics + [f"human_{name}" for name in with_human], metrics + with_human)
     for i, name in enumerate(metrics):
-        row = {"metric": name, "n": found.n[i], "mean": found.mean[i]}
-        row |= {"ci_low": found.low[i], "ci_high": found.high[i]}
+        row = {"metric": name, "n": figures.n[i], "mean": figures.mean[i]}
+        row |= {"ci_low": figures.low[i], "ci_high": figures.high[i]}
         if name in with_human:
             j = len(metrics) + with_human.index(name)
-            row |= {"human_n": found.n[j], "human_mean": found.mean[j]}
-            row |= {"human_ci_low": found.low[j], "human_ci_high": found.high[j]}
+            row |= {"human_n": figures.n[j], "human_mean": figures.mean[j]}
+            row |= {"human_ci_low": figures.low[j], "human_ci_high": figures.high[j]}
         if METRICS[name].quantiles:
+            own, human = floats(scenes, name), floats(scenes, f"human_{name}")
             worst = 0.05 if METRICS[name].better == "higher" else 0.95
             for label, share in (("median", 0.5), ("worst_5", worst)):
-                row[label], row[f"{label}_ci_low"], row[f"{label}_ci_high"] = quantile(
-                    floats(scenes, name), share
-                )
-                row[f"human_{label}"] = quantile(floats(scenes, f"human_{name}"), share)[0]
+                row[label], row[f"{label}_ci_low"], row[f"{label}_ci_high"] = quantile(own, share)
+                row[f"human_{label}"] = quantile(human, share)[0]
         yield row
+
+
+def _estimates(scenes: pa.Table, columns: list[str], metrics: list[str]) -> Estimates:
+    """`metrics` says what each of the columns measures."""
+    parts, count = [], max(VALUES_AT_ONCE // max(len(scenes), 1), 1)
+    for start in range(0, len(columns), count):
+        names, measured = columns[start : start + count], metrics[start : start + count]
+        weights = np.ones((len(scenes), len(names)))
+        for place, name in enumerate(names):
+            if name in METRICS and METRICS[name].weight:
+                weights[:, place] = floats(scenes, f"weight_{name}")
+        parts.append(within_range(estimate(matrix(scenes, names), is_bounded(measured), weights), measured))
+    return Estimates(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,100 +1,71 @@
-"""Putting the tables together from the policies' summary folders, one policy in memory at a time."""
+"""Putting the tables together from the policies' summaries, with one policy's rows in memory at a time."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from roadtest.analysis import schemas
 from roadtest.analysis.best import best_rows
+from roadtest.analysis.cache import ScoredPolicy
 from roadtest.analysis.groups import group_rows
-from roadtest.analysis.pairs import comparison_tables
-from roadtest.analysis.reading import METADATA_KEY, SCHEMA_VERSION, table_path
-from roadtest.analysis.settings import Compare, PolicyInfo
-from roadtest.analysis.storage import DIGEST_KEY, EPISODES, SUMMARY, cheap_encodings, load, table_of
-from roadtest.files import whole_file
+from roadtest.analysis.pairs import pairs
+from roadtest.analysis.settings import Compare
+from roadtest.results import schemas
+from roadtest.results.schemas import table_of
+from roadtest.results.tables import TableSet
 
 ROWS_AT_ONCE = 50_000
 
 
-def write_tables(
-    results: Path,
-    policies: Sequence[tuple[PolicyInfo, Path]],
-    behaviours: Sequence[str],
-    compare: Compare,
-    metadata: dict[str, Any],
-) -> None:
-    """Write episodes, summary, comparisons, best, groups and policies, from `summarise_policy`'s folders."""
-    infos = [info for info, _ in policies]
-    folders = {info.policy: folder.absolute() for info, folder in policies}
-    # The gate judges by the settings that made the table, so that the two agree.
-    metadata = metadata | {"compare": compare, "behaviours": list(behaviours)}
-
-    def write(name: str, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
-        _stream(table_path(results, name), schema, parts, metadata)
-
-    # Dialects and protocols have columns of their own, which are null for the other policies.
-    found = [pq.read_schema(folder / EPISODES) for folder in folders.values()]
-    schema = pa.unify_schemas([schemas.EPISODE_KEY, *found], promote_options="permissive")
-    write(
-        "episodes", schema, (part for info in infos for part in _episodes(info, folders[info.policy], schema))
+def write_verdict(tables: TableSet, scored: Sequence[ScoredPolicy], settings: Compare) -> None:
+    """Write summary, comparisons, best, groups and policies."""
+    policies, infos = {policy.info.policy: policy for policy in scored}, [policy.info for policy in scored]
+    tables.write("summary", schemas.SUMMARY, [_summary(scored)] if scored else [])
+    comparisons = (
+        _named(policies[new].compared_with(policies[old], settings), old=old, new=new, against=against)
+        for old, new, against in pairs(infos, settings.reference)
     )
-
-    stored = {policy: load(folder / SUMMARY) for policy, folder in folders.items()}
-    digests = {policy: table.schema.metadata[DIGEST_KEY].decode() for policy, table in stored.items()}
-    summaries = {info.policy: _labelled(stored[info.policy], info, schemas.SUMMARY) for info in infos}
-    write("summary", schemas.SUMMARY, [pa.concat_tables(summaries.values())] if infos else [])
-
-    cache = results / ".work" / "comparisons"
-    write(
-        "comparisons",
-        schemas.COMPARISONS,
-        comparison_tables(infos, folders, digests, behaviours, compare, cache),
-    )
-    best = table_of(schemas.BEST, best_rows(infos, folders, compare))
-    write("best", schemas.BEST, [best])
-    write("groups", schemas.GROUPS, [table_of(schemas.GROUPS, group_rows(infos, summaries))])
+    tables.write("comparisons", schemas.COMPARISONS, comparisons)
+    best = table_of(schemas.BEST, best_rows(policies, settings))
+    tables.write("best", schemas.BEST, [best])
+    figures = {name: policy.figures for name, policy in policies.items()}
+    tables.write("groups", schemas.GROUPS, [table_of(schemas.GROUPS, group_rows(infos, figures))])
     winners = set(best["policy"].to_pylist())
     rows = (msgspec.structs.asdict(info) | {"best": info.policy in winners} for info in infos)
-    write("policies", schemas.POLICIES, [table_of(schemas.POLICIES, rows)])
+    tables.write("policies", schemas.POLICIES, [table_of(schemas.POLICIES, rows)])
 
 
-def write_table(path: Path, table: pa.Table, metadata: dict[str, Any]) -> None:
-    """Write one table, whole or not at all, with the record of how it was made."""
-    _stream(path, table.schema, [table], metadata)
+def write_episodes(tables: TableSet, scored: Sequence[ScoredPolicy]) -> None:
+    # Dialects and protocols have columns of their own, which are null for the other policies.
+    schema = pa.unify_schemas(
+        [schemas.EPISODE_KEY, *(policy.row_schema for policy in scored)], promote_options="permissive"
+    )
+    tables.write("episodes", schema, (part for policy in scored for part in _episodes(policy.rows(), schema)))
 
 
-def _stream(path: Path, schema: pa.Schema, parts: Iterable[pa.Table], metadata: dict[str, Any]) -> None:
-    """No row group holds rows of two parts, so a reader that filters on one part skips the others."""
-    record = msgspec.to_builtins(metadata | {"schema_version": SCHEMA_VERSION}, enc_hook=str)
-    schema = schema.with_metadata({METADATA_KEY: json.dumps(record)})
-    with (
-        whole_file(path.absolute()) as partial,
-        pq.ParquetWriter(partial, schema, **cheap_encodings(schema)) as writer,
-    ):
-        for part in parts:
-            if len(part):
-                writer.write_table(part)
+def _summary(scored: Sequence[ScoredPolicy]) -> pa.Table:
+    table = pa.concat_tables(policy.figures.replace_schema_metadata() for policy in scored).combine_chunks()
+    owner = np.repeat(np.arange(len(scored)), [len(policy.figures) for policy in scored])
+    for name in ("policy", "run", "checkpoint_step"):
+        labels = pa.array([getattr(policy.info, name) for policy in scored], schemas.SUMMARY.field(name).type)
+        table = table.set_column(table.column_names.index(name), name, labels.take(owner))
+    return table
 
 
-def _episodes(info: PolicyInfo, folder: Path, schema: pa.Schema) -> Iterator[pa.Table]:
-    with pq.ParquetFile(folder / EPISODES) as file:
-        for batch in file.iter_batches(ROWS_AT_ONCE, use_threads=False):
-            yield _labelled(pa.table(batch), info, schema)
+def _named(table: pa.Table, **labels: str) -> pa.Table:
+    for name, value in labels.items():
+        table = table.set_column(table.column_names.index(name), name, pa.repeat(value, len(table)))
+    return table
 
 
-def _labelled(table: pa.Table, info: PolicyInfo, schema: pa.Schema) -> pa.Table:
-    """`table` in the columns of `schema`, with the policy's run and step."""
-    labels, present = {"run": info.run, "checkpoint_step": info.checkpoint_step}, set(table.column_names)
+def _episodes(rows: pa.Table, schema: pa.Schema) -> Iterator[pa.Table]:
+    present = set(rows.column_names)
     columns = [
-        pc.cast(table[field.name], field.type)
-        if field.name in present and field.name not in labels
-        else pa.repeat(pa.scalar(labels.get(field.name), field.type), len(table))
+        pc.cast(rows[field.name], field.type) if field.name in present else pa.nulls(len(rows), field.type)
         for field in schema
     ]
-    return pa.table(columns, schema)
+    table = pa.table(columns, schema)
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        yield table.slice(start, ROWS_AT_ONCE)

@@ -68,7 +68,7 @@ def evaluate(
         keep_observations=transitions is not None,
     )
     excluded: dict[str, str] = {}
-    writer = nullcontext() if transitions is None else transition_writer(Path(transitions), None)
+    writer = nullcontext() if transitions is None else transition_writer(Path(transitions))
     with using_backend(backend), naming(loaded.name), writer as store:
         tables, readable = [], read_sources(scenes, heading_unit, excluded.__setitem__)
         for recording in run_episodes(readable, loaded, rules, options, excluded.__setitem__):

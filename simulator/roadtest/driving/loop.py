@@ -24,7 +24,7 @@ def run_episodes(
 ) -> Iterator[Recording]:
     """Drive every scene, or pass its name and the reason why not to `exclude`."""
     policy, options = policy.prepared(rules, options.threads), with_others_prepared(options, rules)
-    for wave in waves(scenes, rules, options, exclude):
+    for wave in waves(scenes, rules, options, lambda scene, reason: exclude(scene.name, reason)):
         yield roll_out(wave, policy, options)
 
 

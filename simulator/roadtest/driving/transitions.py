@@ -66,11 +66,14 @@ def transition_table(recording: Recording) -> pa.Table:
     return pa.table(columns, pa.schema(list(SCHEMA)[2:]))
 
 
+def transitions_metadata(checkpoint_step: int | None) -> dict[str, str]:
+    return {"roadtest": json.dumps({"schema_version": 1, "checkpoint_step": checkpoint_step})}
+
+
 @contextmanager
-def transition_writer(path: Path, checkpoint_step: int | None) -> Iterator[Callable[[pa.Table], None]]:
+def transition_writer(path: Path) -> Iterator[Callable[[pa.Table], None]]:
     """Yields a function that appends rows in the columns of SCHEMA."""
-    record = json.dumps({"schema_version": 1, "checkpoint_step": checkpoint_step})
-    schema = SCHEMA.with_metadata({"roadtest": record})
+    schema = SCHEMA.with_metadata(transitions_metadata(None))
     with (
         whole_file(path.absolute()) as partial,
         pq.ParquetWriter(partial, schema, compression="zstd", use_dictionary=False) as file,

@@ -49,9 +49,9 @@ class Wave:
 
 
 def waves(
-    scenes: Iterable[Scene], rules: Rules, options: Options, exclude: Callable[[str, str], None]
+    scenes: Iterable[Scene], rules: Rules, options: Options, exclude: Callable[[Scene, str], None]
 ) -> Iterator[Wave]:
-    """A scene that cannot be driven goes to `exclude`, by its name and with the reason."""
+    """A scene that cannot be driven goes to `exclude`, with the reason."""
     most_agents = WAVE_AGENTS_WITH_TRANSITIONS if options.keep_observations else WAVE_AGENTS
     attempts: list[tuple[Scene, PreparedScene, int]] = []
     agents = size = 0
@@ -59,7 +59,7 @@ def waves(
         try:
             prepared = prepare(scene, rules)
         except NotDrivable as refusal:
-            exclude(scene.name, refusal.reason)
+            exclude(scene, refusal.reason)
             continue
         for episode in range(options.episodes):
             attempts.append((scene, prepared, episode))

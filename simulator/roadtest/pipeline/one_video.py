@@ -1,63 +1,56 @@
-"""`roadtest render`: one scene of a results folder, with one policy or two."""
+"""A video that is asked for by its path."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from roadtest.analysis.names import find_policy
-from roadtest.analysis.reading import map_paths, read_policies, read_table
-from roadtest.checking import checked, nearest
-from roadtest.errors import RoadtestError
-from roadtest.files import file_name
-from roadtest.render.panel import load_panels
-from roadtest.render.selection import choose_scenes
-from roadtest.render.settings import Render
-from roadtest.render.video import write_video
-from roadtest.scenes.formats.pufferdrive_map import content_hash
-from roadtest.scenes.reading import read_scene
+from roadtest.checking import nearest
+from roadtest.errors import SettingsError
+from roadtest.files import file_name, policy_folder
+from roadtest.pipeline.study import Study
+from roadtest.results.stamps import read_stamp
 
 
-def render_scene(
-    results: Path,
-    scene: str,
-    policies: Sequence[str],
-    behaviour: str | None,
-    episode: int | None,
-    output: Path | None,
-    look: Mapping[str, Any],
-) -> Path:
-    output = output or Path(f"{file_name(scene)}.mp4")
-    if (suffix := output.suffix.lower().removeprefix(".")) not in ("mp4", "gif"):
-        raise RoadtestError(f"{output} must end in .mp4 or .gif.")
-    settings = checked({**look, "format": suffix}, Render, "render")
-    known = read_policies(results)
-    names = [find_policy(policy, known) for policy in policies]
-    behaviour = _class_of(results, scene, behaviour)
-    filters = [("policy", "in", names), ("behaviour", "=", behaviour), ("scene", "=", scene)]
-    rows, maps = read_table(results, "episodes", filters=filters), map_paths(results, behaviour)
-    if len(rows) and content_hash(read_scene(maps[scene])) != rows["scene_hash"][0].as_py():
-        raise RoadtestError(f"{maps[scene]} has changed since {scene} was scored. Run the pipeline again.")
-    if episode is None:
-        last = (
-            rows.filter([policy == names[-1] for policy in rows["policy"].to_pylist()]) if len(rows) else rows
+class Video(NamedTuple):
+    path: Path
+    policy: str
+    behaviour: str
+    scene: str
+    scene_key: int
+
+
+def video_named(study: Study, path: Path) -> Video | None:
+    """None if the path is not that of a video."""
+    videos = study.layout.videos
+    if not path.is_relative_to(videos) or len(path.relative_to(videos).parts) < 3:
+        return None
+    policy = _named(
+        "policy",
+        str(path.parent.parent.relative_to(videos)),
+        {policy_folder(name): name for name in study.policies},
+    )
+    classes = {file_name(behaviour.name): behaviour for behaviour in study.behaviours}
+    behaviour = classes[_named("class", path.parent.name, {name: name for name in classes})]
+    sources = {file_name(source.name): source for source in behaviour.sources or study.unsorted}
+    if not (source := sources.get(path.stem)):
+        raise SettingsError(
+            f"{policy} drove no scene {path.stem} in {behaviour.name}. Did you mean {nearest(path.stem, sources)}?"
         )
-        episode = choose_scenes(last, "all").get(scene, 0)
-    panels = [
-        panel
-        for name in names
-        for panel in load_panels(results, name, behaviour, maps, rows, {scene: episode}, settings)
-    ]
-    write_video(output, panels, settings)
-    return output
+    return Video(path, policy, behaviour.name, source.name, source.key)
 
 
-def _class_of(results: Path, scene: str, behaviour: str | None) -> str:
-    rows = read_table(results, "scenes", ["behaviour", "scene", "scene_hash"]).to_pylist()
-    hashes = {row["behaviour"]: row["scene_hash"] for row in rows if row["scene"] == scene}
-    if not hashes:
-        names = [row["scene"] for row in rows] or [""]
-        raise RoadtestError(f"{results} has no scene {scene}. Did you mean {nearest(scene, names)}?")
-    # One scene that lies in several classes is driven alike in all of them.
-    if behaviour in hashes or (behaviour is None and len(set(hashes.values())) == 1):
-        return behaviour or next(iter(hashes))
-    raise RoadtestError(f"{scene} is in {', '.join(hashes)}: choose one with --class.")
+def remove_if_outdated(study: Study, video: Video) -> None:
+    """Snakemake takes a file that exists for a current one."""
+    stamp, drive = (
+        read_stamp(study.layout, video.path),
+        study.video_key(video.policy, video.behaviour, video.scene_key),
+    )
+    if not stamp or (stamp.drive, stamp.look) != (drive, study.look_key):
+        video.path.unlink(missing_ok=True)
+
+
+def _named(kind: str, folder: str, names: dict[str, str]) -> str:
+    if folder not in names:
+        raise SettingsError(
+            f"This run has no {kind} {folder}. Did you mean {nearest(folder, names or [''])}?"
+        )
+    return names[folder]

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from roadtest.errors import PolicyError
+from roadtest.policies.peek import plain_arrays
 from roadtest.policies.shapes import architecture_of, flat_architecture, plain_key
 
 Weights = dict[str, np.ndarray]
@@ -34,10 +35,14 @@ def _flat(content: bytes) -> Weights:
 
 
 def _state_dict(content: bytes) -> Weights:
-    import torch
-
     if content.startswith(b"PK"):
         check_archive(content)
+        if (arrays := plain_arrays(content)) is not None:
+            arrays = {plain_key(key): array for key, array in arrays.items()}
+            architecture = architecture_of({key: array.shape for key, array in arrays.items()})
+            return {key: arrays[key] for key in architecture.shapes()}
+    import torch
+
     loaded = safely_unpickled(content)
     if isinstance(loaded, Mapping) and "optimizer_state_dict" in loaded:
         raise PolicyError("it is a trainer's state, not a model")

@@ -81,8 +81,10 @@ def instantiate(target: str, arguments: Mapping[str, Any]) -> Any:
         raise PolicyError("name a class as file.py:Class or package.module:Class")
     try:
         if where.endswith(".py"):  # imported as its own script would be, so that it finds its neighbours
-            sys.path.insert(0, str(Path(where).resolve().parent))
-            spec: Any = importlib.util.spec_from_file_location(f"roadtest_policy_{Path(where).stem}", where)
+            sys.path.insert(0, str(Path(where).expanduser().resolve().parent))
+            spec: Any = importlib.util.spec_from_file_location(
+                f"roadtest_policy_{Path(where).stem}", Path(where).expanduser()
+            )
             module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
             spec.loader.exec_module(module)
         else:

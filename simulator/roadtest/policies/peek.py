@@ -1,11 +1,14 @@
-"""A look into a torch file without torch, for planning. Nothing that the file names is imported or run."""
+"""A look into a torch file without torch, which takes seconds to import. Nothing that it names is run."""
 
 import contextlib
+import io
 import pickle
 import zipfile
 from collections import OrderedDict
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from roadtest.engine.dialects import Interface
 from roadtest.policies.shapes import architecture_of, flat_architecture, plain_key
@@ -26,6 +29,45 @@ class _InertUnpickler(pickle.Unpickler):
 
     def persistent_load(self, _: Any) -> None:
         return None
+
+
+class _ArrayUnpickler(pickle.Unpickler):
+    """Knows only what torch writes for a dict of contiguous float32 tensors."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        name = next(name for name in archive.namelist() if name.endswith("/data.pkl"))
+        super().__init__(archive.open(name))
+        self._archive, self._folder = archive, name.removesuffix("data.pkl")
+
+    def find_class(self, module: str, name: str) -> Any:
+        known = {
+            ("collections", "OrderedDict"): OrderedDict,
+            ("torch", "FloatStorage"): "<f4",
+            ("torch._utils", "_rebuild_tensor_v2"): _tensor,
+        }
+        return known[module, name]
+
+    def persistent_load(self, storage: Any) -> np.ndarray:
+        _, dtype, key, *_ = storage
+        if self._archive.read(f"{self._folder}byteorder") != b"little":
+            raise ValueError("another byte order")
+        return np.frombuffer(self._archive.read(f"{self._folder}data/{key}"), dtype)
+
+
+def _tensor(storage: np.ndarray, offset: int, shape: tuple, strides: tuple, *_: object) -> np.ndarray:
+    array = storage[offset : offset + int(np.prod(shape))].reshape(shape)
+    if array.strides != tuple(4 * stride for stride in strides):
+        raise ValueError("not contiguous")
+    return array
+
+
+def plain_arrays(content: bytes) -> dict[str, np.ndarray] | None:
+    """The tensors of the usual kind of checkpoint. None for any other, which torch must then read."""
+    with contextlib.suppress(Exception), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        loaded = _ArrayUnpickler(archive).load()
+        if all(isinstance(key, str) and isinstance(array, np.ndarray) for key, array in loaded.items()):
+            return dict(loaded)
+    return None
 
 
 def _outline(path: Path) -> Any:

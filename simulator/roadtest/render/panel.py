@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from roadtest.driving.observed import Seen, observed
 from roadtest.driving.playback import Playback
 from roadtest.errors import RoadtestError
-from roadtest.evaluation.stored import load_playbacks
-from roadtest.render.settings import Render
+from roadtest.render.settings import View
+from roadtest.results.reader import Episodes, playbacks
 
 Row = Mapping[str, Any]
 
@@ -41,31 +41,20 @@ class Panel:
 
 
 def load_panels(
-    results: Path,
-    policy: str,
-    behaviour: str,
-    maps: Mapping[str, Path],
-    episodes: pa.Table,
-    chosen: Mapping[str, int],
-    settings: Render,
+    episodes: Episodes, policy: str, behaviour: str, table: pa.Table, chosen: Mapping[str, int], view: View
 ) -> Iterator[Panel]:
-    """A panel for each scene and episode in `chosen`, in the order in which they are stored."""
+    """A panel for each scene and episode in `chosen`. `table` has the policy's rows in the class."""
     rows: dict[str, dict[int, Row]] = {scene: {} for scene in chosen}
-    keys = zip(
-        *(episodes[name].to_pylist() for name in ("policy", "behaviour", "scene", "episode")), strict=True
-    )
-    for index, (*owner, scene, episode) in enumerate(keys):
-        if chosen.get(scene) == episode and owner == [policy, behaviour]:
-            row = episodes.slice(index, 1).to_pylist()[0]
-            rows[scene][row["agent"]] = row
+    for row in table.filter(pc.is_in(table["scene"], pa.array(list(chosen), pa.string()))).to_pylist():
+        if chosen[row["scene"]] == row["episode"]:
+            rows[row["scene"]][row["agent"]] = row
     for scene, episode in chosen.items():
-        if not rows[scene] or scene not in maps:
+        if not rows[scene]:
             raise RoadtestError(f"{policy} has no scored episode {episode} of {scene} in {behaviour}.")
-    for playback in load_playbacks(results, policy, behaviour, {name: maps[name] for name in chosen}, chosen):
-        if playback.scene.name in rows:
-            seen = list(observed(results, behaviour, playback)) if settings.view == "agent" else []
-            yield Panel(playback, rows.pop(playback.scene.name), seen)
+    for playback in playbacks(episodes, policy, behaviour, chosen):
+        name, seen = playback.scene.name, []
+        if view == "agent":
+            seen = list(observed(playback, episodes.scene(behaviour, name, playback.rules.dialect.name)))
+        yield Panel(playback, rows.pop(name), seen)
     if rows:
-        raise RoadtestError(
-            f"{results / 'rollouts'} lacks the drive of {policy} in {min(rows)}; run the pipeline again."
-        )
+        raise RoadtestError(f"The rollout of {policy} in {min(rows)} is not stored; run the pipeline again.")

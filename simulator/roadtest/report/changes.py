@@ -2,16 +2,14 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from roadtest.analysis.comparisons import BETTER, NO_CHANGE, TOO_FEW, WORSE
-from roadtest.analysis.reading import open_table
 from roadtest.analysis.settings import ALL
 from roadtest.report.outcomes import SceneRows
+from roadtest.results.reader import Reader
 
 _SHOWN = [
     *("behaviour", "metric", "gated", "n", "unpaired", "old_mean", "new_mean", "difference"),
@@ -54,19 +52,16 @@ def regressions(comparisons: Comparisons) -> set[tuple[str, str, str]]:
     }
 
 
-def read_comparisons(results: Path, scenes: SceneRows) -> Comparisons:
+def read_comparisons(results: Reader, scenes: SceneRows) -> Comparisons:
     """The file has one row group for each comparison."""
-    found = defaultdict(list)
-    with open_table(results, "comparisons") as stream:
-        file = pq.ParquetFile(stream)
-        for group in range(file.num_row_groups):
-            table = file.read_row_group(group, ["old", "new", "against", *_SHOWN, *_LISTS], use_threads=False)
-            old, new, against = (table[name][0].as_py() for name in ("old", "new", "against"))
-            wanted = pc.and_(pc.equal(table["metric"], "success"), pc.not_equal(table["behaviour"], ALL))
-            classes = table.select(["behaviour", *_LISTS]).filter(wanted).to_pylist()
-            broken, fixed = (
-                [scenes.row(each["behaviour"], scene) for each in classes for scene in each[name]]
-                for name in _LISTS
-            )
-            found[new].append(Comparison(old, against, table.select(_SHOWN), broken, fixed))
-    return found
+    comparisons, file = defaultdict(list), results.file("comparisons")
+    for group in range(file.num_row_groups):
+        table = file.read_row_group(group, ["old", "new", "against", *_SHOWN, *_LISTS], use_threads=False)
+        old, new, against = (table[name][0].as_py() for name in ("old", "new", "against"))
+        wanted = pc.and_(pc.equal(table["metric"], "success"), pc.not_equal(table["behaviour"], ALL))
+        classes = table.select(["behaviour", *_LISTS]).filter(wanted).to_pylist()
+        broken, fixed = (
+            [scenes.row(row["behaviour"], scene) for row in classes for scene in row[name]] for name in _LISTS
+        )
+        comparisons[new].append(Comparison(old, against, table.select(_SHOWN), broken, fixed))
+    return comparisons

@@ -24,10 +24,10 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from roadtest.analysis.names import runs as runs_of
 from roadtest.analysis.names import series_name
-from roadtest.analysis.reading import read_policies, read_table
 from roadtest.files import whole_file
 from roadtest.judging.table import METRICS
 from roadtest.render.text import legible
+from roadtest.results.reader import Reader
 
 HUMAN = "log_replay"
 INK, MUTED = "#1c2129", "#626b78"
@@ -110,12 +110,12 @@ class Curves:
 
     def __init__(
         self,
-        results: Path,
+        results: Reader,
         metrics: Sequence[str],
         runs: Collection[str] | None = None,
         groups: Collection[str] | None = None,
     ) -> None:
-        self.policies = read_policies(results)
+        self.policies = results.policies
         # Mean and interval, by (policy, or group and step), behaviour and metric. None is the human.
         self.figures: dict[tuple[Any, str, str], tuple[float, ...]] = {}
         self.scenes: dict[tuple[str, str], int] = defaultdict(int)  # the most that any policy was scored on
@@ -144,10 +144,10 @@ class Curves:
             axes.set_title(self.size_note(behaviour, metric), loc="right", size=8, color=MUTED)
         axes.grid(axis="y")
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-        if about.kind == "rate" or metric in ("driving_score", "pd_score"):
+        if about.range.yes_or_no or metric in ("driving_score", "pd_score"):
             top = 1.0 if about.better != "lower" else min(max(axes.dataLim.y1, 0.1), 1.0)
             axes.set_ylim(-0.03 * top, 1.03 * top)
-        if about.kind == "rate":
+        if about.range.yes_or_no:
             axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.6g}%")
 
     def size_note(self, behaviour: str, metric: str) -> str:
@@ -175,13 +175,13 @@ class Curves:
             page.legend([sample for _, sample in entries], names, handlelength=2.6, **options)
 
     def _read(
-        self, results: Path, metrics: Sequence[str]
+        self, results: Reader, metrics: Sequence[str]
     ) -> dict[tuple[str, str | None], dict[int, int | None]]:
         """Fills in the figures. Returns the checkpoint numbers and agent steps of each group."""
         wanted, own = [("metric", "in", list(metrics))], ["mean", "ci_low", "ci_high"]
         human = [f"human_{name}" for name in own]
         columns = ["policy", "behaviour", "metric", "n", *own, *human]
-        for row in read_table(results, "summary", columns, wanted).to_pylist():
+        for row in results.table("summary", columns, wanted).to_pylist():
             where = row["behaviour"], row["metric"]
             if row["n"] and self.scenes[where] not in (0, row["n"]):
                 self._uneven.add(where)
@@ -191,7 +191,7 @@ class Curves:
             if row["human_mean"] is not None:
                 self.figures.setdefault((None, *where), _floats(row, human))
         steps: dict[tuple[str, str | None], dict[int, int | None]] = defaultdict(dict)
-        for row in read_table(results, "groups", None, wanted).to_pylist():
+        for row in results.table("groups", None, wanted).to_pylist():
             group, step = (row["group"], row["variant"]), row["checkpoint_step"]
             steps[group][step] = row["agent_steps"]
             self.figures[(group, step), row["behaviour"], row["metric"]] = _floats(row, own)
@@ -281,7 +281,7 @@ class Curves:
             axes.plot([x, x], [low, high], color=line.colour, lw=1.5)
             axes.plot(x, mean, color=line.colour, marker=line.marker, ms=7, clip_on=False)
             if len(lines) <= _MOST_LABELLED and np.isfinite(mean):
-                text = percent(mean) if METRICS[metric].kind == "rate" else f"{mean:z.2f}".replace("-", "−")
+                text = percent(mean) if METRICS[metric].range.yes_or_no else f"{mean:z.2f}".replace("-", "−")
                 axes.annotate(text, (x, mean), (6, 0), textcoords="offset points", va="center", size=8)
             means.append(mean)
         axes.set(xticks=[], xlim=(-0.5, len(lines) - 0.2))

@@ -9,13 +9,13 @@ from pathlib import Path
 import yaml
 
 from roadtest.analysis.names import require, series_name
-from roadtest.analysis.reading import read_behaviours, read_metadata, read_policies, read_table
 from roadtest.analysis.settings import ALL, DEFAULT_GATED
 from roadtest.errors import RoadtestError
 from roadtest.files import write_whole
 from roadtest.judging.table import METRICS
 from roadtest.report.curves import HUMAN, MUTED, Curves, figure, label, save
 from roadtest.report.export_tables import WRITERS, Point
+from roadtest.results.reader import Reader
 
 FORMATS = ("pdf", "svg", *WRITERS)
 DEFAULT_FORMATS = ("pdf", *WRITERS)
@@ -24,7 +24,7 @@ PANELS_ACROSS = 3
 
 
 def export(
-    results: Path,
+    results: Reader,
     out: Path,
     *,
     runs: Sequence[str] | None = None,
@@ -37,10 +37,10 @@ def export(
 
     The defaults are every run, group and class, the gate's metrics, and every format but SVG.
     """
-    metadata = read_metadata(results)
+    metadata = results.metadata
     known = _known(results)
     if not known["metric"]:
-        raise RoadtestError(f"There is nothing to export: no scene was scored in {results}.")
+        raise RoadtestError(f"There is nothing to export: no scene was scored in {results.layout.results}.")
     gated = [name for name in metadata["compare"]["metrics"] or DEFAULT_GATED if name in known["metric"]]
     asked = {
         "run": runs or [],
@@ -69,21 +69,21 @@ def export(
     settings, record = out / "roadtest-settings.yaml", out / "roadtest-export.json"
     write_whole(settings, yaml.safe_dump(metadata.get("settings", {}), sort_keys=False, allow_unicode=True))
     options = [f"--{kind}={name}" for kind, names in chosen.items() for name in names]
-    command = shlex.join(["roadtest", "export", str(out), f"--results={results}", *options])
+    command = shlex.join(["roadtest", "export", str(out), f"--results={results.layout.results}", *options])
     write_whole(record, json.dumps({"command": command} | metadata, indent=2) + "\n")
     return [*paths, settings, record]
 
 
-def _known(results: Path) -> dict[str, Sequence[str]]:
+def _known(results: Reader) -> dict[str, Sequence[str]]:
     """What each option can name. A run or group may be named with its variant, or without for all of them."""
-    policies = [info for info in read_policies(results) if info.kind != "baseline"]
-    groups = read_table(results, "groups", ["group", "variant"]).to_pylist()
+    policies = [info for info in results.policies if info.kind != "baseline"]
+    groups = results.table("groups", ["group", "variant"]).to_pylist()
     return {
         "run": _with_variants([(info.run, info.variant) for info in policies if info.run])
         + [info.policy for info in policies if info.checkpoint_step is None],
         "group": _with_variants([(row["group"], row["variant"]) for row in groups]),
-        "metric": read_table(results, "summary", ["metric"], [("n", ">", 0)])["metric"].unique().to_pylist(),
-        "class": [*read_behaviours(results), ALL],
+        "metric": results.table("summary", ["metric"], [("n", ">", 0)])["metric"].unique().to_pylist(),
+        "class": [*results.behaviours, ALL],
         "format": FORMATS,
     }
 
@@ -92,11 +92,11 @@ def _with_variants(series: list[tuple[str, str | None]]) -> list[str]:
     return sorted({name for whole in series for name in (whole[0], series_name(*whole))})
 
 
-def _points(results: Path, curves: Curves, metric: str, behaviours: Sequence[str]) -> Iterator[Point]:
+def _points(results: Reader, curves: Curves, metric: str, behaviours: Sequence[str]) -> Iterator[Point]:
     """The numbers behind the figure, line by line and step by step."""
     wanted = [("metric", "=", metric)]
     scenes = {}
-    for row in read_table(results, "summary", ["policy", "behaviour", "n", "human_n"], wanted).to_pylist():
+    for row in results.table("summary", ["policy", "behaviour", "n", "human_n"], wanted).to_pylist():
         scenes[row["policy"], row["behaviour"]] = row["n"]
         if row["human_n"]:  # as in the curves, it stands in where log_replay was not run
             scenes.setdefault((HUMAN, row["behaviour"]), row["human_n"])

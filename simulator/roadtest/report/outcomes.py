@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from roadtest.analysis.reading import read_table
 from roadtest.analysis.scene_values import floats
 from roadtest.report.data_files import rounded
+from roadtest.results.reader import Reader
 
 # Columns of episodes.parquet that become bits of the same name.
 _EVENTS = (
@@ -37,12 +36,11 @@ _COLUMNS = (
 class SceneRows:
     """Numbers each class and scene: those of scenes.parquet, then any that only kept history knows."""
 
-    def __init__(self, results: Path) -> None:
-        table = read_table(results, "scenes", ["behaviour", "scene", "scene_hash", "map"]).combine_chunks()
+    def __init__(self, results: Reader) -> None:
+        table = results.table("scenes", ["behaviour", "scene", "scene_hash"]).combine_chunks()
         self.behaviours: list[str] = table["behaviour"].to_pylist()
         self.names: list[str] = table["scene"].to_pylist()
         self.hashes: list[str | None] = table["scene_hash"].to_pylist()
-        self.maps: list[str | None] = table["map"].to_pylist()
         self._keys, self._hashes = _keys(table), table["scene_hash"].cast(pa.string())
         self._numbers = {key: row for row, key in enumerate(zip(self.behaviours, self.names, strict=True))}
 
@@ -75,7 +73,6 @@ class SceneRows:
             self.behaviours.append(behaviour)
             self.names.append(scene)
             self.hashes.append(scene_hash)
-            self.maps.append(None)
         return row
 
 

@@ -10,11 +10,12 @@ import numpy as np
 from matplotlib import colormaps
 
 from roadtest.analysis.names import runs
-from roadtest.analysis.reading import read_metadata, read_table
-from roadtest.analysis.settings import ALL, PolicyInfo
+from roadtest.analysis.settings import ALL
+from roadtest.classes.table import CLASSES
 from roadtest.files import file_name
-from roadtest.judging.table import CLASS_METRICS
 from roadtest.report.curves import HUMAN, INK, MUTED, Curves, figure, label, percent, save
+from roadtest.results.policies import PolicyInfo
+from roadtest.results.reader import Reader
 
 MOST_ROWS = 24  # in the overview
 _FULL = ("success", "driving_score", "at_fault_collision", "offroad")
@@ -22,23 +23,26 @@ _FULL_REST = ("goal_reached", "collided")  # where a class has no metrics of its
 _PUFFERDRIVE = ("success", "pd_score", "collided", "offroad", "goal_reached", "pd_episode_return")
 
 
-def write_plots(results: Path) -> None:
+def write_plots(results: Reader) -> None:
     """Write `classes/<class>.png` for just the present classes and `all`, then the overview."""
-    behaviours = [*read_metadata(results)["behaviours"], ALL]
-    found = set(read_table(results, "summary", ["metric"])["metric"].unique().to_pylist())
+    behaviours = [*results.metadata["behaviours"], ALL]
+    found = set(results.table("summary", ["metric"])["metric"].unique().to_pylist())
     metrics = {
-        name: _PUFFERDRIVE if "pd_score" in found else _FULL + CLASS_METRICS.get(name, _FULL_REST)
-        for name in behaviours
+        name: _PUFFERDRIVE if "pd_score" in found else _FULL + _own_metrics(name) for name in behaviours
     }
     curves = Curves(results, sorted(set().union(*metrics.values())))
-    folder = results / "plots" / "classes"
+    folder = results.layout.plots / "classes"
     paths = {name: folder / f"{file_name(name)}.png" for name in behaviours}
     for stale in set(folder.glob("*.png")) - set(paths.values()):
         stale.unlink()
     for name, path in paths.items():
         _plot_class(curves, name, metrics[name], path)
-    best = read_table(results, "best", ["policy"])["policy"].to_pylist()
-    _plot_overview(curves, behaviours, best, results / "plots" / "overview.png")
+    best = results.table("best", ["policy"])["policy"].to_pylist()
+    _plot_overview(curves, behaviours, best, results.layout.plots / "overview.png")
+
+
+def _own_metrics(behaviour: str) -> tuple[str, ...]:
+    return (CLASSES[behaviour].metrics if behaviour in CLASSES else ()) or _FULL_REST
 
 
 def _plot_class(curves: Curves, behaviour: str, metrics: Sequence[str], path: Path) -> None:

@@ -1,20 +1,19 @@
 """The report's last section: what was left out, what was assumed, and how the results were made."""
 
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import pyarrow.compute as pc
 import yaml
 
-from roadtest.analysis.reading import by_scene_file, read_table
 from roadtest.report.data_files import DataFiles, columns_of
+from roadtest.results.reader import Reader
 
 MOST_NOTES = 200
 
 
-def record(results: Path, metadata: dict[str, Any], files: DataFiles) -> dict[str, Any]:
-    excluded = read_table(results, "excluded", ["behaviour", "scene", "policy", "reason"])
+def record(results: Reader, metadata: dict[str, Any], files: DataFiles) -> dict[str, Any]:
+    excluded = results.table("excluded", ["behaviour", "scene", "policy", "reason"])
     # A scene that cannot be driven is excluded once for each policy; the page lists it once.
     listed = (
         excluded.group_by(["behaviour", "scene", "reason"], use_threads=False)
@@ -27,7 +26,7 @@ def record(results: Path, metadata: dict[str, Any], files: DataFiles) -> dict[st
     whole_policies = excluded.filter(excluded["scene"].is_null())["policy"].drop_null().unique()
     return {
         "excluded": files.add(columns_of(listed)) if len(listed) else None,
-        "excluded_scenes": len(by_scene_file(results, listed.to_pylist())),
+        "excluded_scenes": len(results.by_scene_file(listed.to_pylist())),
         "excluded_policies": whole_policies.to_pylist(),
         "notes": _notes(results),
         "settings": yaml.safe_dump(metadata.get("settings", {}), sort_keys=False, allow_unicode=True),
@@ -35,9 +34,9 @@ def record(results: Path, metadata: dict[str, Any], files: DataFiles) -> dict[st
     }
 
 
-def _notes(results: Path) -> list[tuple[str, int, str]]:
+def _notes(results: Reader) -> list[tuple[str, int, str]]:
     """The commonest notes, each with how many scenes have it and the name of one."""
-    scenes = read_table(results, "scenes", ["scene", "notes"])
+    scenes = results.table("scenes", ["scene", "notes"])
     names, notes = scenes["scene"].to_pylist(), pc.split_pattern(scenes["notes"], "; ").to_pylist()
     noted = dict.fromkeys((note, name) for name, own in zip(names, notes, strict=True) for note in own or ())
     examples = dict(reversed(noted.keys()))

@@ -3,19 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from roadtest.evaluation.stored import load_playbacks
-from roadtest.files import file_name, policy_folder
 from roadtest.judging.thresholds import Thresholds
 from roadtest.report.changes import Comparison, Comparisons
 from roadtest.report.data_files import DataFiles
 from roadtest.report.outcomes import FLAGS, Episodes, SceneRows, episode_flags, episode_scores
 from roadtest.report.replay_choice import Pick
 from roadtest.report.replay_data import drive_data, human_playback, scene_data
+from roadtest.results.reader import Reader, playbacks
 
 Attempt = tuple[int, int]  # an episode and an agent
 Result = dict[str, Any]  # an attempt's flags, score and _EVENTS
@@ -25,7 +23,7 @@ _EVENTS = ("collision_step", "collided_with", "at_fault_step", "offroad_step")
 
 @dataclass
 class Replays:
-    results: Path
+    results: Reader
     scenes: SceneRows
     episodes: Episodes
     comparisons: Comparisons
@@ -40,8 +38,9 @@ class Replays:
         A scene that stands in several classes counts once, and can be opened from each.
         """
         originals, copies = self.scenes.originals(), defaultdict(list)
+        source = self.results.episodes()
         for row, original in enumerate(originals):
-            if (path := self.scenes.maps[row]) and (self.results / path).is_file():
+            if source.has_scene(self.scenes.behaviours[row], self.scenes.names[row]):
                 copies[original].append(row)
         stored: dict[tuple[str, str], bool] = {}
         taken: dict[Pick, None] = {}
@@ -49,8 +48,7 @@ class Replays:
             if len(taken) == limit:
                 break
             if (key := (policy, self.scenes.behaviours[row])) not in stored:
-                folder = self.results / "rollouts" / policy_folder(policy) / file_name(key[1])
-                stored[key] = any(folder.glob("*.parquet"))
+                stored[key] = self.results.episodes(policy).has_rollouts(*key)
             if stored[key] and row in copies[originals[row]]:
                 taken[policy, originals[row]] = None
         chosen: dict[str, list[int]] = defaultdict(list)
@@ -75,9 +73,8 @@ class Replays:
                 named = {
                     self.scenes.names[row]: row for row in rows if self.scenes.behaviours[row] == behaviour
                 }
-                maps = {name: self.results / str(self.scenes.maps[row]) for name, row in named.items()}
                 episodes = {name: attempts[row][0] for name, row in named.items()}
-                for playback in load_playbacks(self.results, driver, behaviour, maps, episodes):
+                for playback in playbacks(self.results.episodes(driver), driver, behaviour, episodes):
                     row = named[playback.scene.name]
                     episode, agent = attempts[row]
                     playback = replace(playback, ego=agent)

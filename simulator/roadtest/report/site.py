@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from roadtest.analysis.comparisons import unlike_tasks
 from roadtest.analysis.names import find_policy, series_name
-from roadtest.analysis.reading import open_table, read_metadata, read_policies, read_table, table_path
-from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare, PolicyInfo
+from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
 from roadtest.checking import checked
 from roadtest.errors import RoadtestError
 from roadtest.files import write_whole
@@ -27,15 +24,17 @@ from roadtest.report.record import record
 from roadtest.report.replay_choice import by_interest
 from roadtest.report.replays import Replays
 from roadtest.report.settings import Report
+from roadtest.results.policies import PolicyInfo
+from roadtest.results.reader import Reader
 from roadtest.scenes.content import FRAME_SECONDS
 
 ASSETS = Path(__file__).parent / "assets"
 _ESTIMATE = ["behaviour", "metric", "n", "mean", "ci_low", "ci_high", "human_mean"]
 
 
-def write_report(results: Path, settings: Report) -> None:
+def write_report(results: Reader, settings: Report) -> None:
     """Write `<results>/report`. `index.html` holds only a list of contents; the rest loads on demand."""
-    folder = results / "report"
+    folder = results.layout.report
     files = DataFiles(folder / "data")
     # Inside a script element, only `<` can start anything but text.
     index = msgspec.json.encode(_index(results, settings, files)).replace(b"<", rb"\u003c")
@@ -49,33 +48,31 @@ def write_report(results: Path, settings: Report) -> None:
             path.unlink()
 
 
-def _index(results: Path, settings: Report, files: DataFiles) -> dict[str, Any]:
+def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any]:
     """Write the data files, and return what the page knows as `report`."""
-    metadata = read_metadata(results)
+    metadata = results.metadata
     thresholds = checked(metadata.get("settings", {}).get("metrics", {}), Thresholds, "metrics")
     compare = checked(metadata["compare"], Compare, "compare")
-    summary = read_table(results, "summary", ["policy", *_ESTIMATE, "median", "worst_5"])
+    summary = results.table("summary", ["policy", *_ESTIMATE, "median", "worst_5"])
     # A metric that applies nowhere would only lengthen the menus.
     measured = summary.filter(pc.greater(summary["n"], 0))["metric"].unique()
     summary = summary.filter(pc.is_in(summary["metric"], measured))
-    policies, scenes = sorted(read_policies(results), key=_place), SceneRows(results)
+    policies, scenes = sorted(results.policies, key=_place), SceneRows(results)
 
-    with open_table(results, "episodes") as stream:
-        episodes = Episodes(pq.ParquetFile(stream))
-        # This also numbers the scenes that only kept history knows, which comparisons may name.
-        outcomes = {policy: Outcomes.of(episodes.of(policy), scenes) for policy in episodes.groups}
-        comparisons = read_comparisons(results, scenes)
-        newest, others = _newest_and_others([info for info in policies if info.policy in outcomes])
-        writer = Replays(results, scenes, episodes, comparisons, thresholds, files)
-        chosen = writer.choose(by_interest(newest, others, outcomes, comparisons, scenes), settings.replays)
-        replays = {policy: writer.write(policy, rows) for policy, rows in chosen.items()}
+    episodes = Episodes(results.file("episodes"))
+    # This also numbers the scenes that only kept history knows, which comparisons may name.
+    outcomes = {policy: Outcomes.of(episodes.of(policy), scenes) for policy in episodes.groups}
+    comparisons = read_comparisons(results, scenes)
+    newest, others = _newest_and_others([info for info in policies if info.policy in outcomes])
+    writer = Replays(results, scenes, episodes, comparisons, thresholds, files)
+    chosen = writer.choose(by_interest(newest, others, outcomes, comparisons, scenes), settings.replays)
+    replays = {policy: writer.write(policy, rows) for policy, rows in chosen.items()}
 
     originals = scenes.originals()
     kept = sum(len({originals[row] for row in rows}) for rows in replays.values())
-    made = datetime.fromtimestamp(table_path(results, "policies").stat().st_mtime, UTC)
     return {
         "title": settings.title,
-        "made": made.isoformat(timespec="minutes"),
+        "made": results.made.isoformat(timespec="minutes"),
         "protocol": metadata.get("settings", {}).get("protocol"),
         "classes": [ALL, *metadata["behaviours"]],
         "policies": list(_policies(policies, summary, comparisons, outcomes, replays, files)),
@@ -86,7 +83,7 @@ def _index(results: Path, settings: Report, files: DataFiles) -> dict[str, Any]:
         "has_fault": "at_fault_collision" in measured.to_pylist(),
         "missing_reference": _missing(compare.reference, policies),
         "tolerance": compare.tolerance,
-        "best": read_table(results, "best").to_pylist(),
+        "best": results.table("best").to_pylist(),
         "replays": {"kept": kept, "limit": settings.replays},
         "flags": FLAGS,
         "frame_seconds": FRAME_SECONDS,
@@ -115,7 +112,7 @@ def _place(info: PolicyInfo) -> tuple:
 
 
 def _metrics(
-    results: Path,
+    results: Reader,
     summary: pa.Table,
     policies: Sequence[PolicyInfo],
     comparisons: Comparisons,
@@ -129,12 +126,13 @@ def _metrics(
     points = summary.select(_ESTIMATE).append_column("policy", places).append_column("worse", worse)
     values = split_by(points, "metric")
     place = ["group", "variant", "checkpoint_step", "agent_steps"]
-    groups = read_table(results, "groups", [*place, "seeds", *_ESTIMATE])
+    groups = results.table("groups", [*place, "seeds", *_ESTIMATE])
     of_groups = split_by(groups, "metric")
     return [
-        metric._asdict()
-        | {
+        {
             "name": name,
+            "kind": "rate" if metric.range.yes_or_no else "mean",
+            **{key: getattr(metric, key) for key in ("better", "unit", "label", "description", "quantiles")},
             "file": files.add(
                 {"policies": columns_of(values[name]), "groups": columns_of(of_groups.get(name, groups[:0]))}
             ),

@@ -16,6 +16,7 @@ from roadtest.errors import RoadtestError
 from roadtest.files import file_name
 from roadtest.render.encoding import convert_to_gif
 from roadtest.report.track_settings import Track
+from roadtest.results.layout import Layout
 
 AGENT_STEPS, CHECKPOINT_NUMBER = "agent_steps", "checkpoint_number"
 TENSORBOARD_WIDTH = 800  # pixels; it takes videos only as GIFs, inside its event files
@@ -43,8 +44,8 @@ class Entry(NamedTuple):
 class Wandb:
     needs_order = False  # the axis is a metric of our own, not its ever-rising step
 
-    def __init__(self, results: Path, settings: Track) -> None:
-        self.wandb, self.results, self.settings = _extra("wandb"), results, settings
+    def __init__(self, layout: Layout, settings: Track) -> None:
+        self.wandb, self.results, self.settings = _extra("wandb"), layout.results, settings
         self.place = f"wandb/{settings.entity}/{settings.project}"
 
     def holds(self, run: Run) -> bool:
@@ -84,9 +85,9 @@ class TensorBoard:
     needs_order = True  # it takes a step back for a restart, and drops what came after it
     place = "tensorboard"
 
-    def __init__(self, results: Path) -> None:
+    def __init__(self, layout: Layout) -> None:
         _extra("tensorboard")
-        self.folder = results / "tensorboard"
+        self.folder = layout.tensorboard
 
     def holds(self, run: Run) -> bool:
         return bool(self._files(run))

@@ -14,14 +14,14 @@ from typing import get_args
 import msgspec
 
 from roadtest.analysis.names import runs, series_name
-from roadtest.analysis.reading import read_policies, read_schema, read_table
-from roadtest.analysis.settings import PolicyInfo
 from roadtest.errors import RoadtestError
-from roadtest.files import file_name, policy_folder, write_whole
+from roadtest.files import file_name, write_whole
 from roadtest.render.selection import COLUMNS, choose_scenes
 from roadtest.render.settings import Format
 from roadtest.report.track_settings import Track
 from roadtest.report.track_writers import AGENT_STEPS, CHECKPOINT_NUMBER, Clip, Entry, Run, TensorBoard, Wandb
+from roadtest.results.policies import PolicyInfo
+from roadtest.results.reader import Reader
 
 PREFIX = "driving_behaviours"
 
@@ -39,14 +39,14 @@ class _Ledger(msgspec.Struct):
     policies: dict[str, _Sent] = {}
 
 
-def track(results: Path, settings: Track) -> None:
+def track(results: Reader, settings: Track) -> None:
     """Log what the tables and videos hold and the trackers do not yet."""
-    writers: list[TensorBoard | Wandb] = [TensorBoard(results)] if settings.tensorboard else []
-    writers += [Wandb(results, settings)] if settings.wandb else []
+    writers: list[TensorBoard | Wandb] = [TensorBoard(results.layout)] if settings.tensorboard else []
+    writers += [Wandb(results.layout, settings)] if settings.wandb else []
     if not writers:
         return
     figures = _figures(results)
-    for run, infos in _runs(read_policies(results)):
+    for run, infos in _runs(results.policies):
         steps = {
             i.policy: (i.agent_steps if run.axis == AGENT_STEPS else i.checkpoint_step) or 0 for i in infos
         }
@@ -54,7 +54,7 @@ def track(results: Path, settings: Track) -> None:
             policy: _Sent(step, _digest(sorted(figures[policy].items()))) for policy, step in steps.items()
         }
         for writer in writers:
-            path = results / ".work" / "tracked" / f"{_digest(writer.place, run.name, run.axis)}.json"
+            path = results.layout.ledger(_digest(writer.place, run.name, run.axis))
             ledger = _read_ledger(path) if writer.holds(run) else _Ledger()
             # A tracker cannot take a point back, so figures that changed (more scenes, say) start a new run.
             if any(_differs(now[policy], sent) for policy, sent in ledger.policies.items() if policy in now):
@@ -83,10 +83,10 @@ def _runs(policies: Sequence[PolicyInfo]) -> Iterator[tuple[Run, list[PolicyInfo
             )
 
 
-def _figures(results: Path) -> dict[str, dict[str, float]]:
+def _figures(results: Reader) -> dict[str, dict[str, float]]:
     """Each policy's means, and the number of scenes in each class, by tag."""
     figures: dict[str, dict[str, float]] = defaultdict(dict)
-    table = read_table(results, "summary", ["policy", "behaviour", "metric", "n", "mean"])
+    table = results.table("summary", ["policy", "behaviour", "metric", "n", "mean"])
     for policy, behaviour, metric, n, mean in zip(*table.to_pydict().values(), strict=True):
         if mean is not None:
             figures[policy][_tag(behaviour, metric)] = mean
@@ -96,7 +96,7 @@ def _figures(results: Path) -> dict[str, dict[str, float]]:
 
 
 def _news(
-    results: Path,
+    results: Reader,
     ledger: _Ledger,
     now: dict[str, _Sent],
     figures: dict[str, dict[str, float]],
@@ -116,16 +116,15 @@ def _news(
             yield Entry(sent.step, scalars, clips)
 
 
-def _videos(results: Path, policy: str) -> Iterator[tuple[str, str, Path]]:
+def _videos(results: Reader, policy: str) -> Iterator[tuple[str, str, Path]]:
     """The class, scene and file of each of a policy's videos, failures first."""
-    folder = results / "videos" / policy_folder(policy)
+    folder = results.layout.videos_of(policy)
     files = {
         path.with_suffix(""): path for kind in sorted(get_args(Format)) for path in folder.glob(f"*/*.{kind}")
     }
     if not files:
         return
-    columns = [name for name in read_schema(results, "episodes").names if name in ("behaviour", *COLUMNS)]
-    episodes = read_table(results, "episodes", columns, [("policy", "=", policy)])
+    episodes = results.rows(policy, COLUMNS)
     classes = episodes["behaviour"].to_pylist()
     for behaviour in dict.fromkeys(classes):
         own = folder / file_name(behaviour)

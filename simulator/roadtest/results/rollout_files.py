@@ -1,18 +1,19 @@
-"""Trajectories in Parquet: one row group for each wave, with traffic in a file of its own."""
+"""Trajectories in Parquet, with traffic in a file of its own. A row group holds whole episodes.
+
+Public files have a scene's name in `scene`, and stored pieces its key.
+"""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from roadtest.driving.rows import Labels, key_columns
 from roadtest.engine.rules import Rules
 from roadtest.errors import RoadtestError
-from roadtest.files import whole_file
 from roadtest.judging.rollouts import Rollouts
 from roadtest.kernels.tracks import STEP, TRACK
 from roadtest.scenes.scene import Scene
@@ -28,34 +29,8 @@ class _Metadata(msgspec.Struct):
     rules: Rules
 
 
-@contextmanager
-def rollout_writer(
-    path: Path, traffic: Path, labels: Labels, rules: Rules
-) -> Iterator[Callable[[Rollouts], None]]:
-    """Yields a function that appends a wave. The traffic file is kept only if it has rows."""
-    metadata = {"roadtest": msgspec.json.encode(_Metadata(SCHEMA_VERSION, rules))}
-    schema = _table(Rollouts.empty(), labels, True).schema.with_metadata(metadata)
-    encoding = {
-        "use_dictionary": [name for name in schema.names if name not in _FLOATS],
-        "use_byte_stream_split": _FLOATS,
-    }
-    traffic_tables: list[int] = []
-    with (
-        whole_file(path.absolute()) as scored_part,
-        whole_file(traffic.absolute()) as traffic_part,
-        pq.ParquetWriter(scored_part, schema, compression="zstd", **encoding) as scored_file,
-        pq.ParquetWriter(traffic_part, schema, compression="zstd", **encoding) as traffic_file,
-    ):
-
-        def append(rollouts: Rollouts) -> None:
-            for file, scored in ((scored_file, True), (traffic_file, False)):
-                table = _table(rollouts, labels, scored)
-                file.write_table(table, row_group_size=max(len(table), 1))
-            traffic_tables.append(len(table))
-
-        yield append
-    if not any(traffic_tables):
-        traffic.unlink()
+def rules_metadata(rules: Rules) -> dict[str, bytes]:
+    return {"roadtest": msgspec.json.encode(_Metadata(SCHEMA_VERSION, rules))}
 
 
 def stored_rules(path: Path) -> Rules:
@@ -65,41 +40,47 @@ def stored_rules(path: Path) -> Rules:
     return msgspec.convert(metadata, _Metadata).rules
 
 
-def read_rollouts(
-    path: Path, traffic: Path, load_scene: Callable[[str], Scene], only: Collection[str] | None = None
-) -> Iterator[Rollouts]:
-    """The stored waves, or the parts of them that hold the scenes in `only`."""
-    files = [pq.ParquetFile(file.absolute()) for file in ([path, traffic] if traffic.exists() else [path])]
-    for group in range(files[0].num_row_groups):
-        names = files[0].read_row_group(group, ["scene"], use_threads=False)["scene"].unique().to_pylist()
-        names = [name for name in names if only is None or name in only]
-        if names:
-            parts = [_arrays(file.read_row_group(group, use_threads=False), names) for file in files]
-            yield _rollouts([load_scene(name) for name in names], parts)
+def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    """For rollouts, traffic or transitions."""
+    floats = [name for name in schema.names if name in _FLOATS]
+    repeating = [
+        field.name for field in schema if field.name not in floats and not pa.types.is_list(field.type)
+    ]
+    encodings = {"use_dictionary": repeating, "use_byte_stream_split": floats, "write_statistics": ["scene"]}
+    return pq.ParquetWriter(path.absolute(), schema, compression="zstd", **encodings)
 
 
-def _table(rollouts: Rollouts, labels: Labels, scored: bool) -> pa.Table:
+def step_table(rollouts: Rollouts, scenes: pa.Array, scored: bool) -> pa.Table:
+    """The steps of the scored tracks, or of the traffic. `scenes` has a name or key for each scene."""
     owner = np.repeat(np.arange(len(rollouts.tracks)), rollouts.tracks["count"])
     rows = np.flatnonzero((rollouts.tracks["scored"] == scored)[owner])
-    columns, steps = (
-        key_columns(labels, rollouts, rollouts.tracks.take(owner[rows])),
-        rollouts.steps.take(rows),
-    )
+    tracks, steps = rollouts.tracks.take(owner[rows]), rollouts.steps.take(rows)
+    columns = {"scene": scenes.take(tracks["scene"]), "episode": tracks["episode"], "agent": tracks["agent"]}
     for name in _COLUMNS:
         values = steps[name].astype(bool if name in _FLAGS else STEP[name])
         columns[name] = pa.array(values, mask=values < 0 if name == "action" else np.isnan(values))
     return pa.table(columns)
 
 
-def _arrays(table: pa.Table, names: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def read_rollouts(
+    path: Path, traffic: Path | None, load_scene: Callable[[Any], Scene], only: Collection[Any] | None = None
+) -> Iterator[tuple[list[Any], Rollouts]]:
+    """Each row group's scenes and rollouts, or the parts of them that hold the scenes in `only`."""
+    files = [pq.ParquetFile(file.absolute()) for file in (path, traffic) if file]
+    for group in range(files[0].num_row_groups):
+        scenes = files[0].read_row_group(group, ["scene"], use_threads=False)["scene"].unique().to_pylist()
+        scenes = [scene for scene in scenes if only is None or scene in only]
+        if scenes:
+            parts = [_arrays(file.read_row_group(group, use_threads=False), scenes) for file in files]
+            yield scenes, _rollouts([load_scene(scene) for scene in scenes], parts)
+
+
+def _arrays(table: pa.Table, scenes: list[Any]) -> tuple[np.ndarray, np.ndarray]:
     """Each row's (scene, episode, agent), and the rows."""
-    encoded, index = (
-        table["scene"].combine_chunks().dictionary_encode(),
-        {name: k for k, name in enumerate(names)},
-    )
-    scene = np.array([index.get(name, -1) for name in encoded.dictionary.to_pylist()], int)[
-        encoded.indices.to_numpy()
-    ]
+    encoded = table["scene"].combine_chunks().dictionary_encode()
+    places = {scene: place for place, scene in enumerate(scenes)}
+    renumbered = np.array([places.get(scene, -1) for scene in encoded.dictionary.to_pylist()], int)
+    scene = renumbered[encoded.indices.to_numpy()]
     steps = np.zeros(len(table), STEP)
     for name in _COLUMNS:
         values = table[name].to_numpy()  # nulls come back as NaN

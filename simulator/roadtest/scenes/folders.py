@@ -8,20 +8,22 @@ from pathlib import Path
 import msgspec
 
 from roadtest.errors import SceneError
-from roadtest.scenes.formats import SUFFIXES
+from roadtest.scenes.formats import MAP, SUFFIXES
 
 MANIFEST = "manifest.json"
 
 
-def scene_files(folder: str | Path) -> list[Path]:
-    """The scenes and maps directly in a folder, sorted by name as PufferDrive sorts them."""
-    folder = Path(folder)
+def file_names(folder: Path) -> list[str]:
+    """Of the scenes and maps directly in a folder, sorted as PufferDrive sorts them."""
     try:
         with os.scandir(folder) as entries:
-            names = [entry.name for entry in entries if _is_scene(entry)]
+            return sorted(entry.name for entry in entries if _is_scene(entry))
     except OSError as error:
         raise SceneError(f"The scene folder {folder} cannot be read ({error.strerror}).") from None
-    return [folder / name for name in sorted(names)]
+
+
+def scene_files(folder: str | Path) -> list[Path]:
+    return [Path(folder, name) for name in file_names(Path(folder))]
 
 
 def _is_scene(entry: os.DirEntry[str]) -> bool:
@@ -33,20 +35,23 @@ def _is_scene(entry: os.DirEntry[str]) -> bool:
 
 
 def scene_names(files: Sequence[Path]) -> list[str]:
-    """Each file's stem, or for a map the stem of the source that its folder's manifest names."""
-    manifests: dict[tuple[str, ...], dict[str, str]] = {}
-    owners: dict[str, Path] = {}
+    """Of files in one folder."""
+    return names_in_folder(files[0].parent, [file.name for file in files]) if files else []
+
+
+def names_in_folder(folder: Path, files: Sequence[str]) -> list[str]:
+    """Each file's stem, or for a map the stem of the source that the folder's manifest names."""
+    maps = {file for file in files if file.lower().endswith(MAP.suffix)}
+    manifest, owners = _read_manifest(folder / MANIFEST) if maps else {}, dict[str, str]()
     for file in files:
-        source = file.name
-        if source.lower().endswith(".bin"):
-            if (folder := file.parts[:-1]) not in manifests:
-                manifests[folder] = _read_manifest(file.with_name(MANIFEST))
-            source = manifests[folder].get(source) or source
-        stem = source.rpartition(".")[0] if source.lower().endswith(SUFFIXES) else source
-        # Tables hold UTF-8, which the bytes of a file name need not be.
-        name = os.fsencode(stem).decode(errors="backslashreplace")
+        source = (manifest.get(file) if file in maps else None) or file
+        name = source.rpartition(".")[0] if source.lower().endswith(SUFFIXES) else source
+        if not name.isascii():  # tables hold UTF-8, which the bytes of a file name need not be
+            name = os.fsencode(name).decode(errors="backslashreplace")
         if name in owners:
-            raise SceneError(f"{owners[name]} and {file} are both the scene {name!r}. Remove or rename one.")
+            raise SceneError(
+                f"{folder / owners[name]} and {folder / file} are both the scene {name!r}. Remove or rename one."
+            )
         owners[name] = file
     return list(owners)
 

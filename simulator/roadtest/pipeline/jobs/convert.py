@@ -1,66 +1,71 @@
-"""JSON scenes to maps and their manifest. Ready maps are checked, and stay where they lie."""
+"""Reading scene files into a pack, and sorting scenes into classes."""
 
-from contextlib import suppress
+from pathlib import Path
 
-from roadtest.errors import SceneError
-from roadtest.files import write_whole
-from roadtest.pipeline.keys import Keys
-from roadtest.pipeline.plan import Behaviour, Plan
-from roadtest.pipeline.records import Converted, read_record, write_record
-from roadtest.pipeline.runner import log, retry_next_run, with_progress
-from roadtest.scenes.formats.pufferdrive_map import content_hash, encode_map
-from roadtest.scenes.reading import SceneChanged, read_scene
+import msgspec
+
+from roadtest.analysis.names import counted
+from roadtest.classes.table import classify
+from roadtest.errors import SceneChanged, SceneError
+from roadtest.pipeline.jobs import Work, log
+from roadtest.pipeline.sorting import Sorted, scenes_in_classes
+from roadtest.pipeline.study import Study
+from roadtest.results.packs import Entry, Packs, pack_writer
+from roadtest.results.records import save
+from roadtest.results.store import Store, classes_piece, finish_shard
+from roadtest.scenes.scene import Scene
 
 
-def convert(plan: Plan, dialect: str, behaviour: Behaviour, shard: int) -> None:
-    keys, indices = Keys(plan), plan.shards(behaviour.scenes)[shard]
-    record = Converted(members=keys.members(behaviour, shard))
-    _drop_outdated_records(keys, dialect, behaviour)
-    for index in with_progress(indices, len(indices), f"Converting {behaviour.name}"):
-        source = behaviour.scenes[index]
-        try:
-            scene = read_scene(
-                source.path,
-                name=source.name,
-                sha256=source.sha256,
-                heading_unit=plan.settings.heading_unit,
-                dialect=dialect,
-            )
-        except SceneError as error:
-            if isinstance(error, SceneChanged):
-                retry_next_run(plan.layout, keys.convert(dialect, behaviour, shard))
-            record.unreadable[source.name] = str(error).encode(errors="backslashreplace").decode()
-            log.info("Left out %s", error)
-            continue
-        if not source.ready:
-            write_whole(plan.map_path(behaviour, index, dialect), encode_map(scene, index))
-        record.hashes[source.name] = content_hash(scene)
-        if scene.notes:
-            record.notes[source.name] = "; ".join(scene.notes)
-            log.info("%s: %s", source.path, record.notes[source.name])
-    _tell(behaviour, "could not be read", record.unreadable)
-    _tell(
-        behaviour, "were read with a note", {name: f"{name}: {note}" for name, note in record.notes.items()}
+def convert(work: Work) -> None:
+    study, classes = work.plan.study, Sorted()
+    with pack_writer(work.output) as pack:
+        for key in work.with_progress(work.job.scenes):
+            source = study.sources[key]
+            try:
+                scene = Scene.load(
+                    source.path,
+                    name=source.name,
+                    sha256=source.sha256,
+                    heading_unit=study.settings.heading_unit,
+                )
+            except SceneError as error:
+                cause = str(error).removeprefix(f"{source.path}: ").encode(errors="backslashreplace").decode()
+                pack.entries[key] = Entry(source.name, cause, passing=isinstance(error, SceneChanged))
+                continue
+            scene = pack.add(key, scene)
+            if study.unsorted:
+                classes[key] = _classes_of(scene, study)
+    entries = {study.sources[key].path: entry for key, entry in pack.entries.items()}
+    _report("could not be read", {path: entry.unreadable for path, entry in entries.items()})
+    _report("had a note", {path: "; ".join(entry.notes) for path, entry in entries.items()})
+    if study.unsorted:
+        save(work.output / classes_piece(study.sorting_key), classes)
+    finish_shard(work.layout, work.output, [key for key, entry in pack.entries.items() if not entry.passing])
+
+
+def sort_again(work: Work) -> None:
+    study, packs = work.plan.study, Packs(work.inputs)
+    readable = [key for key in work.job.scenes if not packs.entries[key].unreadable]
+    classes = {key: _classes_of(packs.scene(key), study) for key in work.with_progress(readable)}
+    save(work.output / classes_piece(study.sorting_key), classes)
+    finish_shard(work.layout, work.output, work.job.scenes)
+
+
+def gather_classes(work: Work) -> None:
+    """With `max_scenes`, only the scenes that some class keeps are driven."""
+    finish_shard(
+        work.layout, work.output, sorted(scenes_in_classes(work.plan.study, Store.read(work.layout)))
     )
-    write_record(plan.layout.converted(dialect, behaviour.folder, shard), record)
 
 
-def _drop_outdated_records(keys: Keys, dialect: str, behaviour: Behaviour) -> None:
-    """This job may overwrite their maps, so they must not hold again when a change is undone."""
-    count = len(keys.plan.shards(behaviour.scenes))
-    for path in keys.plan.layout.converted(dialect, behaviour.folder, 0).parent.glob("[0-9]*.json"):
-        shard = int(path.stem)
-        with suppress(FileNotFoundError):  # the class's other jobs do the same
-            if shard >= count or read_record(path, Converted).members != keys.members(behaviour, shard):
-                path.unlink()
+def _classes_of(scene: Scene, study: Study) -> dict[str, str]:
+    classes = classify(scene, study.settings.class_rules)
+    return {name: msgspec.json.encode(evidence).decode() for name, evidence in classes.items()}
 
 
-def _tell(behaviour: Behaviour, what: str, causes: dict[str, str]) -> None:
-    if causes:
-        log.warning(
-            "In %s, %d of the scenes %s. The first is %s",
-            behaviour.name,
-            len(causes),
-            what,
-            *[*causes.values()][:1],
-        )
+def _report(what: str, causes: dict[Path, str | None]) -> None:
+    lines = [f"{path}: {cause}" for path, cause in causes.items() if cause]
+    for line in lines:
+        log.info(line)
+    if lines:
+        log.warning("%s %s. The first is %s", counted(len(lines), "scene"), what, lines[0])

@@ -1,152 +1,179 @@
-"""Driving one policy through one shard of a class."""
+"""Driving a shard of scenes with several policies, and scoring stored rollouts again."""
 
-import dataclasses
+from array import array
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from roadtest.checking import checked
-from roadtest.driving.loop import drive
-from roadtest.driving.transitions import transition_writer
-from roadtest.driving.waves import Options
-from roadtest.engine.dialects import DRIVE_2, Interface
+from roadtest.driving.drivers import with_others_prepared
+from roadtest.driving.loop import roll_out
+from roadtest.driving.recording import Recording
+from roadtest.driving.rows import episode_rows, episode_rows_of_each
+from roadtest.driving.waves import Options, waves
+from roadtest.engine.dialects import DRIVE_2
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env, Rewards
-from roadtest.errors import PolicyError, SceneError, SettingsError
-from roadtest.pipeline.jobs.load import PassingFault, snapshot
-from roadtest.pipeline.jobs.maps import ShardMaps
-from roadtest.pipeline.jobs.score import labels_of, scorer
-from roadtest.pipeline.keys import Keys
-from roadtest.pipeline.no_pandas import allow_pandas
-from roadtest.pipeline.plan import Behaviour, Candidate, Plan
-from roadtest.pipeline.records import Driven, Loaded, read_record, write_record
-from roadtest.pipeline.runner import log, retry_next_run, with_progress
+from roadtest.errors import PolicyError, SettingsError
+from roadtest.judging.rollouts import Rollouts
+from roadtest.pipeline.jobs import Work, log
+from roadtest.pipeline.jobs.loading import PassingFault, load_candidate, load_others
+from roadtest.pipeline.study import Driver
 from roadtest.policies.foreign import checked_device
-from roadtest.policies.loading import from_bytes, from_weights, instantiate, load_policy
 from roadtest.policies.policy import Policy
-from roadtest.results.rollout_files import rollout_writer
+from roadtest.results.arrow_files import load_table
+from roadtest.results.drives import DriveWriter, save_failure, save_rows
+from roadtest.results.packs import Packs
+from roadtest.results.rollout_files import read_rollouts, stored_rules
+from roadtest.results.store import NATIVE, ROLLOUTS, SCENE_KEYS, Store, finish_shard, piece
 from roadtest.scenes.scene import Scene
 
-_KINDS = ("rollouts", "traffic", "transitions")
+STEPS_JUDGED_AT_ONCE = 100_000
 
 
-@dataclasses.dataclass
-class Evaluation:
-    plan: Plan
-    candidate: Candidate
-    behaviour: Behaviour
-    shard: int
-    threads: int
+@dataclass
+class _Entrant:
+    driver: Driver
+    policy: Policy
+    options: Options
+    writer: DriveWriter
 
-    def __post_init__(self) -> None:
-        layout, self.keys = self.plan.layout, Keys(self.plan)
-        job = (self.candidate.folder, self.behaviour.folder, self.shard)
-        self.paths = {kind: layout.shard(kind, *job) for kind in _KINDS}
-        self.paths |= {suffix: layout.driven(*job, suffix) for suffix in ("json", "parquet")}
-        self.maps = ShardMaps(self.plan, self.behaviour, self.shard)
-        self.record = Driven(scoring=self.keys.scoring(self.candidate))
 
-    def run(self) -> None:
-        device = self.plan.settings.eval.device
-        if self.candidate.info.kind == "checkpoint" and device != "cpu":
-            allow_pandas()
-            checked_device(device)  # the machine's fault, and no verdict on the policy
-        self._clear()
-        try:
-            policy = self._policy()
-            self._drive(policy, self._rules(policy.interface), self._scenes())
-        except (PolicyError, SettingsError) as error:
-            if self.candidate.custom or isinstance(error, PassingFault):
-                self._retry()
-            log.info("Left out %s: %s", self.candidate.info.policy, error)
-            self.record = Driven(str(error), {}, self.record.scoring)
-            self._drive(None, Rules(self.plan.settings.protocol), iter(()))
-        write_record(self.paths["json"], self.record)
+def evaluate(work: Work) -> None:
+    study, packs = work.plan.study, Packs(work.inputs_from("convert"))
+    scenes = [key for key in work.job.scenes if not packs.entries[key].passing]
+    for folder in work.inputs_from("gather_classes"):
+        chosen = set(array("q", (folder / SCENE_KEYS).read_bytes()))
+        scenes = [key for key in scenes if key in chosen]
+    kinds = {study.policies[driver.policy].info.kind for driver in work.job.drivers}
+    if "checkpoint" in kinds and study.settings.eval.device != "cpu":
+        checked_device(study.settings.eval.device)  # the machine's fault, and no verdict on a policy
 
-    def _clear(self) -> None:
-        """Remove what an earlier run left and this one might not overwrite."""
-        count = len(self.plan.shards(self.behaviour.scenes))
-        for kind in _KINDS:
-            for path in self.paths[kind].parent.glob("[0-9]*.parquet"):
-                if int(path.stem) == self.shard or int(path.stem) >= count:
-                    path.unlink(missing_ok=True)
+    entrants: dict[Rules, list[_Entrant]] = defaultdict(list)
+    with ExitStack() as files:
+        for driver in work.job.drivers if scenes else ():
+            with _left_out_if_it_fails(work, driver):
+                policy, rules, options = _prepared(work, driver)
+                writer = files.enter_context(closing(DriveWriter(work.output, driver.key, rules)))
+                entrants[rules].append(_Entrant(driver, policy, options, writer))
+        readable = [key for key in scenes if not packs.entries[key].unreadable]
+        for rules, alike in entrants.items():
+            _drive(work, packs, readable, rules, alike)
+    finish_shard(work.layout, work.output, scenes)
 
-    def _retry(self) -> None:
-        retry_next_run(self.plan.layout, self.keys.evaluate(self.candidate, self.behaviour, self.shard))
 
-    def _policy(self) -> Policy:
-        candidate, device = self.candidate, self.plan.settings.eval.device
-        name, normalization = candidate.info.policy, candidate.normalization
-        if candidate.info.kind == "baseline":
-            return load_policy(name)
-        if candidate.custom:
-            allow_pandas()
-            instance = instantiate(candidate.custom.target, candidate.custom.arguments)
-            return load_policy(instance, name=name, normalization=normalization, device=device)
-        if failure := read_record(self.plan.layout.loaded(candidate.file_folder), Loaded).failure:
-            raise PolicyError(failure)
-        return load_policy(self._checkpoint(candidate), normalization=normalization)
+def _prepared(work: Work, driver: Driver) -> tuple[Policy, Rules, Options]:
+    study = work.plan.study
+    settings, candidate = study.settings, study.policies[driver.policy]
+    policy = load_candidate(study, candidate)
+    if policy.interface.dialect != candidate.dialect:
+        raise PolicyError(f"it observes as {policy.interface.dialect} does: give its entry that `dialect`")
+    env, rewards = (
+        checked(candidate.env_for(driver.episode_length), Env, "env"),
+        checked(candidate.rewards, Rewards),
+    )
+    rules = Rules(settings.protocol, policy.interface, env, rewards, settings.traffic)
+    options = Options(
+        sample=settings.eval.actions == "sample" if settings.eval.actions else rules.protocol.samples_actions,
+        episodes=settings.eval.episodes,
+        seed=settings.eval.seed,
+        threads=work.threads,
+        others=load_others(study),
+        keep_observations=settings.eval.transitions and policy.observes,
+    )
+    return policy.prepared(rules, work.threads), rules, with_others_prepared(options, rules)
 
-    def _checkpoint(self, candidate: Candidate) -> Policy:
-        path, device = snapshot(self.plan.layout, candidate), self.plan.settings.eval.device
-        if path.suffix == ".pt2" or device != "cpu":
-            allow_pandas()  # torch looks for it, and takes a refusal for an error
-        if path.suffix == ".pt2":
-            return from_bytes(candidate.info.policy, path, path.read_bytes(), device)
-        return from_weights(candidate.info.policy, dict(np.load(path)), device)
 
-    def _others(self) -> Policy | None:
-        try:
-            return self._checkpoint(self.plan.others) if self.plan.others else None
-        except PolicyError as error:
-            raise type(error)(
-                f"the other cars' driver, {self.plan.settings.others}, failed: {error}"
-            ) from error
+def _drive(work: Work, packs: Packs, keys: list[int], rules: Rules, entrants: list[_Entrant]) -> None:
+    """Each wave is built once, and its human judged once, for all the policies that share these rules."""
+    study, excluded, key_of = work.plan.study, {}, {}
 
-    def _rules(self, interface: Interface) -> Rules:
-        settings, length = self.plan.settings, self.behaviour.episode_length
-        if interface.dialect != self.candidate.dialect:
-            raise PolicyError(f"it observes as {interface.dialect} does: give its entry that `dialect`")
-        env = checked(self.candidate.env | ({"episode_length": length} if length else {}), Env, "env")
-        return Rules(
-            settings.protocol, interface, env, checked(self.candidate.rewards, Rewards), settings.traffic
+    def scenes() -> Iterator[Scene]:
+        for key in work.with_progress(keys):
+            scene = packs.scene(key, rules.dialect.name)
+            key_of[id(scene)] = key
+            yield scene
+
+    def exclude(scene: Scene, reason: str) -> None:
+        excluded[key_of[id(scene)]] = reason
+
+    for entrant in entrants:  # so that its files exist even if nothing can be driven
+        entrant.writer.add_recording(Recording(Rollouts.empty(), [], []), _keys([]))
+        entrant.writer.add_rows(
+            _keyed(episode_rows(Rollouts.empty(), rules, study.settings.metrics), Rollouts.empty(), _keys([]))
+        )
+    largest = max((entrant.options for entrant in entrants), key=lambda options: options.keep_observations)
+    for wave in waves(scenes(), rules, largest, exclude):
+        wave_keys = [key_of[id(scene)] for scene in wave.scenes]
+        # Every policy is judged on the same roads.
+        judged_on = wave.scenes if rules.dialect.name == DRIVE_2 else [packs.scene(key) for key in wave_keys]
+        going_on, unjudged = [], []
+        for entrant in entrants:
+            with _left_out_if_it_fails(work, entrant.driver):
+                recording = roll_out(wave, entrant.policy, entrant.options)
+                entrant.writer.add_recording(recording, _keys(wave_keys))
+                going_on.append(entrant)
+                unjudged.append((entrant, replace(recording.rollouts, scenes=judged_on)))
+            if sum(len(rollouts.steps) for _, rollouts in unjudged) > STEPS_JUDGED_AT_ONCE:
+                _judge(work, unjudged, rules, wave_keys)
+        _judge(work, unjudged, rules, wave_keys)
+        if not (entrants := going_on):
+            return
+    for entrant in entrants:
+        entrant.writer.finish(study.scoring_key, excluded)
+
+
+def _judge(work: Work, unjudged: list[tuple[_Entrant, Rollouts]], rules: Rules, keys: list[int]) -> None:
+    if unjudged:
+        tables = episode_rows_of_each(
+            [rollouts for _, rollouts in unjudged], rules, work.plan.study.settings.metrics
+        )
+        for (entrant, rollouts), rows in zip(unjudged, tables, strict=True):
+            entrant.writer.add_rows(_keyed(rows, rollouts, _keys(keys)))
+        unjudged.clear()
+
+
+@contextmanager
+def _left_out_if_it_fails(work: Work, driver: Driver) -> Iterator[None]:
+    candidate = work.plan.study.policies[driver.policy]
+    try:
+        yield
+    except (PolicyError, SettingsError) as error:
+        log.warning("Left out %s: %s", candidate.info.path or driver.policy, error)
+        # The user's own code may fail for reasons that no digest shows.
+        save_failure(
+            work.output, driver.key, str(error), bool(candidate.custom) or isinstance(error, PassingFault)
         )
 
-    def _scenes(self) -> Iterator[Scene]:
-        label = f"Driving {self.candidate.info.policy} in {self.behaviour.name}"
-        for name in with_progress(self.maps.hashes, len(self.maps.hashes), label):
-            try:
-                yield self.maps.read(name, self.candidate.dialect)
-            except SceneError as error:  # it was readable when this run began
-                self.record.excluded[name] = str(error)
-                self._retry()
 
-    def _drive(self, policy: Policy | None, rules: Rules, scenes: Iterator[Scene]) -> None:
-        """With no policy, the files are written without rows."""
-        settings, labels = self.plan.settings.eval, labels_of(self.candidate, self.behaviour)
-        options = Options(
-            sample=settings.actions == "sample" if settings.actions else not rules.full,
-            episodes=settings.episodes,
-            seed=settings.seed,
-            threads=self.threads,
-            others=policy and self._others(),
-            keep_observations=bool(settings.transitions and policy and policy.observes),
+def score(work: Work) -> None:
+    study, shard = work.plan.study, work.job.shard
+    store, packs = Store.read(work.layout), Packs(work.inputs_from("convert"))
+    for driver in work.with_progress(work.job.drivers):
+        path, traffic = (
+            store.path(shard, piece(driver.key, ROLLOUTS)),
+            store.find(shard, piece(driver.key, "traffic")),
         )
-        with ExitStack() as files:
-            paths = self.paths
-            store = files.enter_context(rollout_writer(paths["rollouts"], paths["traffic"], labels, rules))
-            score = files.enter_context(scorer(paths["parquet"], self.plan, labels, rules, self.maps.hashes))
-            if options.keep_observations:
-                store_transitions = files.enter_context(transition_writer(paths["transitions"], labels))
-            for wave in (
-                drive(scenes, policy, rules, options, self.record.excluded.__setitem__) if policy else ()
-            ):
-                rollouts = wave.rollouts
-                store(rollouts)
-                if rules.interface.dialect != DRIVE_2:  # every policy is judged on the same roads
-                    judged_on = [self.maps.read(scene.name) for scene in rollouts.scenes]
-                    rollouts = dataclasses.replace(rollouts, scenes=judged_on)
-                score(rollouts, wave.verdicts)
-                if options.keep_observations:
-                    store_transitions(wave)
+        rules, thresholds = stored_rules(path), study.settings.metrics
+        native = (
+            load_table(stored) if (stored := store.find(shard, piece(driver.key, NATIVE))) else pa.table({})
+        )
+        tables = [_keyed(episode_rows(Rollouts.empty(), rules, thresholds), Rollouts.empty(), _keys([]))]
+        for keys, rollouts in read_rollouts(path, traffic, packs.scene):
+            own, native = native.slice(0, len(rollouts.scored)), native.slice(len(rollouts.scored))
+            rollouts = replace(rollouts, native={name: np.asarray(own[name]) for name in own.column_names})
+            tables.append(_keyed(episode_rows(rollouts, rules, thresholds), rollouts, _keys(keys)))
+        save_rows(work.output, driver.key, study.scoring_key, tables)
+    finish_shard(work.layout, work.output, work.job.scenes)
+
+
+def _keys(keys: list[int]) -> pa.Array:
+    return pa.array(keys, pa.int64())
+
+
+def _keyed(rows: pa.Table, rollouts: Rollouts, keys: pa.Array) -> pa.Table:
+    return rows.set_column(0, "scene", keys.take(rollouts.scored["scene"]))

@@ -1,51 +1,95 @@
-"""The tables of a run."""
+"""The tables of a run, and its public trajectories."""
 
+import functools
 import importlib.metadata
+import os
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
 
-import msgspec
 import pyarrow as pa
 from msgspec.structs import replace
 
-from roadtest.analysis.settings import PolicyInfo
-from roadtest.analysis.tables import write_table, write_tables
-from roadtest.engine.dialects import DRIVE_2
+from roadtest.analysis import TABLES_VERSION
+from roadtest.analysis.cache import ScoredPolicy, remove_other_summaries
+from roadtest.analysis.tables import write_episodes, write_verdict
+from roadtest.checking import checked
+from roadtest.engine.protocols import PROTOCOLS
+from roadtest.engine.rules import describe_task
+from roadtest.engine.settings import Env, Rewards
 from roadtest.files import write_whole
-from roadtest.pipeline.keys import Keys
-from roadtest.pipeline.plan import Behaviour, Plan, Sorted
-from roadtest.pipeline.records import Converted, Outcome, read_record
+from roadtest.hashing import digest
+from roadtest.pipeline.jobs import Work
+from roadtest.pipeline.jobs.contents import Contents
+from roadtest.pipeline.jobs.outdated import remove_outdated
+from roadtest.pipeline.plan import TABLES
+from roadtest.report.console import verdict_text
+from roadtest.results import schemas
+from roadtest.results.episodes import save_catalogue
+from roadtest.results.reader import Reader
+from roadtest.results.records import record_pieces
+from roadtest.results.tables import new_tables
+from roadtest.results.trajectories import publish_trajectories
+from roadtest.scenes.folders import map_name
 
 LIBRARIES = ("roadtest", "snakemake", "numpy", "numba", "torch", "pyarrow", "scipy")
-SCENE_COLUMNS = ("behaviour", "scene", "map", "source", "scene_hash", "notes", "evidence")
-EXCLUDED_COLUMNS = ("behaviour", "scene", "policy", "reason")
 
 Row = tuple[str | None, ...]
 
 
-def make_tables(plan: Plan) -> None:
-    layout, keys = plan.layout, Keys(plan)
-    outcomes = {
-        each.info.policy: read_record(layout.summarised(each.folder), Outcome) for each in plan.candidates
-    }
-    working = [each for each in plan.candidates if not outcomes[each.info.policy].failure]
+def summarise(work: Work) -> None:
+    for policy in work.with_progress(_scored_policies(Contents(work.plan.study))):
+        if policy.info.policy in work.job.policies:
+            policy.sum_up_if_new()
+    record_pieces(work.layout, work.output, "")
+
+
+def write_tables(work: Work) -> None:
+    study, layout, whole = work.plan.study, work.layout, work.job.subject == TABLES
+    contents = Contents(study)
+    scored = _scored_policies(contents)
     metadata = {
-        "settings": keys.recorded_settings,
-        "checkpoints": {each.info.policy: each.info.sha256 for each in working if each.info.sha256},
+        "settings": study.recorded_settings,
+        "checkpoints": {policy.info.policy: policy.info.sha256 for policy in scored if policy.info.sha256},
         "versions": _versions(),
+        # The gate judges by the settings that made the tables, so that the two agree.
+        "compare": study.settings.compare,
+        "behaviours": study.scored,
+        "key": digest(study.tables_key, [policy.key for policy in scored]),
     }
-    converted = {behaviour.name: _converted(plan, behaviour) for behaviour in plan.scored}
-    found = read_record(layout.classes(keys.classes), Sorted) if plan.unsorted else Sorted()
-    write_table(layout.table("scenes"), _table(SCENE_COLUMNS, _scenes(plan, converted, found)), metadata)
-    excluded = _excluded(plan, converted, found, outcomes)
-    write_table(layout.table("excluded"), _table(EXCLUDED_COLUMNS, excluded), metadata)
-    infos = _with_latest([each.info for each in working])
-    folders = [layout.summarised(each.folder).parent for each in working]
-    policies = list(zip(infos, folders, strict=True))
-    write_tables(layout.results, policies, list(converted), plan.settings.compare, metadata)
-    write_whole(layout.done("tables"), keys.tables)
+    for policy in work.with_progress(scored):
+        policy.sum_up_if_new()
+    with work.publishing() as publication:
+        with new_tables(layout, metadata) as tables:
+            tables.write("scenes", schemas.SCENES, [_text_table(schemas.SCENES, _scenes(contents))])
+            tables.write("excluded", schemas.EXCLUDED, [_text_table(schemas.EXCLUDED, _excluded(contents))])
+            write_verdict(tables, scored, study.settings.compare)
+            if whole:
+                write_episodes(tables, scored)
+                publish_trajectories(contents.episodes, publication)
+            remove_outdated(contents, study.policies)
+            save_catalogue(layout, str(metadata["key"]), contents.episodes.catalogue)
+        remove_other_summaries(layout, scored, study.settings.compare)
+        write_whole(layout.verdict, verdict_text(Reader(layout.results)))
+        publication.add_all([*tables.written, layout.verdict, layout.catalogue(str(metadata["key"]))])
+
+
+def _scored_policies(contents: Contents) -> list[ScoredPolicy]:
+    study, episodes = contents.study, contents.episodes
+    working = [study.policies[name] for name in episodes.catalogue.policies]
+    latest = {(c.info.run, c.info.variant): c for c in working if c.info.kind == "checkpoint"}
+    classes = digest(TABLES_VERSION, [(name, episodes.catalogue.classes[name].keys) for name in study.scored])
+    frames = (contents.packs.entries[key].frames for key in study.sources)
+    protocol, longest_log, scored = PROTOCOLS[study.settings.protocol], max(frames), []
+    for candidate in working:
+        info, env, rewards = candidate.info, checked(candidate.env, Env), checked(candidate.rewards, Rewards)
+        task = describe_task(protocol, candidate.dialect, env, rewards, longest_log)
+        info = replace(info, task=task, latest=latest.get((info.run, info.variant)) is candidate)
+        key = digest(classes, episodes.rows_hashes(info.policy, study.scored))
+        rows = functools.partial(episodes.rows, info.policy, study.scored)
+        scored.append(ScoredPolicy(info, key, study.scored, rows, study.layout))
+    return scored
 
 
 def _versions() -> dict[str, str]:
@@ -56,67 +100,47 @@ def _versions() -> dict[str, str]:
     return versions
 
 
-def _with_latest(infos: list[PolicyInfo]) -> list[PolicyInfo]:
-    """The plan lists each run's checkpoints by training step."""
-    last = {(info.run, info.variant): info for info in infos if info.kind == "checkpoint"}
-    return [replace(info, latest=last.get((info.run, info.variant)) is info) for info in infos]
-
-
-def _converted(plan: Plan, behaviour: Behaviour) -> Converted:
-    whole = Converted()
-    for shard in range(len(plan.shards(behaviour.scenes))):
-        part = read_record(plan.layout.converted(DRIVE_2, behaviour.folder, shard), Converted)
-        whole.hashes |= part.hashes
-        whole.notes |= part.notes
-        whole.unreadable |= part.unreadable
-    return whole
-
-
-def _scenes(plan: Plan, converted: Mapping[str, Converted], found: Sorted) -> Iterator[Row]:
-    for behaviour in plan.scored:
-        record = converted[behaviour.name]
-        for index, scene in enumerate(behaviour.scenes):
-            source, path = scene.path.absolute(), plan.map_path(behaviour, index)
-            path = source if scene.ready else path.relative_to(plan.layout.results)
-            evidence = found.classes.get(scene.name, {}).get(behaviour.name)
+def _scenes(contents: Contents) -> Iterator[Row]:
+    layout, here = contents.study.layout, bytes(Path.cwd())
+    for behaviour in contents.study.scored:
+        maps = layout.maps(behaviour).relative_to(layout.results)
+        for number, (source, evidence) in enumerate(contents.members[behaviour]):
+            entry = contents.packs.entries[source.key]
+            path = os.fsdecode(os.path.join(here, source.raw_path)).encode(errors="backslashreplace").decode()  # noqa: PTH118
+            map_path = None if entry.unreadable else path if source.is_map else f"{maps}/{map_name(number)}"
             yield (
-                behaviour.name,
-                scene.name,
-                _text(path) if scene.name in record.hashes else None,
-                _text(source),
-                record.hashes.get(scene.name),
-                record.notes.get(scene.name),
-                evidence and msgspec.json.encode(evidence).decode(),
+                behaviour,
+                source.name,
+                map_path,
+                path,
+                entry.scene_hash,
+                "; ".join(entry.notes) or None,
+                evidence,
             )
 
 
-def _excluded(
-    plan: Plan, converted: Mapping[str, Converted], found: Sorted, outcomes: Mapping[str, Outcome]
-) -> Iterator[Row]:
-    for candidate in plan.candidates:
-        if failure := outcomes[candidate.info.policy].failure:
-            yield (
-                None,
-                None,
-                candidate.info.policy,
-                f"{candidate.info.path or candidate.info.policy}: {failure}",
-            )
-    yield from ((None, scene, None, reason) for scene, reason in found.unreadable.items())
-    for behaviour, record in converted.items():
-        yield from ((behaviour, scene, None, reason) for scene, reason in record.unreadable.items())
-        own = {name: each.excluded.get(behaviour, {}) for name, each in outcomes.items() if not each.failure}
-        for scene in sorted({scene for reasons in own.values() for scene in reasons}):
-            reasons = {policy: reasons.get(scene) for policy, reasons in own.items()}
-            if len(distinct := set(reasons.values())) == 1:  # the scene's own fault, whoever drives
-                yield behaviour, scene, None, distinct.pop()
-            else:
-                yield from ((behaviour, scene, policy, why) for policy, why in reasons.items() if why)
+def _excluded(contents: Contents) -> Iterator[Row]:
+    study, episodes = contents.study, contents.episodes
+    for policy, cause in contents.failures.items():
+        yield None, None, policy, f"{study.policies[policy].info.path or policy}: {cause}"
+    for source in study.unsorted:
+        if reason := contents.why_unreadable(source):
+            yield None, source.name, None, reason
+    for behaviour in study.scored:
+        for source, _ in contents.members[behaviour]:
+            if reason := contents.why_unreadable(source):
+                yield behaviour, source.name, None, reason
+        by_policy = {policy: episodes.excluded(policy, behaviour) for policy in episodes.catalogue.policies}
+        distinct = {id(reasons): reasons for reasons in by_policy.values()}.values()
+        for scene in sorted({scene for reasons in distinct for scene in reasons}):
+            if len(causes := {reasons.get(scene) for reasons in distinct}) == 1:  # the scene's own fault
+                yield behaviour, scene, None, causes.pop()
+                continue
+            for policy, reasons in by_policy.items():
+                if scene in reasons:
+                    yield behaviour, scene, policy, reasons[scene]
 
 
-def _text(value: Any) -> str:
-    return str(value).encode(errors="backslashreplace").decode()
-
-
-def _table(columns: tuple[str, ...], rows: Iterator[Row]) -> pa.Table:
-    values = list(zip(*rows, strict=True)) or [()] * len(columns)
-    return pa.table({name: pa.array(own, pa.string()) for name, own in zip(columns, values, strict=True)})
+def _text_table(schema: pa.Schema, rows: Iterable[Row]) -> pa.Table:
+    columns = list(zip(*rows, strict=True)) or [()] * len(schema)
+    return pa.table([pa.array(column, pa.string()) for column in columns], schema)

@@ -1,85 +1,104 @@
-"""Videos of stored episodes. Each has a stamp, so that none is drawn twice."""
+"""Videos of stored episodes."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 
-import msgspec
-import pyarrow as pa
-import pyarrow.parquet as pq
+from msgspec.structs import replace
 
 from roadtest.errors import RoadtestError
-from roadtest.files import file_name
-from roadtest.pipeline.keys import Keys
-from roadtest.pipeline.plan import Behaviour, Candidate, Plan
-from roadtest.pipeline.records import Stamp, read_record, write_record
-from roadtest.pipeline.runner import log, with_progress
+from roadtest.pipeline.jobs import Work, log
+from roadtest.pipeline.jobs.contents import Contents
+from roadtest.pipeline.jobs.outdated import remove_outdated
+from roadtest.pipeline.one_video import video_named
 from roadtest.render.panel import load_panels
-from roadtest.render.selection import choose_scenes
+from roadtest.render.selection import COLUMNS, choose_scenes
+from roadtest.render.settings import Render
 from roadtest.render.video import write_video
+from roadtest.results.stamps import read_stamp, write_stamp
 
 
-class Studio:
-    """For one policy in one class."""
-
-    def __init__(self, plan: Plan, candidate: Candidate, behaviour: Behaviour, threads: int) -> None:
-        self.plan, self.candidate, self.behaviour, self.threads = plan, candidate, behaviour, threads
-        self.keys, self.settings = Keys(plan), plan.settings.render
-        self.indices = {scene.name: index for index, scene in enumerate(behaviour.scenes)}
-        shards = range(len(plan.shards(behaviour.scenes)))
-        paths = [plan.layout.scored(candidate.folder, behaviour.folder, shard).absolute() for shard in shards]
-        tables = [pq.ParquetFile(path).read(use_threads=False) for path in paths]
-        self.episodes = pa.concat_tables(tables, promote_options="permissive")
-
-    def render_part(self, part: int) -> None:
-        """A video that fails is reported, and tried again by the next run. It stops nothing else."""
-        ranked = list(choose_scenes(self.episodes, self.settings.maps).items())
-        chosen = dict(ranked[part :: self.plan.video_parts(self.behaviour)])
-        for scene, error in self._render({k: v for k, v in chosen.items() if not self._current(k)}).items():
-            log.warning("No video of %s in %s: %s", self.candidate.info.policy, scene, error)
-        record = self.plan.layout.rendered(self.candidate.folder, self.behaviour.folder, part)
-        write_record(record, [self._path(scene).name for scene in chosen])
-
-    def render_one(self, scene_file: str, suffix: str) -> None:
-        self.settings = msgspec.structs.replace(self.settings, format=suffix)
-        chosen = {k: v for k, v in choose_scenes(self.episodes, "all").items() if file_name(k) == scene_file}
-        if not chosen:
-            raise RoadtestError(
-                f"{self.candidate.info.policy} drove no scene {scene_file} in {self.behaviour.name}. "
-                f"If there is one, {self.plan.layout.table('excluded')} says why it was left out."
+def render(work: Work) -> None:
+    """A video that fails is reported, and tried again by the next run. It stops nothing else."""
+    study, (part, parts) = work.plan.study, work.job.part
+    contents, settings = Contents(study), study.settings.render
+    policy = next((name for name in work.job.policies if name not in contents.failures), None)
+    shown = [behaviour.name for behaviour in study.behaviours if behaviour.render and policy]
+    remove_outdated(contents, work.job.policies)
+    with work.publishing() as publication:
+        earlier = 0
+        for behaviour in work.with_progress(shown):
+            assert policy
+            ranked = choose_scenes(contents.episodes.rows(policy, [behaviour], COLUMNS), settings.maps)
+            chosen = dict(list(ranked.items())[(part - earlier) % parts :: parts])
+            earlier += len(ranked)
+            missing = {
+                scene: episode
+                for scene, episode in chosen.items()
+                if work.plan.redraws or not _is_drawn(contents, policy, behaviour, scene)
+            }
+            for scene, error in _draw(work, contents, policy, behaviour, missing, settings):
+                log.warning("No video of %s in %s: %s", policy, scene, error)
+                publication.key = ""
+            publication.add_all(
+                work.layout.video(policy, behaviour, scene, settings.format) for scene in chosen
             )
-        for error in self._render(chosen).values():
-            raise error
 
-    def _render(self, chosen: Mapping[str, int]) -> dict[str, Exception]:
-        """Returns what went wrong, by scene."""
-        policy, behaviour, layout = self.candidate.info.policy, self.behaviour.name, self.plan.layout
-        maps = {scene: self.plan.map_path(self.behaviour, self.indices[scene]) for scene in chosen}
-        panels = load_panels(layout.results, policy, behaviour, maps, self.episodes, chosen, self.settings)
-        failed: dict[str, Exception] = {}
-        waiting = set(chosen)
+
+def render_one(work: Work) -> None:
+    study, video = work.plan.study, video_named(work.plan.study, work.output)
+    assert video
+    contents, settings = Contents(study), replace(study.settings.render, format=work.output.suffix[1:])
+    rows = (
+        None
+        if video.policy in contents.failures
+        else contents.episodes.rows(video.policy, [video.behaviour], COLUMNS)
+    )
+    if rows is None or video.scene not in (worst := choose_scenes(rows, "all")):
+        raise RoadtestError(
+            f"{video.policy} drove no scene {video.scene} in {video.behaviour}. "
+            f"{work.layout.table('excluded')} says why, if it was left out."
+        )
+    for _, error in _draw(
+        work, contents, video.policy, video.behaviour, {video.scene: worst[video.scene]}, settings
+    ):
+        raise error
+
+
+def _is_drawn(contents: Contents, policy: str, behaviour: str, scene: str) -> bool:
+    study = contents.study
+    stamp = read_stamp(
+        study.layout, study.layout.video(policy, behaviour, scene, study.settings.render.format)
+    )
+    return bool(
+        stamp
+        and (stamp.drive, stamp.look) == (_drive_key(contents, policy, behaviour, scene), study.look_key)
+    )
+
+
+def _drive_key(contents: Contents, policy: str, behaviour: str, scene: str) -> str:
+    return contents.study.video_key(
+        policy, behaviour, contents.episodes.catalogue.classes[behaviour].key_of[scene]
+    )
+
+
+def _draw(
+    work: Work, contents: Contents, policy: str, behaviour: str, chosen: Mapping[str, int], settings: Render
+) -> Iterator[tuple[str, Exception]]:
+    """Yields each scene whose video failed, and why."""
+    if not chosen:
+        return
+    rows = contents.episodes.rows(policy, [behaviour])
+    for panel in load_panels(contents.episodes, policy, behaviour, rows, chosen, settings.view):
+        scene = panel.scene_name
+        path = work.layout.video(policy, behaviour, scene, settings.format)
         try:
-            for panel in with_progress(panels, len(chosen), f"Rendering {policy} in {behaviour}"):
-                scene, path = panel.scene_name, self._path(panel.scene_name)
-                waiting.remove(scene)
-                try:
-                    path.unlink(missing_ok=True)
-                    write_video(path, [panel], self.settings, self.threads)
-                    write_record(layout.stamp(path), self._stamp(scene))
-                except Exception as error:
-                    failed[scene] = error
-        except RoadtestError as error:
-            failed |= dict.fromkeys(waiting, error)
-        return failed
-
-    def _path(self, scene: str) -> Path:
-        folders = self.candidate.folder, self.behaviour.folder
-        return self.plan.layout.video(*folders, file_name(scene), self.settings.format)
-
-    def _stamp(self, scene: str) -> Stamp:
-        drive = self.keys.drive_of(self.candidate, self.behaviour, self.behaviour.scenes[self.indices[scene]])
-        return Stamp(self.candidate.folder, self.behaviour.folder, scene, drive, self.keys.look)
-
-    def _current(self, scene: str) -> bool:
-        path = self._path(scene)
-        stamp = self.plan.layout.stamp(path)
-        return path.is_file() and stamp.exists() and read_record(stamp, Stamp) == self._stamp(scene)
+            path.unlink(missing_ok=True)
+            write_video(path, [panel], settings, work.threads)
+            write_stamp(
+                work.layout,
+                path,
+                scene,
+                _drive_key(contents, policy, behaviour, scene),
+                contents.study.look_key,
+            )
+        except Exception as error:
+            yield scene, error

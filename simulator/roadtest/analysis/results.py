@@ -1,0 +1,61 @@
+"""`Results`: a results folder, for users' own code."""
+
+import os
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from roadtest.analysis.gate import gate
+from roadtest.analysis.names import find_policy, require
+from roadtest.driving.rows import labelled
+from roadtest.errors import RoadtestError
+from roadtest.results.layout import TABLES
+from roadtest.results.reader import Reader
+from roadtest.results.rollout_files import step_table
+from roadtest.scenes.scene import Scene
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Results:
+    """The results as they are when this is made: a later run does not change the tables that it gives."""
+
+    def __init__(self, folder: str | os.PathLike[str] = "results") -> None:
+        self._reader = Reader(os.path.expanduser(folder))  # noqa: PTH111
+        self._policies = self._reader.policies
+
+    def __repr__(self) -> str:
+        counts = f"{len(self._policies):,} policies in {len(self._reader.behaviours):,} classes"
+        return f"<Results in {self._reader.layout.results}: {counts}>"
+
+    def table(self, name: str) -> "pd.DataFrame":
+        """One of the tables, such as `summary`."""
+        reader = self._reader
+        if require("table", name, TABLES) == "episodes" and self._policies and not reader.has_episodes:
+            rows = [reader.rows(info.policy) for info in self._policies]
+            return pa.concat_tables(rows, promote_options="permissive").to_pandas()
+        return reader.table(name).to_pandas()
+
+    def track(self, policy: str, scene: str, *, behaviour: str | None = None) -> "pd.DataFrame":
+        """The rollout rows of a policy in a scene, of every episode and scored agent."""
+        policy, behaviour = find_policy(policy, self._policies), self._reader.class_of(scene, behaviour)
+        waves = self._reader.episodes(policy).rollouts(policy, behaviour, [scene])
+        steps = [step_table(rollouts, pa.array([scene]), scored=True) for _, rollouts in waves]
+        if not steps:
+            reasons = [row["reason"] for row in self._reader.excluded() if row["scene"] == scene]
+            raise RoadtestError(
+                f"{policy} has no rollout in {scene}: {reasons[0] if reasons else 'it is not stored'}."
+            )
+        return labelled(pa.concat_tables(steps), policy, behaviour).to_pandas()
+
+    def scene(self, name: str, *, behaviour: str | None = None) -> Scene:
+        """The scene as it was judged. `behaviour` is needed only where different scenes have one name."""
+        return self._reader.episodes().scene(self._reader.class_of(name, behaviour), name)
+
+    def compare(self, old: str, new: str) -> "pd.DataFrame":
+        """The gate's rows for two policies or groups, in the columns of comparisons.parquet."""
+        result = gate(self._reader, old, new)
+        rows = result.rows.to_pandas()
+        rows.attrs |= {"regressed": result.regressed, "warnings": list(result.warnings)}
+        return rows

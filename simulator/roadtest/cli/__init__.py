@@ -1,0 +1,47 @@
+"""The `roadtest` command. Each subcommand imports what it needs, so that all of them start quickly."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from roadtest.cli import clean, compare, export, init, inspect, render, run, watch
+from roadtest.errors import RoadtestError
+
+USAGE_ERROR = 2  # as for a bad option; 1 is kept for a regression or a failed run
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+_FOR_SNAKEMAKE = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+app.command()(init.init)
+app.command(context_settings=_FOR_SNAKEMAKE)(run.run)
+app.command(context_settings=_FOR_SNAKEMAKE)(watch.watch)
+for command in (inspect.inspect, compare.compare, render.render, export.export, clean.clean):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"roadtest {version('roadtest')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """How each driving checkpoint behaves in each kind of situation, whether it got worse, and where."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="roadtest")
+    except (RoadtestError, OSError) as error:
+        print(f"roadtest: {error}", file=sys.stderr)
+        sys.exit(USAGE_ERROR)

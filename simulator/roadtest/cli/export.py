@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from roadtest.cli.options import Names, ResultsFolder
+
+
+def export(
+    out: Path,
+    results: ResultsFolder = Path("results"),
+    run: Annotated[Names, Option(help="Each of these options can be repeated.")] = None,
+    group: Names = None,
+    metric: Names = None,
+    behaviour: Annotated[Names, Option("--class")] = None,
+    formats: Annotated[Names, Option("--format", help="pdf, svg, csv, md or tex.")] = None,
+) -> None:
+    """Write figures and tables for a paper into the folder OUT."""
+    from roadtest.report.export import export
+    from roadtest.results.reader import Reader
+
+    written = export(
+        Reader(results), out, runs=run, groups=group, metrics=metric, behaviours=behaviour, formats=formats
+    )
+    print(*written, sep="\n")

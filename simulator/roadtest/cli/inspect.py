@@ -1,0 +1,10 @@
+from pathlib import Path
+
+
+def inspect(file: Path) -> None:
+    """Describe a scene, a map or a checkpoint."""
+    from roadtest.cli.descriptions import describe
+
+    facts = describe(file)
+    for name, value in facts.items():
+        print(f"{name:{max(map(len, facts))}}  {value}")

@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from roadtest.cli.options import ResultsFolder
+from roadtest.errors import RoadtestError
+from roadtest.files import file_name
+
+
+def render(
+    scene: str,
+    policy: Annotated[list[str], Option(help="Give it twice for two policies side by side.")],
+    behaviour: Annotated[
+        str | None, Option("--class", help="Needed if several classes have the scene.")
+    ] = None,
+    episode: Annotated[int | None, Option(help="By default the last policy's worst.")] = None,
+    view: Annotated[str, Option(help="topdown, follow or agent.")] = "topdown",
+    output: Annotated[Path | None, Option(help="An .mp4 or .gif file. By default <scene>.mp4.")] = None,
+    width: int = 1280,
+    height: int = 720,
+    results: ResultsFolder = Path("results"),
+) -> None:
+    """Make one video of one scene, from the stored trajectories."""
+    from roadtest.analysis.names import find_policy
+    from roadtest.checking import checked
+    from roadtest.render.panel import load_panels
+    from roadtest.render.selection import choose_scenes
+    from roadtest.render.settings import Render
+    from roadtest.render.video import write_video
+    from roadtest.results.reader import Reader
+
+    output = output or Path(f"{file_name(scene)}.mp4")
+    if (suffix := output.suffix.lower().removeprefix(".")) not in ("mp4", "gif"):
+        raise RoadtestError(f"{output} must end in .mp4 or .gif.")
+    settings = checked({"view": view, "width": width, "height": height, "format": suffix}, Render, "render")
+    reader = Reader(results)
+    names, behaviour = (
+        [find_policy(name, reader.policies) for name in policy],
+        reader.class_of(scene, behaviour),
+    )
+    rows = {name: reader.episodes(name).rows(name, [behaviour]) for name in names}
+    chosen = {scene: choose_scenes(rows[names[-1]], "all").get(scene, 0) if episode is None else episode}
+    panels = [
+        panel
+        for name in names
+        for panel in load_panels(reader.episodes(name), name, behaviour, rows[name], chosen, settings.view)
+    ]
+    write_video(output, panels, settings)
+    print(output)

@@ -1,0 +1,129 @@
+"""From settings to a study: the user's files are looked up here, once."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from roadtest.checking import checked
+from roadtest.classes.overrides import read_overrides
+from roadtest.classes.table import CLASSES, OTHER
+from roadtest.engine.participants import SOLO
+from roadtest.engine.protocols import PROTOCOLS
+from roadtest.engine.settings import Env, given
+from roadtest.errors import SettingsError
+from roadtest.hashing import FileHashes
+from roadtest.pipeline import watching
+from roadtest.pipeline.discovery.checkpoints import find_checkpoints
+from roadtest.pipeline.discovery.history import History
+from roadtest.pipeline.discovery.policies import make_candidates
+from roadtest.pipeline.discovery.scenes import demo_classes, find_behaviours, find_sources, refuse_overwriting
+from roadtest.pipeline.messages import say, tell
+from roadtest.pipeline.settings import CheckpointEntry, ClassEntry, Settings, ini
+from roadtest.pipeline.study import Behaviour, Candidate, Study
+from roadtest.results.layout import Layout
+from roadtest.results.policies import PolicyInfo
+
+PUFFERDRIVE_CHECKPOINTS = "experiments/*/model_*.pt"
+DEMO_CHECKPOINTS = "examples/checkpoints/demo"
+
+
+class Discovery:
+    def __init__(self, settings: Settings, workflow_folder: Path, hashes: FileHashes) -> None:
+        """The demo's checkpoints lie in `workflow_folder`."""
+        self._settings, self._workflow_folder, self._hashes = settings, workflow_folder, hashes
+        self.history = History(Layout.of(settings.results))
+
+    def study(self) -> Study:
+        for place in (
+            self._settings.behaviours_ini,
+            self._settings.drive_ini,
+            self._settings.class_overrides,
+            self._settings.others,
+        ):
+            if place:
+                watching.notice(place)
+        classes, only_for_3 = self._read_classes(), self._read_drive_ini()
+        settings, hashes = self._settings, self._hashes
+        length = settings.env.episode_length
+        if length and (
+            own := [entry.name for entry in classes if entry.episode_length not in (None, length)]
+        ):
+            say(f"These classes have their own episode_length, and do not take env's: {', '.join(own)}.")
+        behaviours = find_behaviours(classes, settings, hashes) or [
+            Behaviour(name) for name in (*CLASSES, OTHER)
+        ]
+        unsorted = (
+            find_sources(settings.classify, "classify", None, settings, hashes) if settings.classify else ()
+        )
+        entries = self._checkpoint_entries()
+        checkpoints = self.history.choose(
+            find_checkpoints(entries), entries, settings, hashes, watching.batch_size()
+        )
+        tell("discovered", demo=settings.demo, waiting=self.history.waiting)
+        study = Study(
+            # The tables record these settings. Read back as set by hand, such keys would reach every policy.
+            replace(settings, env=replace(settings.env, **dict.fromkeys(only_for_3))),
+            tuple(behaviours),
+            tuple(make_candidates(settings, only_for_3, checkpoints, hashes)),
+            self._others(),
+            unsorted,
+            self._overrides({source.name for source in unsorted}),
+        )
+        refuse_overwriting(study)
+        return study
+
+    def _read_classes(self) -> Sequence[ClassEntry]:
+        settings = self._settings
+        if settings.behaviours_ini:
+            classes, rewards = ini.read_behaviours(Path(settings.behaviours_ini).expanduser(), say)
+            self._settings = replace(settings, rewards=rewards | settings.rewards)
+            return classes
+        if not settings.demo:
+            return settings.classes or ()
+        if watching.NO_DEMO in os.environ:
+            raise SettingsError("The config no longer names any scenes.")
+        say("No classes are set, so these are the demo's scenes.")
+        return demo_classes()
+
+    def _read_drive_ini(self) -> list[str]:
+        """Returns the keys that only drive-3.0 policies take from the file."""
+        settings, by_hand = self._settings, given(self._settings.env)
+        if not settings.drive_ini:
+            return []
+        env = ini.read_drive(Path(settings.drive_ini).expanduser(), PROTOCOLS[settings.protocol], say)
+        self._settings = replace(settings, env=checked(env | by_hand, Env, "env"))
+        if keys := [key for key in ini.behaviours_of_3(env) if key not in by_hand]:
+            say(f"{settings.drive_ini} is of 3.0, so only drive-3.0 policies take: {', '.join(keys)}.")
+        return keys
+
+    def _checkpoint_entries(self) -> list[CheckpointEntry]:
+        entries = self._settings.checkpoints
+        if entries is None:
+            demo = str(self._workflow_folder / DEMO_CHECKPOINTS)
+            entries = demo if self._settings.demo else PUFFERDRIVE_CHECKPOINTS
+        entries = (entries,) if isinstance(entries, str) else entries
+        return [CheckpointEntry(path=entry) if isinstance(entry, str) else entry for entry in entries]
+
+    def _others(self) -> Candidate | None:
+        if not self._settings.others:
+            return None
+        path = Path(self._settings.others).expanduser()
+        if self._settings.env.control_mode in (None, SOLO):
+            raise SettingsError(
+                "Setting others needs a self-play env.control_mode, such as control_vehicles."
+            )
+        if not path.is_file():
+            raise SettingsError(f"Setting others names {path}, which is not a file.")
+        (sha256,) = self._hashes.of([path])
+        return Candidate(
+            PolicyInfo(policy=str(path), kind="checkpoint", path=str(path), sha256=sha256), {}, {}
+        )
+
+    def _overrides(self, scenes: set[str]) -> dict[str, list[str]]:
+        path = self._settings.class_overrides
+        overrides = read_overrides(Path(path).expanduser()) if path else {}
+        if absent := sorted(overrides.keys() - scenes):
+            say(f"{path} names {len(absent)} scenes that are not in the folder, such as {absent[0]}.")
+        return overrides

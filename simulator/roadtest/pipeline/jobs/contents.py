@@ -1,0 +1,60 @@
+"""What is stored of a study, for the jobs that make public files of it."""
+
+from functools import cached_property
+
+from roadtest.errors import SceneError
+from roadtest.pipeline.sorting import class_members
+from roadtest.pipeline.study import Source, Study
+from roadtest.results.episodes import Catalogue, ClassList, PolicyKeys, StoredEpisodes
+from roadtest.results.packs import Packs
+from roadtest.results.store import Store
+
+
+class Contents:
+    def __init__(self, study: Study) -> None:
+        """Raises SceneError if a folder has no readable scene."""
+        self.study, self.store = study, Store.read(study.layout)
+        self.packs, self.members = Packs.of(self.store), class_members(study, self.store)
+        folders = {f"class {behaviour.name}": behaviour.sources for behaviour in study.behaviours}
+        for owner, sources in ({"classify": study.unsorted} if study.unsorted else folders).items():
+            if all(self.packs.entries[source.key].unreadable for source in sources):
+                raise SceneError(
+                    f"The folder {sources[0].path.parent} of {owner} has no readable scene; {self.why_unreadable(sources[0])}"
+                )
+
+    def why_unreadable(self, source: Source) -> str | None:
+        cause = self.packs.entries[source.key].unreadable
+        return cause and f"{source.path}: {cause}".encode(errors="backslashreplace").decode()
+
+    @cached_property
+    def failures(self) -> dict[str, str]:
+        """A policy that failed in one shard has no figures at all: the other shards would flatter it."""
+        failures = {}
+        for policy, drivers in self.study.drivers.items():
+            if causes := [
+                cause for driver in set(drivers.values()) if (cause := self.store.failure(driver.key))
+            ]:
+                failures[policy] = min(causes)
+        return failures
+
+    @cached_property
+    def episodes(self) -> StoredEpisodes:
+        study, classes, policies = self.study, {}, {}
+        for behaviour, members in self.members.items():
+            readable = classes[behaviour] = ClassList()
+            for source, _ in members:
+                if scene_hash := self.packs.entries[source.key].scene_hash:
+                    readable.names.append(source.name)
+                    readable.keys.append(source.key)
+                    readable.hashes.append(scene_hash)
+        for name, candidate in study.policies.items():
+            if name not in self.failures:
+                drivers = {behaviour: driver.key for behaviour, driver in study.drivers[name].items()}
+                policies[name] = PolicyKeys(drivers, candidate.info.run, candidate.info.checkpoint_step)
+        weights = [
+            policy.info.sha256
+            for policy in (*study.candidates, study.others)
+            if policy and policy.info.sha256
+        ]
+        catalogue = Catalogue(classes, policies, study.scoring_key, list(study.sources), weights)
+        return StoredEpisodes(self.store, catalogue, self.packs)

@@ -1,0 +1,136 @@
+"""Every setting of the pipeline. config/config.yaml shows the defaults."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, field
+
+from roadtest.analysis.settings import Compare
+from roadtest.checking import checked
+from roadtest.classes.thresholds import ClassRules
+from roadtest.engine.dialects import DialectName
+from roadtest.engine.protocols import ProtocolName
+from roadtest.engine.settings import Env, EpisodeLength, Rewards, Traffic
+from roadtest.errors import SettingsError
+from roadtest.judging.thresholds import Thresholds
+from roadtest.kernels import Backend
+from roadtest.render.settings import Render
+from roadtest.report.settings import Report
+from roadtest.report.track_settings import Track
+from roadtest.scenes.formats.headings import HeadingUnit
+
+Text = Annotated[str, Meta(min_length=1)]
+Count = Annotated[int, Meta(ge=1, le=10**9)]
+
+
+class _Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class ClassEntry(_Section, frozen=True, kw_only=True):
+    name: Text
+    scenes: Text
+    score: bool = True  # false: videos only
+    render: bool = True
+    episode_length: EpisodeLength | None = None
+
+
+class _Driver(_Section, frozen=True, kw_only=True):
+    """What a policy's weights do not reveal."""
+
+    env: Env = field(default_factory=Env)
+    normalization: Text | None = None
+    dialect: DialectName | None = None  # needed only for exports and users' classes
+
+
+class CheckpointEntry(_Driver, frozen=True, kw_only=True):
+    path: Text
+    name: Text | None = None  # of a single file's policy, or in place of a pattern's run folder
+    steps_per_epoch: Annotated[int, Meta(ge=1, le=10**12)] | None = None
+
+
+class PolicyEntry(_Driver, frozen=True, kw_only=True):
+    name: Text
+    target: Annotated[str, Meta(pattern=r".:\w+$")] = field(name="class")
+    arguments: dict[str, Any] = {}
+
+
+class Select(_Section, frozen=True, kw_only=True):
+    every: Count = 1
+    last: Count | None = None
+
+
+class Eval(_Section, frozen=True, kw_only=True):
+    actions: Literal["greedy", "sample"] | None = None
+    episodes: Annotated[int, Meta(ge=1, le=10_000)] = 1
+    seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
+    backend: Backend = "auto"
+    shard_size: Count = 2000
+    threads: Annotated[int, Meta(ge=1, le=1024)] = 1
+    device: Text = "cpu"
+    transitions: bool = False
+
+
+class Settings(_Section, frozen=True, kw_only=True):
+    results: Text = "results"
+
+    classes: Annotated[tuple[ClassEntry, ...], Meta(min_length=1)] | None = None
+    behaviours_ini: Text | None = None
+    classify: Text | None = None
+    class_rules: ClassRules = field(default_factory=ClassRules)
+    class_overrides: Text | None = None
+    max_scenes: Count | None = None
+    heading_unit: HeadingUnit = "auto"
+
+    checkpoints: tuple[Text | CheckpointEntry, ...] | Text | None = None
+    select: Select = field(default_factory=Select)
+    keep_history: bool = False
+    baselines: tuple[Literal["log_replay", "constant_velocity", "idm"], ...] = (
+        "log_replay",
+        "constant_velocity",
+    )
+    policies: tuple[PolicyEntry, ...] = ()
+    others: Text | None = None
+    groups: dict[Text, tuple[Text, ...]] = field(default_factory=dict)
+
+    protocol: ProtocolName = "full"
+    traffic: Traffic = "replay"
+    drive_ini: Text | None = None
+    env: Env = field(default_factory=Env)
+    rewards: dict[str, Any] = field(default_factory=dict)
+    reward_sets: dict[Text, dict[str, Any]] = field(default_factory=dict)
+
+    eval: Eval = field(default_factory=Eval)
+    metrics: Thresholds = field(default_factory=Thresholds)
+    compare: Compare = field(default_factory=Compare)
+    render: Render = field(default_factory=Render)
+    report: Report = field(default_factory=Report)
+    track: Track = field(default_factory=Track)
+
+    @property
+    def demo(self) -> bool:
+        return not (self.classes or self.behaviours_ini or self.classify)
+
+
+def load_settings(config: Mapping[str, Any]) -> Settings:
+    """From Snakemake's `config`, in which the user's file is already laid over the defaults."""
+    values = dict(config)
+    # A heading with nothing under it: an empty list, or a section that changes nothing.
+    for name, default in msgspec.structs.asdict(Settings()).items():
+        if name in values and values[name] is None and default is not None:
+            values[name] = () if isinstance(default, tuple) else default
+    # msgspec takes '5' for 5 only where no word is allowed.
+    if isinstance(render := values.get("render"), dict) and str(render.get("maps")).isdecimal():
+        values["render"] = render | {"maps": int(render["maps"])}
+    settings: Settings = checked(values, Settings)
+
+    sources = [name for name in ("classes", "behaviours_ini", "classify") if getattr(settings, name)]
+    if len(sources) > 1:
+        raise SettingsError(f"Settings {' and '.join(sources)} each name the classes: keep one of them.")
+    if not settings.classify and (settings.class_overrides or settings.class_rules != ClassRules()):
+        raise SettingsError("Settings class_rules and class_overrides apply only with classify.")
+    checked(settings.rewards, Rewards, "rewards")
+    for name, coefficients in settings.reward_sets.items():
+        checked(coefficients, Rewards, f"reward_sets.{name}")
+    return settings

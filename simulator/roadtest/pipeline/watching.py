@@ -1,0 +1,49 @@
+"""The pipeline's side of `roadtest watch`. Only it knows what a command line and its config files mean."""
+
+import glob
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from roadtest.hashing import digest
+from roadtest.pipeline.messages import tell
+from roadtest.policies.names import TRAINER_STATE
+
+# Set while watching: the most checkpoints that one run may evaluate for the first time.
+BATCH = "ROADTEST_WATCH_BATCH"
+# Set once a watched config has named scenes of the user's own.
+NO_DEMO = "ROADTEST_WATCH_NO_DEMO"
+
+
+def batch_size() -> int | None:
+    return int(os.environ[BATCH]) if BATCH in os.environ else None
+
+
+def notice(place: str) -> None:
+    """Call this before reading a file, folder or pattern, so that no change can slip in between."""
+    if BATCH in os.environ:
+        place = str(
+            Path(
+                glob.escape(str(Path.cwd())) if glob.has_magic(place) else Path.cwd(),
+                Path(place).expanduser(),
+            )
+        )
+        tell("watch", place=os.fsencode(place).hex(), state=state_of(place))
+
+
+def state_of(place: str) -> str:
+    """A digest that changes when anything there does, or when it arrives."""
+    paths = [
+        Path(place),
+        *map(Path, glob.glob(place, recursive=True) or glob.glob(place.replace("[", "[[]"), recursive=True)),
+    ]  # noqa: PTH207
+    paths += [entry for path in paths if path.is_dir() for entry in path.glob("*")]
+    states = set()
+    for path in paths:
+        with suppress(OSError):
+            status = path.stat()
+            if path.is_dir():  # its dates change with the trainer's state too
+                states.add((os.fsencode(path), 0, 0, 0))
+            elif path.name != TRAINER_STATE:
+                states.add((os.fsencode(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return digest(sorted(states))

@@ -1,0 +1,127 @@
+"""Packs: scenes as they were read, so that no source file is read twice. A pack never changes."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from roadtest.engine.dialects import DIALECTS, DRIVE_2
+from roadtest.files import whole_file
+from roadtest.kernels.maps import BODY, ROAD, STATE
+from roadtest.results.records import load, save
+from roadtest.results.store import PACK, PACK_INDEX, Store
+from roadtest.scenes.objects import Objects
+from roadtest.scenes.scene import Scene
+
+_CODEC = pa.Codec("lz4")
+
+Block = tuple[int, int, int]  # its offset in the pack, and its size with and without compression
+
+
+class Entry(msgspec.Struct, array_like=True, gc=False):
+    """What came of reading one scene."""
+
+    name: str
+    unreadable: str | None = None  # the cause, without the file's path
+    passing: bool = False  # the cause may pass, so the next run reads it again
+    scene_hash: str | None = None
+    notes: tuple[str, ...] = ()
+    frames: int = 0
+    log: Block = (0, 0, 0)
+    roads: dict[str, Block] = {}  # by dialect
+
+
+class _Log(msgspec.Struct, array_like=True):
+    bodies: bytes
+    states: bytes
+    sdc: int
+    stray_sdc: int
+    tracks_to_predict: tuple[int, ...]
+
+
+class PackWriter:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.entries: dict[int, Entry] = {}  # by scene key
+
+    def add(self, key: int, scene: Scene) -> Scene:
+        """Returns the scene as it will be read back."""
+        objects, standard = scene.objects, scene.thinned()
+        log = _Log(
+            objects.bodies.tobytes(),
+            objects.log.tobytes(),
+            scene.sdc,
+            scene.stray_sdc,
+            scene.tracks_to_predict,
+        )
+        roads = dict.fromkeys(DIALECTS, self._write_roads(standard))
+        for name in DIALECTS.keys() - {DRIVE_2} if scene.raw_roads else ():
+            roads[name] = self._write_roads(scene.thinned(DIALECTS[name].thinning))
+        self.entries[key] = Entry(
+            scene.name,
+            scene_hash=standard.content_hash(),
+            notes=scene.notes,
+            frames=objects.frames,
+            log=self._write(log),
+            roads=roads,
+        )
+        return standard
+
+    def _write_roads(self, scene: Scene) -> Block:
+        return self._write((scene.roads.tobytes(), scene.points.tobytes()))
+
+    def _write(self, value: object) -> Block:
+        plain, offset = msgspec.msgpack.encode(value), self._file.tell()
+        return offset, self._file.write(_CODEC.compress(plain)), len(plain)
+
+
+@contextmanager
+def pack_writer(folder: Path) -> Iterator[PackWriter]:
+    with whole_file(folder / PACK) as partial, partial.open("wb") as file:
+        yield (writer := PackWriter(file))
+    save(folder / PACK_INDEX, writer.entries)
+
+
+class Packs:
+    """The scenes of some packs, by their keys."""
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        self.entries: dict[int, Entry] = {}
+        self._files: dict[int, Path] = {}
+        for folder in folders:
+            pack = folder / PACK
+            for key, entry in load(folder / PACK_INDEX, dict[int, Entry]).items():
+                if not (entry.passing and key in self.entries):
+                    self.entries[key], self._files[key] = entry, pack
+
+    @classmethod
+    def of(cls, store: Store) -> "Packs":
+        return cls(store.path(shard, PACK).parent for shard in store.shards_with(PACK))
+
+    def scene(self, key: int, dialect: str = DRIVE_2) -> Scene:
+        """With its roads thinned for the dialect."""
+        entry = self.entries[key]
+        with self._files[key].open("rb", buffering=0) as file:
+            log = msgspec.msgpack.decode(_read(file, entry.log), type=_Log)
+            roads, points = msgspec.msgpack.decode(_read(file, entry.roads[dialect]))
+        states = np.frombuffer(log.states, STATE).reshape(-1, entry.frames)
+        return Scene(
+            name=entry.name,
+            objects=Objects(np.frombuffer(log.bodies, BODY), states),
+            roads=np.frombuffer(roads, ROAD),
+            points=np.frombuffer(points).reshape(-1, 3),
+            sdc=log.sdc,
+            stray_sdc=log.stray_sdc,
+            tracks_to_predict=log.tracks_to_predict,
+            notes=entry.notes,
+        )
+
+
+def _read(file: BinaryIO, block: Block) -> bytes:
+    offset, size, plain_size = block
+    file.seek(offset)
+    return _CODEC.decompress(file.read(size), plain_size, asbytes=True)

@@ -1,0 +1,25 @@
+"""What the tables say of each policy."""
+
+from typing import Literal
+
+import msgspec
+
+
+class PolicyInfo(msgspec.Struct, frozen=True, kw_only=True):
+    policy: str
+    kind: Literal["baseline", "checkpoint", "custom"]
+    run: str | None = None
+    checkpoint_step: int | None = None
+    agent_steps: int | None = None
+    variant: str | None = None
+    group: str | None = None
+    dialect: str | None = None
+    path: str | None = None
+    sha256: str | None = None
+    latest: bool = False
+    task: str | None = None  # as `describe_task` words it
+
+    def unlike(self, other: "PolicyInfo") -> str:
+        """The parts of its task that `other` does not share."""
+        theirs = (other.task or self.task or "").split(", ")
+        return ", ".join(part for part in (self.task or "").split(", ") if part not in theirs)

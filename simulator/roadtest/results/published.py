@@ -1,0 +1,67 @@
+"""Rows, rollouts and scenes from the public files alone: for format version 1, or without `.work`."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from roadtest.engine.dialects import DRIVE_2
+from roadtest.engine.rules import Rules
+from roadtest.errors import RoadtestError
+from roadtest.judging.rollouts import Rollouts
+from roadtest.results.layout import Layout
+from roadtest.results.rollout_files import read_rollouts, stored_rules
+from roadtest.results.schemas import EPISODE_KEY
+from roadtest.scenes.scene import Scene
+
+
+class PublishedEpisodes:
+    def __init__(self, layout: Layout, read_table: Callable[..., pa.Table]) -> None:
+        self._layout, self._read_table = layout, read_table
+        self._maps: dict[str, dict[str, tuple[Path, str]]] = {}
+
+    def rows(self, policy: str, behaviours: Sequence[str], columns: Sequence[str] | None = None) -> pa.Table:
+        wanted = None if columns is None else list(dict.fromkeys([*EPISODE_KEY.names, *columns]))
+        filters = [("policy", "=", policy), *([("behaviour", "in", list(behaviours))] if behaviours else [])]
+        return self._read_table("episodes", wanted, filters)
+
+    def rollouts(
+        self, policy: str, behaviour: str, scenes: Collection[str]
+    ) -> Iterator[tuple[Rules, Rollouts]]:
+        for path in sorted(self._layout.trajectories("rollouts", policy, behaviour).glob("*.parquet")):
+            rules, traffic = (
+                stored_rules(path),
+                self._layout.trajectories("traffic", policy, behaviour) / path.name,
+            )
+            waves = read_rollouts(
+                path, traffic if traffic.exists() else None, lambda name: self.scene(behaviour, name), scenes
+            )
+            for _, rollouts in waves:
+                yield rules, rollouts
+
+    def has_rollouts(self, policy: str, behaviour: str) -> bool:
+        return any(self._layout.trajectories("rollouts", policy, behaviour).glob("*.parquet"))
+
+    def has_scene(self, behaviour: str, scene: str) -> bool:
+        maps = self._maps_of(behaviour)
+        return scene in maps and maps[scene][0].is_file()
+
+    def scene(self, behaviour: str, scene: str, dialect: str = DRIVE_2) -> Scene:
+        path, scene_hash = self._maps_of(behaviour)[scene]
+        standard = Scene.load(path, name=scene)
+        if standard.content_hash() != scene_hash:
+            raise RoadtestError(f"{path} has changed since {scene} was scored. Run the pipeline again.")
+        own = self._layout.maps(behaviour, dialect) / path.name  # a ready map has none
+        has_own = dialect != DRIVE_2 and path.parent == self._layout.maps(behaviour) and own.exists()
+        return Scene.load(own, name=scene) if has_own else standard
+
+    def _maps_of(self, behaviour: str) -> dict[str, tuple[Path, str]]:
+        """Each readable scene's map and hash."""
+        if behaviour not in self._maps:
+            rows = self._read_table("scenes", None, [("behaviour", "=", behaviour)]).to_pylist()
+            self._maps[behaviour] = {
+                row["scene"]: (self._layout.results / row["map"], row["scene_hash"])
+                for row in rows
+                if row["map"]
+            }
+        return self._maps[behaviour]
