@@ -31,6 +31,6 @@ def measure(work: Workload) -> Iterator[Figure]:
         for chosen in actions:
             drive.step(chosen)
 
-    each = least_seconds(repeat, REPEATS) / (STEPS * len(state.agent))
-    measured = f"{1 / each:,.0f} agent-steps/s; {len(state.agent):,} agents"
-    yield Figure("Bare simulator", each / (y_seconds() / Y_AGENT_STEPS), "× network", 0.016, measured)
+    seconds = least_seconds(repeat, REPEATS) / (STEPS * len(state.agent))
+    measured = f"{1 / seconds:,.0f} agent-steps/s; {len(state.agent):,} agents"
+    yield Figure("Bare simulator", seconds / (y_seconds() / Y_AGENT_STEPS), "× network", 0.016, measured)

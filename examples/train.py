@@ -6,6 +6,7 @@ drives and the expert says what it should have done (DAgger). This takes about t
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,13 +15,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from roadtest import Drive, Scene
+from roadtest.classes.table import CLASSES
 from roadtest.engine.actions import CONTROLS
 from roadtest.files import whole_file
 from roadtest.kernels.maps import PEDESTRIAN
 from roadtest.policies.reference import ReferenceNetwork
-from roadtest.classes.table import CLASSES
 from roadtest.scenes.demo import demo_scene
-from roadtest.scenes.reading import scene_from_json
+from roadtest.scenes.formats import gpudrive_json
 
 FIRST_SEED = 1_000_000  # far from the seeds of the scenes that the demo is scored on
 WIDTH, HIDDEN = 64, 96
@@ -43,7 +44,7 @@ class Expert:
     """Follows the human's path, a little ahead of the human's time, and brakes for whoever is in the way."""
 
     def __init__(self, scene: Scene) -> None:
-        human, others = scene.objects[scene.sdc], np.delete(scene.objects, scene.sdc)
+        human, others = scene.objects[scene.sdc], scene.objects[np.arange(len(scene.objects)) != scene.sdc]
         logged = human["x"] + 1j * human["y"].astype(float)
         logged = np.append(logged, logged[-1] + 30 * np.exp(1j * human["heading"][-1]))
         covered = np.append(0, abs(np.diff(logged)).cumsum())
@@ -158,12 +159,17 @@ def save(network: ReferenceNetwork, path: Path) -> None:
         torch.save(weights, file)
 
 
+def scene_of(document: dict[str, Any]) -> Scene:
+    """With its roads thinned now, and not in every round."""
+    return Scene.of(gpudrive_json.decode(msgspec.json.encode(document)), document["name"]).thinned()
+
+
 def train(folder: Path, scenes_per_class: int, saves: list[int]) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
     seeds = range(FIRST_SEED, FIRST_SEED + scenes_per_class)
     documents = (demo_scene(kind, seed) for kind in CLASSES for seed in seeds)
-    scenes = [scene_from_json(msgspec.json.encode(document), document["name"]) for document in documents]
+    scenes = [scene_of(document) for document in documents]
     experts = {scene: Expert(scene) for scene in scenes}
 
     network, updates = Student(width=WIDTH, hidden=HIDDEN), max(saves) * UPDATES_PER_EPOCH

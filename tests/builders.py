@@ -1,8 +1,10 @@
 """Scenes small enough to work out by hand."""
 
+import msgspec
 import numpy as np
 
 from roadtest.kernels.maps import EDGE, LANE, ROAD, VEHICLE
+from roadtest.scenes.formats import gpudrive_json, pufferdrive_map
 from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES, OBJECT
 from roadtest.scenes.objects import BODY_FIELDS, STATE_FIELDS, Objects
 from roadtest.scenes.scene import Scene
@@ -50,6 +52,16 @@ def scene_of(objects, roads=None, sdc=0, name="scene"):
     objects = objects_of(objects)
     objects["id"] = np.arange(len(objects))
     return Scene(name=name, objects=objects, roads=table, points=points.astype(float), sdc=sdc)
+
+
+def scene_from(document, name="scene"):
+    """The scene of a JSON document, with no file between them."""
+    return Scene.of(gpudrive_json.decode(msgspec.json.encode(document)), name)
+
+
+def map_of(scene, map_id=0):
+    """The bytes that `Scene.save` writes."""
+    return pufferdrive_map.encode(scene.thinned(), map_id)
 
 
 def objects_of(movers):

@@ -266,6 +266,6 @@ def test_a_json_file_is_thinned_for_the_dialect(tmp_path):
     }
     edges = [{"type": "road_edge", "geometry": [{"x": x, "y": y} for x in range(40)]} for y in (-3, 4)]
     (path := tmp_path / "a.json").write_text(json.dumps({"objects": [car], "roads": edges}))
-    sources = path, Scene.load(path, dialect="drive-3.0"), Scene.load(path)
-    found, right, wrong = Drive(sources, dialect="drive-3.0").reset().observations.tolist()
-    assert found == right != wrong
+    sources = path, Scene.load(path, dialect="drive-3.0"), Scene.load(path, dialect="drive-2.0")
+    from_file, right, wrong = Drive(sources, dialect="drive-3.0").reset().observations.tolist()
+    assert from_file == right != wrong

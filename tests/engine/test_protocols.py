@@ -6,7 +6,7 @@ from pytest import approx
 
 from builders import mover, scene_of, straight_road
 from roadtest import Drive, evaluate
-from roadtest.engine.settings import SUPERSEDED_BY_FULL
+from roadtest.engine.protocols import FULL
 from roadtest.errors import SettingsError
 from roadtest.kernels.maps import CYCLIST, PEDESTRIAN
 
@@ -162,7 +162,7 @@ def test_an_episode_ends_with_the_log(frames, env, steps):
     assert [now.truncated[0] for now in coast(scene, steps, **env)] == [False] * steps + [True]
 
 
-@pytest.mark.parametrize("key", SUPERSEDED_BY_FULL)
+@pytest.mark.parametrize("key", FULL.fixed)
 def test_settings_that_it_supersedes_are_refused(key):
     scene = scene_of([mover(speed=5)])
     dialect = "drive-2.0" if key == "goal_target_distance" else "drive-3.0"

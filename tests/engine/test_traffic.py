@@ -9,9 +9,10 @@ from pytest import approx
 
 from builders import TIME, mover, scene_of, straight_road
 from roadtest import Decision, Drive, Scene, evaluate, load_policy
+from roadtest.driving.loop import run_episodes
+from roadtest.driving.waves import Options
 from roadtest.engine.rules import Rules
 from roadtest.errors import SettingsError
-from roadtest.evaluation import loop
 from roadtest.kernels import using_backend
 from roadtest.kernels.maps import CYCLIST, PEDESTRIAN
 
@@ -35,7 +36,7 @@ def tracks(scene, policy, traffic="reactive"):
     """The rows of the ego, and of everyone who left their log."""
     policy = load_policy(policy)
     rules = Rules(interface=policy.interface, traffic=traffic)
-    ((rollouts, *_),) = loop.drive([scene], policy, rules, loop.Options(), pytest.fail)
+    ((rollouts, *_),) = run_episodes([scene], policy, rules, Options(), pytest.fail)
     return {t["agent"]: rollouts.steps[t["first"] :][: t["count"]] for t in rollouts.tracks}
 
 
@@ -70,9 +71,9 @@ def test_at_motorway_speed_it_comes_to_rest_with_little_room(backend):
 
 def test_a_queue_forms(backend):
     scene = scene_of([pulling_away(), *(mover(-25 * k, speed=10) for k in (1, 2, 3))], ROAD)
-    found = tracks(scene, Braking())
-    assert np.diff([found[k]["x"] for k in range(4)], axis=0).max() < -5
-    assert found[3]["x"][:2] == approx([-75, -74], abs=1e-3)
+    driven = tracks(scene, Braking())
+    assert np.diff([driven[k]["x"] for k in range(4)], axis=0).max() < -5
+    assert driven[3]["x"][:2] == approx([-75, -74], abs=1e-3)
 
 
 def test_traffic_moves_on_when_the_ego_does_but_never_ahead_of_its_log(backend):
@@ -147,7 +148,7 @@ def real(data):
 
 def test_real_traffic_reproduces_the_log_behind_the_human(backend, real):
     assert all(list(tracks(scene, "log_replay")) == [scene.sdc] for scene in real)
-    replayed, reactive = (evaluate(real, "log_replay", traffic=each) for each in ("replay", "reactive"))
+    replayed, reactive = (evaluate(real, "log_replay", traffic=traffic) for traffic in ("replay", "reactive"))
     assert_frame_equal(replayed, reactive, check_exact=True)
 
 
@@ -163,12 +164,12 @@ def test_no_real_vehicle_runs_into_an_ego_that_stops(backend, real):
 
 
 def test_both_backends_drive_real_scenes_alike_by_idm(real):
-    found = []
+    driven = []
     for backend in ("numba", "c"):
         with using_backend(backend):
-            found.append([tracks(scene, "idm") for scene in real])
-    assert sum(map(len, found[0])) > 2 * len(real)
-    for first, second in zip(*found, strict=True):
+            driven.append([tracks(scene, "idm") for scene in real])
+    assert sum(map(len, driven[0])) > 2 * len(real)
+    for first, second in zip(*driven, strict=True):
         assert first.keys() == second.keys()
         for agent, rows in first.items():
             assert all(rows[name] == approx(second[agent][name], abs=1e-3) for name in ("x", "y", "speed"))

@@ -1,16 +1,14 @@
 """Seeded evaluations that between them reach every kernel. Running one needs neither torch nor numba."""
 
 import functools
-import json
 from typing import NamedTuple
 
 import numpy as np
-from roadtest.scenes.reading import scene_from_json
 
-from builders import mover, scene_of
+from builders import mover, scene_from, scene_of
 from roadtest.classes.table import CLASSES
-from roadtest.driving.loop import drive
-from roadtest.driving.rows import Labels, episode_rows
+from roadtest.driving.loop import run_episodes
+from roadtest.driving.rows import episode_rows
 from roadtest.driving.waves import Options
 from roadtest.engine.dialects import DRIVE_2, INTERFACES, Interface
 from roadtest.engine.rules import Rules
@@ -20,7 +18,8 @@ from roadtest.policies.loading import load_policy
 from roadtest.policies.network import Network
 from roadtest.policies.policy import Policy
 from roadtest.scenes.demo import demo_scene
-from roadtest.scenes.formats.pufferdrive_map import decode_map, encode_map
+from roadtest.scenes.formats import pufferdrive_map
+from roadtest.scenes.scene import Scene
 
 MODES = ["control_sdc_only", "control_vehicles", "control_agents", "control_wosac"]
 ROUNDS = 2  # over the interfaces: one under `full`, and one under a PufferDrive protocol
@@ -28,15 +27,13 @@ COUNT = ROUNDS * len(INTERFACES) + 6
 
 
 class Case(NamedTuple):
-    documents: list[bytes]
+    documents: list[dict]
     policy: Policy
     rules: Rules
     options: Options
 
 
-@functools.cache
-def document(kind, seed):
-    return json.dumps(demo_scene(kind, seed)).encode()
+document = functools.cache(demo_scene)
 
 
 @functools.cache
@@ -99,12 +96,13 @@ def case(number):
 
 
 def run(case):
-    """From JSON, through maps and the loop, to rows. Returns the maps, and each wave with its rows."""
-    dialect = case.rules.interface.dialect
-    maps = [encode_map(scene_from_json(text, "", dialect=dialect), 0) for text in case.documents]
-    scenes = [decode_map(content, str(k)) for k, content in enumerate(maps)] + awkward_scenes()
-    waves = drive(scenes, case.policy, case.rules, case.options, lambda *_: None)
-    labels = Labels("policy", "class")
-    return maps, [
-        (w, episode_rows(w.rollouts, w.verdicts, labels, case.rules, Thresholds(), {})) for w in waves
-    ]
+    """From JSON, through maps and the loop, to rows. Returns the maps, and each recording with its rows."""
+    thinned = [scene_from(document).thinned(case.rules.dialect.thinning) for document in case.documents]
+    maps = [pufferdrive_map.encode(scene, 0) for scene in thinned]
+    scenes = [Scene.of(pufferdrive_map.decode(file), str(k)) for k, file in enumerate(maps)]
+    return maps, drive(scenes + awkward_scenes(), case.policy, case.rules, case.options)
+
+
+def drive(scenes, policy, rules, options):
+    recordings = run_episodes(scenes, policy, rules, options, lambda *_: None)
+    return [(recording, episode_rows(recording.rollouts, rules, Thresholds())) for recording in recordings]

@@ -12,7 +12,7 @@ from roadtest.errors import SceneError
 from roadtest.kernels import use_backend
 from roadtest.kernels.c import binding
 from roadtest.kernels.network import lstm_gates
-from roadtest.scenes.formats.pufferdrive_map import decode_map
+from roadtest.scenes.formats import pufferdrive_map
 from roadtest.scenes.limits import within_limits
 
 
@@ -22,7 +22,7 @@ def read_damaged(content):
         words = np.frombuffer(content, np.int32).copy()
         words[-rng.integers(1, 2000, 20)] = rng.choice([-1, 0, 2**31 - 1, -(2**31), 1000], 20)
         with suppress(SceneError):
-            within_limits(decode_map(words[: rng.choice([len(words), len(words) - 5])].tobytes(), "damaged"))
+            within_limits(pufferdrive_map.decode(words[: rng.choice([len(words), len(words) - 5])].tobytes()))
 
 
 def main(task):

@@ -23,14 +23,18 @@ def test_both_backends_give_the_same_maps_trajectories_and_rows(number):
     for backend in ("numba", "c"):
         with using_backend(backend):
             results.append(cases.run(case))
-    (maps, waves), (c_maps, c_waves) = results
+    (maps, recordings), (c_maps, c_recordings) = results
     assert maps == c_maps
-    assert sum(len(rows) for _, rows in waves) >= 3
-    for (wave, rows), (c_wave, c_rows) in zip(waves, c_waves, strict=True):
-        assert wave.rollouts.tracks.tolist() == c_wave.rollouts.tracks.tolist()
+    assert sum(len(rows) for _, rows in recordings) >= 3
+    for (recording, rows), (c_recording, c_rows) in zip(recordings, c_recordings, strict=True):
+        assert recording.rollouts.tracks.tolist() == c_recording.rollouts.tracks.tolist()
         for name in STEP.names:
-            np.testing.assert_array_equal(wave.rollouts.steps[name], c_wave.rollouts.steps[name], name)
-        assert np.array_equal(np.concatenate(wave.observations), np.concatenate(c_wave.observations))
+            np.testing.assert_array_equal(
+                recording.rollouts.steps[name], c_recording.rollouts.steps[name], name
+            )
+        assert np.array_equal(
+            np.concatenate(recording.observations), np.concatenate(c_recording.observations)
+        )
         assert rows.equals(c_rows)
 
 

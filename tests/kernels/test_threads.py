@@ -4,8 +4,8 @@ import multiprocessing
 import threading
 
 import pytest
-from roadtest.scenes.reading import scene_from_json
 
+from builders import scene_from
 from kernels import cases
 from roadtest import evaluate
 from roadtest.engine.dialects import Interface
@@ -45,7 +45,7 @@ def test_a_forked_child_gets_threads_of_its_own():
 
 
 def test_an_evaluation_uses_the_threads_it_is_given_and_gives_the_same_rows(backend):
-    scenes = [scene_from_json(cases.document(kind, 0), kind) for kind in cases.CLASSES]
+    scenes = [scene_from(cases.document(kind, 0), kind) for kind in cases.CLASSES]
     policy, tables = cases.network(Interface(), 0), []
     for threads in (1, 7):  # no other test has left a pool of this size
         before = set(threading.enumerate())

@@ -53,7 +53,7 @@ def test_a_map_has_the_classes_and_evidence_of_its_json(scenes, kind, tmp_path):
 
 @pytest.mark.parametrize("kind", CLASSES)
 def test_scenes_vary(scenes, kind):
-    cars = np.array([scene.objects[scene.sdc] for scene in scenes[kind]])
+    cars = np.array([scene.objects.log[scene.sdc] for scene in scenes[kind]])
     assert np.ptp(np.hypot(cars["vx"], cars["vy"])[:, 0]) > 3
     assert np.ptp(np.sin(cars["heading"][:, -1] - cars["heading"][:, 0])) > 0.4
     assert len({scene.sdc for scene in scenes[kind]}) > 6
@@ -62,7 +62,7 @@ def test_scenes_vary(scenes, kind):
 
 @pytest.mark.parametrize("kind", CLASSES)
 def test_velocities_and_headings_agree_with_positions(scenes, kind):
-    objects = np.concatenate([scene.objects for scene in scenes[kind]])
+    objects = np.concatenate([scene.objects.log for scene in scenes[kind]])
     position, velocity = objects["x"] + 1j * objects["y"], objects["vx"] + 1j * objects["vy"]
     both = (objects["valid"][:, 1:] & objects["valid"][:, :-1]) != 0
     assert abs(np.diff(position) / 0.1 - (velocity[:, 1:] + velocity[:, :-1]) / 2)[both].max() < 0.3

@@ -3,10 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import msgspec
 import torch
-from roadtest.scenes.reading import scene_from_json
 
+from builders import scene_from
 from roadtest import Drive, evaluate
 from roadtest.classes.table import CLASSES
 from roadtest.policies.reference import ReferenceNetwork
@@ -16,7 +15,7 @@ SCRIPT = Path(__file__).parents[2] / "examples/train.py"
 
 
 def one_of_each_class():
-    return [scene_from_json(msgspec.json.encode(demo_scene(kind, 0)), kind) for kind in CLASSES]
+    return [scene_from(demo_scene(kind, 0), kind) for kind in CLASSES]
 
 
 def test_the_script_writes_the_same_checkpoint_each_time_and_it_drives(tmp_path):

@@ -3,19 +3,21 @@
 import json
 import math
 import struct
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from roadtest.scenes.reading import scene_from_json
 
+from builders import map_of
 from drivers import Sensitive
 from roadtest import Scene, evaluate
 from roadtest.errors import SceneError, SettingsError
 from roadtest.kernels.maps import CROSSWALK, EDGE, FAR, LANE, LINE, STOP_SIGN, VEHICLE
 from roadtest.scenes.describe import describe_scene
-from roadtest.scenes.formats.pufferdrive_map import encode_map
+from roadtest.scenes.formats import gpudrive_json
 
 on_both_backends = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -49,7 +51,9 @@ def document(objects=None, roads=None, **more):
 
 
 def read(content, **options):
-    return scene_from_json(json.dumps(content).encode(), "scene", **options)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "scene.json").write_text(json.dumps(content))
+        return Scene.load(Path(folder, "scene.json"), **options)
 
 
 def test_the_bytes_of_a_small_scene(backend):
@@ -64,7 +68,7 @@ def test_the_bytes_of_a_small_scene(backend):
     expected += log(0) + log(0) + log(1) + log(0) * 3 + log(0.5) + log(1, "i")
     expected += struct.pack("<6fi", 2, 4.5, 1.5, 0, 0, 1, 1)
     expected += struct.pack("<4i6f6fi", 5, 6, 9, 2, 1, 4, 2, 5, 3, 0, *[0] * 7)
-    assert encode_map(scene, 5) == expected
+    assert map_of(scene, 5) == expected
 
 
 def thinned_slowly(points, span, axes):
@@ -117,7 +121,7 @@ def test_however_it_is_saved_it_is_the_same_scene(tmp_path, save):
     path.write_bytes(save(json.dumps(document(), indent=1)))
     scene = Scene.load(path)
     assert (scene.name, scene.notes) == ("a {b}.c's", ())
-    assert encode_map(scene, 0) == encode_map(read(document()), 0)
+    assert map_of(scene, 0) == map_of(read(document()), 0)
 
 
 @pytest.mark.parametrize("count", [0, 15, 16, 2**16 - 1, 2**16])
@@ -130,7 +134,7 @@ def test_columns_read_as_lists_of_points_do():
     body = car()
     for key in ("position", "velocity"):
         body[key] = {axis: [point[axis] for point in body[key]] for axis in body[key][0]}
-    assert encode_map(read(document([body])), 0) == encode_map(read(document([car()])), 0)
+    assert map_of(read(document([body])), 0) == map_of(read(document([car()])), 0)
 
 
 @pytest.mark.parametrize(
@@ -140,16 +144,17 @@ def test_a_frame_that_is_not_valid_may_hold_any_marker(backend, marker, kept):
     body = car()
     body["valid"][5], body["heading"][5] = False, marker
     body["position"][5] = body["velocity"][5] = {"x": marker, "y": marker}
-    found = read(document([body], metadata=None)).objects[0]
-    assert found["valid"].sum() == 90
-    assert [found[name][5] for name in ("x", "vy", "heading")] == [np.float32(kept)] * 3
-    assert found["heading"][6] == np.float32(0.7)
+    marked = read(document([body], metadata=None)).objects[0]
+    assert marked["valid"].sum() == 90
+    assert [marked[name][5] for name in ("x", "vy", "heading")] == [np.float32(kept)] * 3
+    assert marked["heading"][6] == np.float32(0.7)
 
 
-def test_short_logs_are_padded_and_long_ones_are_cut_with_a_note():
+def test_a_log_keeps_its_length_with_a_note_if_a_map_would_not():
     short, long = read(document([car(frames=11)])), read(document([car(frames=199)]))
     assert (short.last_frame, short.notes) == (10, ())
-    assert (long.last_frame, long.notes) == (90, ("the log has 199 frames, and only the first 91 are kept",))
+    assert long.last_frame == 198
+    assert long.notes == ("the log has 199 frames, of which a map and PufferDrive's protocols keep 91",)
 
 
 @pytest.mark.parametrize(
@@ -187,7 +192,7 @@ def test_the_recording_car(more, sdc):
 def test_an_index_that_names_no_object_is_noted_and_written_back():
     scene = read(document(metadata={"sdc_track_index": 32}))
     assert "index, 32, names none" in scene.notes[0]
-    assert struct.unpack_from("<i", encode_map(scene, 0)) == (32,)
+    assert struct.unpack_from("<i", map_of(scene, 0)) == (32,)
 
 
 @pytest.mark.parametrize("angle", [0.04, 0.7, -2.5, 4.0, 10.0])
@@ -220,7 +225,7 @@ def with_point(value, key="position"):
         (with_point(None), "y of object 1 at frame 4 is missing or not a number"),
         (document([car(position={"x": [0, 1], "y": [0]})]), "y of object 0 at frame 1 is missing"),
         (with_point(1e9), "y of object 1 at frame 4 is 1e.09, and the limit is"),
-        (with_point(1e300), "y of object 1 at frame 4 is inf"),
+        (with_point(1e300), "y of object 1 at frame 4 is 1e.300"),
         (with_point(math.inf, "velocity"), "vy of object 1 at frame 4 is inf"),
         (with_point("far"), r"got str at objects\[1\].position\[4\].y"),
         (document([car(heading=0.0) | {"heading": [math.nan] * 91}]), "heading of object 0 at frame 0"),
@@ -231,20 +236,20 @@ def with_point(value, key="position"):
         (document([car(type=4)]), "object 0 has the type 4"),
         (document([{}] * 4097), "4,097 objects, and the limit is 4,096"),
         (document(roads=[road([(0, 0)]), road([]), road([(1e9, 0)])]), "x of a point of road 2 is 1e.09"),
-        (document(roads=[road([(0, 0), (0, 10_001)])]), "span 10,001 m, and the limit is 10,000 m"),
+        (document(roads=[road([(0, 0), (0, 40_001)])]), "span 40,001 m, and the limit is 40,000 m"),
         ({"map_000.bin": "a.json"}, "neither `objects` nor `roads`"),
         ([1, 2], "expected object, got array"),
     ],
 )
 def test_a_bad_scene_is_refused_with_its_cause(backend, content, cause):
-    with pytest.raises(SceneError, match=f"^scene: .*{cause}"):
+    with pytest.raises(SceneError, match=f"scene.json: .*{cause}"):
         read(content)
 
 
 @pytest.mark.parametrize("content", [b'{"objects": [{"id": 1', b"\xff\x00\x01", b'{"x":' + b"[" * 100_000])
 def test_broken_json_is_refused(content):
     with pytest.raises(SceneError, match="cut short or not JSON"):
-        scene_from_json(content, "scene")
+        gpudrive_json.decode(content)
 
 
 def test_a_scene_without_roads_or_without_objects_is_described():
@@ -274,9 +279,10 @@ def test_any_value_anywhere_is_refused_or_drives(backend, turns, depth, value):
     try:
         scene = read(content)
     except SceneError as error:
-        assert str(error).startswith("scene: ")
+        assert "scene.json: " in str(error)
         return
-    assert all(np.isfinite(scene.objects[name]).all() for name in scene.objects.dtype.names)
+    for records in (scene.objects.bodies, scene.objects.log):
+        assert all(np.isfinite(records[name]).all() for name in records.dtype.names)
     rows = evaluate(scene, Sensitive(), protocol="pufferdrive")
     assert len(rows) + len(rows.attrs["excluded"]) == 1
 

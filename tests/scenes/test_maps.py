@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import itertools
+import operator
 import os
 import struct
 
@@ -10,21 +11,20 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from roadtest.scenes.reading import SceneChanged, read_scene
 
-from builders import mover, scene_of
+from builders import map_of, mover, scene_of
 from drivers import Sensitive
 from roadtest import Scene, evaluate
-from roadtest.errors import SceneError
+from roadtest.errors import SceneChanged, SceneError
 from roadtest.kernels.maps import EDGE, LANE
 from roadtest.scenes import limits
 from roadtest.scenes.folders import manifest_text, map_name, scene_files, scene_names
-from roadtest.scenes.formats.pufferdrive_map import decode_map, encode_map
+from roadtest.scenes.formats import pufferdrive_map
 
 on_both_backends = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 ROADS = [(LANE, [(0, 0), (9, 1), (40, 0)]), (EDGE, [(0, -3), (40, -3)])]
 SCENE = scene_of([mover(speed=5), mover(y=9, speed=4, heading=2.0)], ROADS)
-CONTENT = encode_map(SCENE, 3)
+CONTENT = map_of(SCENE, 3)
 FIRST_ROAD = 16 + 2 * 2956
 
 
@@ -32,7 +32,7 @@ FIRST_ROAD = 16 + 2 * 2956
 def read(tmp_path):
     def read(content, **options):
         (tmp_path / "map.bin").write_bytes(content)
-        return read_scene(tmp_path / "map.bin", **options)
+        return Scene.load(tmp_path / "map.bin", **options)
 
     return read
 
@@ -50,14 +50,14 @@ def test_a_map_reads_back_as_written(backend, objects, roads, tracks):
     roads = [(kind, np.reshape(points, (-1, 3))) for kind, points in roads] or ROADS
     scene = scene_of([mover(y=k, speed=k) for k in range(objects)], roads, objects - 1)
     scene = dataclasses.replace(scene, tracks_to_predict=tuple(range(tracks)))
-    found = decode_map(encode_map(scene, 0), "scene")
-    assert (found.sdc, found.tracks_to_predict) == (scene.sdc, scene.tracks_to_predict)
-    for name in ("objects", "roads", "points"):
-        assert getattr(found, name).tobytes() == getattr(scene, name).tobytes()
+    back = pufferdrive_map.decode(map_of(scene))
+    assert (back.sdc, back.tracks_to_predict) == (scene.sdc, scene.tracks_to_predict)
+    for array in map(operator.attrgetter, ("objects.bodies", "objects.log", "roads", "points")):
+        assert np.array_equal(array(back), array(scene))
 
 
 def test_an_empty_scene_reads_back(backend, read):
-    assert encode_map(read(struct.pack("<4i", -1, 0, 0, 0)), 0) == struct.pack("<4i", -1, 0, 0, 0)
+    assert map_of(read(struct.pack("<4i", -1, 0, 0, 0)), 0) == struct.pack("<4i", -1, 0, 0, 0)
 
 
 def test_the_legacy_layout(backend, read):
@@ -73,7 +73,7 @@ def test_the_legacy_layout(backend, read):
 def test_every_truncation_is_refused(backend):
     for length in range(len(CONTENT)):
         with pytest.raises(SceneError, match="cut short"):
-            decode_map(CONTENT[:length], "scene")
+            pufferdrive_map.decode(CONTENT[:length])
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,8 @@ def test_every_truncation_is_refused(backend):
         (patched(FIRST_ROAD + 12, "<i", 2**31 - 1), "too short for the points"),
         (patched(FIRST_ROAD + 12, "<i", -1), "too short for the points"),
         (patched(36, "<f", np.nan), "x of object 0 at frame 1 is missing or not a number"),
-        (patched(FIRST_ROAD + 16, "<f", 1e9), "x of a point of road 0 is 1e.09"),
+        (patched(FIRST_ROAD + 20, "<f", 1e9), "x of a point of road 0 is 1e.09"),
+        (patched(FIRST_ROAD + 16, "<f", 4e6), "roads lie 4,000,000 m from the origin.*too coarse"),
         (b"0a1b2c3d".ljust(16, b"\0") + CONTENT, "later PufferDrive .a scenario id.*reads the maps of"),
         (
             struct.pack("<7i", 3, 40, 2, 0, 0, 1, 201)
@@ -123,7 +124,7 @@ def test_any_damage_is_refused_or_drives(backend, read, changes):
     except SceneError as error:
         assert "map.bin: " in str(error)
         return
-    for records in (scene.objects, scene.roads):
+    for records in (scene.objects.bodies, scene.objects.log, scene.roads):
         assert all(np.isfinite(records[name]).all() for name in records.dtype.names)
     assert np.abs(scene.points).max(initial=0) <= limits.FARTHEST
     rows = evaluate(scene, Sensitive(), env={"episode_length": 6})
@@ -133,7 +134,7 @@ def test_any_damage_is_refused_or_drives(backend, read, changes):
 def test_degrees_that_pufferdrive_copied_into_a_map_are_converted_once(read):
     objects = SCENE.objects.copy()
     objects["heading"] = np.degrees(objects["heading"])
-    content = encode_map(dataclasses.replace(SCENE, objects=objects), 0)
+    content = map_of(dataclasses.replace(SCENE, objects=objects), 0)
     assert read(content).objects["heading"][1, 0] == pytest.approx(2.0)
     assert "degrees" in read(content).notes[0]
     assert read(content, heading_unit="radians").objects["heading"][1, 0] > 100
@@ -146,21 +147,21 @@ def test_a_file_that_changed_or_vanished_is_told_from_a_bad_one(read, tmp_path):
     with pytest.raises(SceneChanged, match="changed"):
         read(CONTENT[:-4], sha256=digest)
     with pytest.raises(SceneChanged, match="vanished"):
-        read_scene(tmp_path / "gone.bin", sha256=digest)
+        Scene.load(tmp_path / "gone.bin", sha256=digest)
     with pytest.raises(SceneError, match=r"gone.bin: it cannot be read \(No such file"):
-        read_scene(tmp_path / "gone.bin")
+        Scene.load(tmp_path / "gone.bin")
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
     (path := tmp_path / "huge.json").touch()
     os.truncate(path, 2**40)
     with pytest.raises(SceneError, match="and the limit is 134,217,728"):
-        read_scene(path)
+        Scene.load(path)
 
 
 def test_saving(tmp_path):
     SCENE.save(tmp_path / "new/a.bin", map_id=3)
-    assert encode_map(Scene.load(tmp_path / "new/a.bin"), 3) == CONTENT
+    assert map_of(Scene.load(tmp_path / "new/a.bin"), 3) == CONTENT
     with pytest.raises(SceneError, match=r"must end in \.bin"):
         SCENE.save(tmp_path / "a.json")
 

@@ -6,9 +6,9 @@ import json
 import numpy as np
 import pytest
 
+from builders import map_of
 from roadtest import Scene
 from roadtest.kernels.maps import LINE
-from roadtest.scenes.formats.pufferdrive_map import encode_map
 
 # PufferDrive takes the kind of these maps' road lines from a serial number.
 CORRECTED = ("sanity/goal_out_of_sight.json", "sanity/u_turn.json")
@@ -40,7 +40,7 @@ def test_conversion_is_pufferdrives_byte_for_byte(data, backend):
     for entry in entries:
         path = data / "scenarios" / entry["scenario"]
         scene = Scene.load(path)
-        same = hashlib.sha256(encode_map(scene, entry["map_id"])).hexdigest() == entry["sha256"]
+        same = hashlib.sha256(map_of(scene, entry["map_id"])).hexdigest() == entry["sha256"]
         assert same != (entry["scenario"] in CORRECTED), entry["scenario"]
         words = [road["type"] for road in json.loads(path.read_bytes())["roads"]]
         assert (scene.roads["kind"] == LINE).tolist() == [word == "road_line" for word in words]
@@ -68,7 +68,7 @@ def test_twins_agree(data):
     for field in ("x", "y", "vx", "vy", "heading"):
         assert np.array_equal(old.objects[field][valid], new.objects[field][valid]), field
     plain, extended = load("womd/tfrecord-00002-of-01000_407"), load("dialects/current-vbd")
-    assert encode_map(plain, 0) == encode_map(extended, 0)
+    assert map_of(plain, 0) == map_of(extended, 0)
 
 
 def test_pufferdrives_maps_are_written_back_unchanged(data, backend):
@@ -79,4 +79,6 @@ def test_pufferdrives_maps_are_written_back_unchanged(data, backend):
         if path.name == "map_942.bin":  # the legacy layout; Waymo's own car is 5.286 m long
             assert scene.objects["length"][scene.sdc] == np.float32(5.286)
         else:
-            assert encode_map(scene, scene.objects["map_id"][0]) == path.read_bytes()
+            words = np.fromfile(path, np.int32)
+            map_id = words[words[1] + 4]  # the first word after the header
+            assert map_of(scene, map_id) == path.read_bytes()

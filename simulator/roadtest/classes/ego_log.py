@@ -3,9 +3,9 @@
 import msgspec
 import numpy as np
 
-from roadtest.classes.boxes import Boxes, clearance
 from roadtest.classes.thresholds import ClassRules
 from roadtest.kernels.maps import CYCLIST, PEDESTRIAN, VEHICLE
+from roadtest.scenes.boxes import Boxes, clearance
 from roadtest.scenes.objects import Objects
 from roadtest.scenes.scene import Scene
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from roadtest.classes.boxes import Boxes
 from roadtest.kernels.maps import LANE
+from roadtest.scenes.boxes import Boxes
 from roadtest.scenes.scene import Scene
 
 LANE_ANGLE = np.radians(30)  # a lane that points further from the car's heading is not the car's

@@ -37,7 +37,7 @@ class Wave:
     episode: np.ndarray  # (episodes,) the attempt's number
 
     def scored(self, cross_play: bool) -> np.ndarray:
-        """(agents,) all; or in cross-play the recording car if it is controlled, otherwise the first agent."""
+        """(agents,) all; in cross-play the recording car if it is controlled, otherwise the first agent."""
         simulator = self.simulator
         scored = np.full(len(simulator.agent_object), not cross_play)
         if cross_play:

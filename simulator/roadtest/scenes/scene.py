@@ -54,7 +54,7 @@ class Scene(Content):
         if content.stray_sdc != -1:
             count = len(content.objects)
             notes.append(f"the recording car's index, {content.stray_sdc}, names none of its {count} objects")
-        return Scene(name=name, **vars(content) | {"notes": tuple(notes)})
+        return Scene(name=name, **vars(dataclasses.replace(content, notes=tuple(notes))))
 
     def save(self, path: str | Path, map_id: int = 0) -> None:
         """Write a .bin map, as PufferDrive would."""

@@ -2,32 +2,26 @@
 
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 import pytest
-from roadtest.scenes.reading import scene_from_json
 
-from builders import TIME, mover, scene_of
-from evaluation import slow_metrics
-from evaluation.hand_driven import GOAL_RADIUS, expect, judge, path, rollouts_of, rows_from, rows_of
+from builders import TIME, mover, scene_from, scene_of
+from judging import slow_metrics
+from judging.hand_driven import expect, judge, judged, path, rollouts_of, rows_of
 from roadtest import evaluate
-from roadtest.evaluation.metrics import measure
-from roadtest.judging.table import CLASS_METRICS
-from roadtest.judging.thresholds import Thresholds
+from roadtest.classes.table import CLASSES
 from roadtest.kernels import using_backend
 from roadtest.kernels.maps import EDGE, PEDESTRIAN, VEHICLE
 from roadtest.scenes.demo import demo_scene
+from roadtest.scenes.objects import Objects
 
 
 @pytest.fixture(scope="module")
 def demo():
     """Three scenes of each class."""
     return {
-        kind: [
-            scene_from_json(msgspec.json.encode(demo_scene(kind, seed)), f"{kind} {seed}")
-            for seed in range(3)
-        ]
-        for kind in CLASS_METRICS
+        kind: [scene_from(demo_scene(kind, seed), f"{kind} {seed}").thinned() for seed in range(3)]
+        for kind in CLASSES
     }
 
 
@@ -78,9 +72,9 @@ def test_offroad_is_that_of_the_slow_twin(backend, demo):
         log = scene.objects[scene.sdc]
         drivers = [leaving_the_log(rng, log) for _ in range(3)]
         rollouts = rollouts_of(scene, *[{scene.sdc: driver} for driver in drivers])
-        found = measure(rollouts, Thresholds(), GOAL_RADIUS)["offroad_step"].tolist()
-        assert found == [slow_metrics.offroad_step(rows_of(driver, log), log, scene) for driver in drivers]
-        steps += found
+        offroad = [row["offroad_step"] for row in judged(rollouts)]
+        assert offroad == [slow_metrics.offroad_step(rows_of(driver, log), log, scene) for driver in drivers]
+        steps += offroad
     assert None in steps and len(set(steps)) > 10
 
 
@@ -95,15 +89,13 @@ def crowds(demo):
 
 
 def test_the_backends_agree_on_every_column(demo):
-    found = {}
+    rows = {}
     for name in ("numba", "c"):
         with using_backend(name):
-            found[name] = [
-                row for each in crowds(demo) for row in rows_from(measure(each, Thresholds(), GOAL_RADIUS))
-            ]
-    assert found["c"] == [pytest.approx(row, abs=1e-9) for row in found["numba"]]
+            rows[name] = [row for rollouts in crowds(demo) for row in judged(rollouts)]
+    assert rows["c"] == [pytest.approx(row, abs=1e-9) for row in rows["numba"]]
     for name in ("at_fault_collision", "not_at_fault_collision", "offroad", "wrong_way", "ttc_ok"):
-        assert {row[name] for row in found["c"]} >= {True, False}, name
+        assert {row[name] for row in rows["c"]} >= {True, False}, name
 
 
 def test_a_mirrored_scene_is_judged_alike(demo):
@@ -114,7 +106,8 @@ def test_a_mirrored_scene_is_judged_alike(demo):
         for x, y in [("x", "y"), ("vx", "vy"), ("goal_x", "goal_y")]:
             if x in records.dtype.names:
                 records[x], records[y] = records[y].copy(), records[x].copy()
-        records["heading"] = np.pi / 2 - records["heading"]
+        if "heading" in records.dtype.names:
+            records["heading"] = np.pi / 2 - records["heading"]
         return records
 
     for rollouts in crowds(demo):
@@ -123,17 +116,18 @@ def test_a_mirrored_scene_is_judged_alike(demo):
             scene.road_points(k)[:: -1 if kind == EDGE else 1] for k, kind in enumerate(scene.roads["kind"])
         ]
         points = np.ascontiguousarray(np.concatenate(lines)[:, [1, 0, 2]])
-        scene = replace(scene, objects=mirrored(scene.objects), points=points)
+        objects = Objects(mirrored(scene.objects.bodies), mirrored(scene.objects.log))
+        scene = replace(scene, objects=objects, points=points)
         twin = replace(rollouts, scenes=[scene], steps=mirrored(rollouts.steps))
-        plain, turned = (rows_from(measure(each, Thresholds(), GOAL_RADIUS)) for each in (rollouts, twin))
+        plain, turned = judged(rollouts), judged(twin)
         for row, expected in zip(turned, plain, strict=True):
             expect(row, **expected)
 
 
-@pytest.mark.parametrize("kind", CLASS_METRICS)
+@pytest.mark.parametrize("kind", CLASSES)
 def test_log_replay_scores_as_the_human_does_and_has_its_classs_metrics(demo, kind):
     rows = evaluate(demo[kind], "log_replay")
     assert rows["success"].all() and (rows["driving_score"] == 1).all() and not rows["human_fails"].any()
-    assert rows[list(CLASS_METRICS[kind])].notna().any().all()
+    assert rows[list(CLASSES[kind].metrics)].notna().any().all()
     for row in rows.astype(object).where(rows.notna(), None).to_dict("records"):
         expect(row, **{name: row[f"human_{name}"] for name in row if f"human_{name}" in row})

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from builders import TIME, mover
-from roadtest.evaluation.metrics import measure
+from roadtest.judging.judge import judge as judge_rollouts
 from roadtest.judging.rollouts import Rollouts, blank_steps
+from roadtest.judging.subjects import Task
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.tracks import STEP, TRACK
 
@@ -44,7 +45,7 @@ def rollouts_of(scene, *episodes, unscored=()):
     rows = [rows_of(body, scene.objects[agent]) for _, agent, body in drives]
     tracks = np.zeros(len(drives), TRACK)
     tracks["episode"], tracks["agent"] = [drive[0] for drive in drives], [drive[1] for drive in drives]
-    tracks["count"], tracks["scored"] = [len(each) for each in rows], ~np.isin(tracks["agent"], unscored)
+    tracks["count"], tracks["scored"] = [len(track) for track in rows], ~np.isin(tracks["agent"], unscored)
     tracks["first"] = np.cumsum(tracks["count"]) - tracks["count"]
     return Rollouts([scene], tracks, np.concatenate(rows, dtype=STEP))
 
@@ -55,13 +56,19 @@ def rows_from(columns):
     return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
 
 
+def judged(rollouts, thresholds=None, **task):
+    """A row for each scored track."""
+    task = Task(**{"goal_radius": GOAL_RADIUS} | task)
+    return rows_from(judge_rollouts(rollouts, thresholds or Thresholds(), task))
+
+
 def judge(scene, ego=None, **thresholds):
     """The row of object 0, if it moves like `ego` or, by default, as logged."""
     rollouts = rollouts_of(scene, {0: scene.objects[0] if ego is None else ego})
-    (row,) = rows_from(measure(rollouts, Thresholds(**thresholds), GOAL_RADIUS))
+    (row,) = judged(rollouts, Thresholds(**thresholds))
     return row
 
 
 def expect(row, **expected):
-    found = {name: row[name] for name in expected}
-    assert found == pytest.approx(expected, abs=1e-3), f"found {found}, expected {expected}"
+    actual = {name: row[name] for name in expected}
+    assert actual == pytest.approx(expected, abs=1e-3), f"found {actual}, expected {expected}"

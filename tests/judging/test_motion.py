@@ -5,8 +5,9 @@ import pytest
 from scipy.signal import savgol_filter
 
 from builders import TIME, mover, scene_of
-from evaluation.hand_driven import GOAL_RADIUS, expect, judge, path, rollouts_of, rows_from
-from roadtest.evaluation.metrics import driving_score, measure, returns
+from judging.hand_driven import expect, judge, judged, path, rollouts_of, rows_from
+from roadtest.judging.judge import returns
+from roadtest.judging.metrics.score import driving_score
 from roadtest.judging.smoothing import savitzky_golay
 from roadtest.judging.spans import Spans
 from roadtest.judging.thresholds import Thresholds
@@ -53,11 +54,11 @@ class TestProgress:
 
     def test_the_human_plays_by_the_same_ending(self):
         rollouts = rollouts_of(OPEN_FIELD, {0: mover(speed=10, valid=slice(31))})
-        (cut_short,) = rows_from(measure(rollouts, Thresholds(), GOAL_RADIUS, last_step=30))
+        (cut_short,) = judged(rollouts, last_step=30)
         expect(cut_short, progress=1, human_goal_reached=False, human_fails=True)
-        (too_fast,) = rows_from(measure(rollouts, Thresholds(), GOAL_RADIUS, goal_speeds=(0, 5)))
+        (too_fast,) = judged(rollouts, goal_speeds=(0, 5))
         expect(too_fast, human_goal_reached=False)
-        (wide,) = rows_from(measure(rollouts, Thresholds(), 10.5))
+        (wide,) = judged(rollouts, goal_radius=10.5)
         expect(wide, human_arrival_time=8.0)
 
 

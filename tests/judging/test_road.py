@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from builders import TIME, line, mover, scene_of, straight_road
-from evaluation.hand_driven import expect, judge, path
+from judging.hand_driven import expect, judge, path
 from roadtest.kernels.maps import EDGE, LANE, PEDESTRIAN
 
 pytestmark = pytest.mark.usefixtures("backend")

@@ -12,14 +12,12 @@ import pytest
 from builders import mover, scene_of, straight_road
 from networks import random_network, saved
 from roadtest import Decision, evaluate
-from roadtest.driving.rows import Labels, episode_rows
+from roadtest.classes.table import CLASSES
 from roadtest.engine.dialects import DRIVE_3, Interface
-from roadtest.engine.rules import Rules
 from roadtest.errors import SettingsError
-from roadtest.evaluation.metrics import driving_score
 from roadtest.judging.metrics.collisions import COLLISION_TYPES
-from roadtest.judging.rollouts import Rollouts
-from roadtest.judging.table import CLASS_METRICS, METRICS
+from roadtest.judging.metrics.score import driving_score
+from roadtest.judging.table import METRICS
 from roadtest.judging.thresholds import Thresholds
 
 PAGE = (Path(__file__).parents[2] / "docs/metrics.md").read_text(encoding="utf-8")
@@ -40,7 +38,8 @@ SCENES = [
 def checkpoints(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     return [
-        saved(random_network(each), folder / f"{k}.pt") for k, each in enumerate([None, Interface(DRIVE_3)])
+        saved(random_network(interface), folder / f"{k}.pt")
+        for k, interface in enumerate([None, Interface(DRIVE_3)])
     ]
 
 
@@ -55,7 +54,7 @@ def test_scenes_that_the_human_fails_are_flagged_and_forgiven_but_for_a_collisio
 def test_the_score_follows_from_its_own_row_however_the_table_is_read(tmp_path, checkpoints):
     file = tmp_path / "episodes.parquet"
     pd.concat(
-        [evaluate(SCENES, each, actions="sample", episodes=4) for each in [*checkpoints, "idm"]]
+        [evaluate(SCENES, policy, actions="sample", episodes=4) for policy in [*checkpoints, "idm"]]
     ).to_parquet(file)
     rows = pd.read_parquet(file)
     assert rows["driving_score"].nunique() > 3
@@ -71,7 +70,9 @@ def test_the_score_follows_from_its_own_row_however_the_table_is_read(tmp_path, 
 
 
 def test_the_humans_values_do_not_depend_on_the_policy(checkpoints):
-    one, other = (evaluate(SCENES, each).filter(regex="^human_") for each in (checkpoints[0], "log_replay"))
+    one, other = (
+        evaluate(SCENES, policy).filter(regex="^human_") for policy in (checkpoints[0], "log_replay")
+    )
     pd.testing.assert_frame_equal(one, other, check_exact=True)
 
 
@@ -141,11 +142,12 @@ def defined(section):
     return {name: second for first, second in rows for name in re.findall(r"`(\w+)`", first)}
 
 
-def test_the_docs_and_the_catalogue_define_exactly_the_columns_that_are_written(checkpoints):
-    full = episode_rows(Rollouts.empty(), {}, Labels("", ""), Rules(), Thresholds(), {}).column_names
-    theirs = [name for each in checkpoints for name in evaluate(CRASH, each, protocol="pufferdrive")]
+def test_the_docs_and_the_table_define_exactly_the_columns_that_are_written(checkpoints):
+    full = list(evaluate(CRASH, "log_replay"))
+    theirs = [name for policy in checkpoints for name in evaluate(CRASH, policy, protocol="pufferdrive")]
     paired = {name for name in full if f"human_{name}" in full}
-    written = {*full, *theirs} - {f"human_{name}" for name in paired}
+    added_by_the_pipeline = ("run", "checkpoint_step", "scene_hash")
+    written = {*full, *theirs, *added_by_the_pipeline} - {f"human_{name}" for name in paired}
     not_columns = {*COLLISION_TYPES, "log_replay", "constant_velocity"}  # these head rows of other tables
     assert set(defined(PAGE.partition("## Thresholds")[0])) - not_columns == written
 
@@ -155,7 +157,7 @@ def test_the_docs_and_the_catalogue_define_exactly_the_columns_that_are_written(
 
     assert set(METRICS) <= written
     assert {name for name in written if name.startswith("pd_")} <= set(METRICS)
-    assert {name for names in CLASS_METRICS.values() for name in names} <= paired
+    assert {name for entry in CLASSES.values() for name in entry.metrics} <= paired
 
 
 def test_the_docs_give_every_threshold_with_its_default():

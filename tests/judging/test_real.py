@@ -2,10 +2,10 @@
 
 import pytest
 
-from evaluation import slow_metrics
+from judging import slow_metrics
 from roadtest import Scene, evaluate, load_policy
-from roadtest.driving.loop import drive
-from roadtest.driving.rows import Labels, episode_rows
+from roadtest.driving.loop import run_episodes
+from roadtest.driving.rows import episode_rows
 from roadtest.driving.waves import Options
 from roadtest.engine.rules import Rules
 from roadtest.judging.thresholds import Thresholds
@@ -13,7 +13,7 @@ from roadtest.judging.thresholds import Thresholds
 
 @pytest.fixture(scope="module")
 def scenes(data):
-    return [Scene.load(file) for file in sorted((data / "scenarios/womd").glob("*.json"))]
+    return [Scene.load(file).thinned() for file in sorted((data / "scenarios/womd").glob("*.json"))]
 
 
 def test_the_recording_cars_drive_cleanly(scenes, backend):
@@ -35,9 +35,9 @@ def test_so_do_nearly_all_other_recorded_vehicles(scenes):
 
 def test_the_published_checkpoints_collisions_are_those_of_the_slow_twin(scenes, data):
     policy = load_policy(data / "reference/checkpoints/pufferdrive_weights.pt")
-    (wave,) = drive(scenes, policy, Rules(), Options(), lambda *_: None)
-    rollouts = wave.rollouts
-    rows = episode_rows(rollouts, {}, Labels("", ""), Rules(), Thresholds(), {}).to_pylist()
+    (recording,) = run_episodes(scenes, policy, Rules(), Options(), lambda *_: None)
+    rollouts = recording.rollouts
+    rows = episode_rows(rollouts, Rules(), Thresholds()).to_pylist()
     for track, row in zip(rollouts.tracks, rows, strict=True):
         scene, steps = rollouts.scenes[track["scene"]], rollouts.steps[track["first"] :][: track["count"]]
         assert (row["collision_step"], row["collided_with"]) == slow_metrics.first_collision(steps, scene)

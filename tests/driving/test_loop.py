@@ -1,4 +1,4 @@
-"""The rollout loop, through `evaluate` and `drive`."""
+"""The rollout loop, through `evaluate` and `run_episodes`."""
 
 import csv
 import json
@@ -6,18 +6,18 @@ import json
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
-from roadtest.scenes.reading import read_scene
 
 from builders import mover, scene_of, straight_road
 from networks import random_network, saved
-from roadtest import Decision, Drive, evaluate, load_policy
+from roadtest import Decision, Drive, Scene, evaluate, load_policy
+from roadtest.driving import waves
 from roadtest.driving.choosing import choose
+from roadtest.driving.loop import run_episodes
 from roadtest.engine.dialects import Interface
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env
 from roadtest.engine.streams import stream_key
 from roadtest.errors import PolicyError, SceneError, SettingsError
-from roadtest.evaluation import loop
 
 SELF_PLAY = {"control_mode": "control_vehicles"}
 KEYS = np.array([stream_key(k) for k in range(20_000)], np.uint64)
@@ -48,7 +48,7 @@ def tracks_of(scene, policy, others=None, **env):
     """Each track's rows and whether it is scored, by agent."""
     policy, others = load_policy(policy), others and load_policy(others)
     rules = Rules(interface=policy.interface, env=Env(**env))
-    ((rollouts, *_),) = loop.drive([scene], policy, rules, loop.Options(others=others), pytest.fail)
+    ((rollouts, *_),) = run_episodes([scene], policy, rules, waves.Options(others=others), pytest.fail)
     return {t["agent"]: (rollouts.steps[t["first"] :][: t["count"]], t["scored"]) for t in rollouts.tracks}
 
 
@@ -68,16 +68,16 @@ def test_rows_depend_on_nothing_but_scene_policy_and_seed(tmp_path, monkeypatch,
 
     def rows(scenes, **more):
         env = SELF_PLAY | {"episode_length": 25}
-        found = evaluate(scenes, policy, protocol=protocol, actions="sample", episodes=2, env=env, **more)
-        return found.sort_values(["scene", "episode", "agent"], ignore_index=True)
+        actual = evaluate(scenes, policy, protocol=protocol, actions="sample", episodes=2, env=env, **more)
+        return actual.sort_values(["scene", "episode", "agent"], ignore_index=True)
 
-    def assert_same(found, expected):
-        assert_frame_equal(found, expected.reset_index(drop=True), check_exact=True, check_dtype=False)
+    def assert_same(actual, expected):
+        assert_frame_equal(actual, expected.reset_index(drop=True), check_exact=True, check_dtype=False)
 
     expected = rows(SCENES)
     assert_same(rows(SCENES[::-1], threads=3), expected)
     assert_same(rows(SCENES[7]), expected[expected["scene"] == "scene 7"])
-    monkeypatch.setattr(loop, "WAVE_AGENTS", 17)
+    monkeypatch.setattr(waves, "WAVE_AGENTS", 17)
     assert_same(rows(SCENES), expected)
     errors = [part["value_error"].tolist() for _, part in expected.groupby("episode")]
     assert errors[0] != errors[1]
@@ -122,8 +122,8 @@ def test_continuous_actions_are_normal_and_clipped():
 def test_in_cross_play_only_the_recording_car_is_scored():
     faster, slower = Steady(4 * 13 + 6), Steady(2 * 13 + 6)
     tracks = tracks_of(SCENES[1], faster, slower, **SELF_PLAY)
-    found = {agent: (rows["action"][0], scored) for agent, (rows, scored) in tracks.items()}
-    assert found == {0: (32, 0), 1: (58, 1), 2: (32, 0)}
+    actual = {agent: (rows["action"][0], scored) for agent, (rows, scored) in tracks.items()}
+    assert actual == {0: (32, 0), 1: (58, 1), 2: (32, 0)}
     assert evaluate(SCENES, faster, others=slower, env=SELF_PLAY)["agent"].tolist() == [1] * 10
 
 
@@ -185,15 +185,15 @@ def test_json_scenes_are_thinned_for_the_policys_dialect(tmp_path):
     edges = [{"type": "road_edge", "geometry": [{"x": x, "y": y} for x in range(60)]} for y in (-3, 4)]
     (path := tmp_path / "a.json").write_text(json.dumps({"objects": [car], "roads": edges}))
     policy = load_policy(saved(random_network(Interface("drive-3.0")), tmp_path / "a.pt"))
-    sources = path, read_scene(path, dialect="drive-3.0"), read_scene(path)
-    found, right, wrong = (evaluate(source, policy)["value_error"].item() for source in sources)
-    assert found == right != wrong
+    sources = path, Scene.load(path, dialect="drive-3.0"), Scene.load(path, dialect="drive-2.0")
+    actual, right, wrong = (evaluate(source, policy)["value_error"].item() for source in sources)
+    assert actual == right != wrong
 
 
 def test_the_published_checkpoint_on_the_real_scenes(data):
     with (data / "scenarios/classes.csv").open() as file:
         names = [row["file"].rpartition("/")[2] for row in csv.DictReader(file)]
-    scenes = [read_scene(data / "scenarios/womd" / name) for name in names]
+    scenes = [Scene.load(data / "scenarios/womd" / name) for name in names]
     policy = load_policy(data / "reference/checkpoints/pufferdrive_weights.pt")
     full = evaluate(scenes, policy)
     assert len(full) == 34

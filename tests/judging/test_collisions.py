@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from builders import TIME, mover, scene_of, straight_road
-from evaluation.hand_driven import GOAL_RADIUS, expect, judge, path, rollouts_of, rows_from
+from judging.hand_driven import expect, judge, judged, path, rollouts_of
 from roadtest.driving.playback import playback_of
 from roadtest.engine.rules import Rules
-from roadtest.evaluation.metrics import measure
 from roadtest.judging.judge import time_to_collision
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.maps import CYCLIST, PEDESTRIAN
@@ -133,7 +132,9 @@ def test_time_to_collision_is_the_gap_over_the_closing_speed_in_whole_frames():
     expect(judge(scene, ttc_horizon=1.0), min_ttc=None)
 
     rollouts = rollouts_of(scene, {0: EGO})
-    series = time_to_collision(playback_of(rollouts, rollouts.tracks, "hand", Rules()), Thresholds())
+    series = time_to_collision(
+        playback_of(rollouts, rollouts.tracks, "hand", Rules()).ego_rollouts(), Thresholds()
+    )
     np.testing.assert_allclose(series, np.r_[np.full(70, np.nan), 2.9 - TIME[:20]])
 
 
@@ -153,7 +154,7 @@ def test_a_standing_ego_has_no_time_to_collision():
 def test_agents_meet_where_they_drove_and_only_in_their_own_episode():
     scene = scene_of([EGO, mover(x=24.5, speed=10)])
     logged, stalled = dict(enumerate(scene.objects)), {0: EGO, 1: mover(x=24.5)}
-    rows = rows_from(measure(rollouts_of(scene, stalled, logged), Thresholds(), GOAL_RADIUS))
+    rows = judged(rollouts_of(scene, stalled, logged))
     assert [row["collision_type"] for row in rows] == ["stopped_other", "stopped_ego", None, None]
     assert [row["collided_with"] for row in rows] == [1, 0, None, None]
     assert not any(row["human_collided"] for row in rows)
@@ -165,12 +166,12 @@ def test_traffic_that_left_its_log_is_where_its_track_says():
     braked = rollouts_of(
         scene, {0: mover(), 1: path(-20 + np.minimum(10 * TIME, 12), heading=0)}, unscored=[1]
     )
-    (row,) = rows_from(measure(braked, Thresholds(), GOAL_RADIUS))
+    (row,) = judged(braked)
     expect(row, collided=False)
 
 
 def test_an_agent_that_reached_its_goal_has_left_the_road():
     scene = scene_of([EGO, path(np.minimum(30 + 10 * TIME, 50), heading=0)])
     expect(judge(scene), collided=True, human_collided=True, human_fails=True)
-    rows = rows_from(measure(rollouts_of(scene, dict(enumerate(scene.objects))), Thresholds(), GOAL_RADIUS))
+    rows = judged(rollouts_of(scene, dict(enumerate(scene.objects))))
     expect(rows[0], collided=False, human_collided=False)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from builders import TIME, line, mover, scene_of, straight_road
-from evaluation.hand_driven import expect, judge, path
-from roadtest.judging.table import CLASS_METRICS
+from judging.hand_driven import expect, judge, path
+from roadtest.classes.table import CLASSES
 from roadtest.kernels.maps import LANE, PEDESTRIAN
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -21,7 +21,8 @@ def changing_lane(start, speed=10, to=3.7):
 
 def test_they_are_null_on_an_empty_road_except_for_the_shares_of_steps():
     row = judge(scene_of([EGO]))
-    filled = {name: row[name] for names in CLASS_METRICS.values() for name in names if row[name] is not None}
+    names = [name for entry in CLASSES.values() for name in entry.metrics]
+    filled = {name: row[name] for name in names if row[name] is not None}
     assert filled == {"low_ttc_share": 0, "freezing_share": 0}
 
 

@@ -16,9 +16,10 @@ from roadtest.classes.table import CLASSES, classify
 from roadtest.classes.thresholds import ClassRules
 from roadtest.errors import SettingsError
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
-from roadtest.scenes.class_rules import DENSE_TRAFFIC, LANE_CHANGE, LEAD_VEHICLE, OBSTACLES, VRU
 from roadtest.scenes.scene import Scene
 
+LEAD_VEHICLE, LANE_CHANGE, DENSE_TRAFFIC = "lead_vehicle_interaction", "lane_change", "dense_traffic"
+OBSTACLES, VRU = "obstacles", "vru_interaction"
 PAGE = (Path(__file__).parents[2] / "docs/classes.md").read_text()
 
 
@@ -160,8 +161,8 @@ def test_lanes_that_fork_at_an_angle_are_no_lane_change():
 
 def test_evidence_names_the_steps_the_other_and_the_value():
     leader, further = mover(21, speed=10, valid=slice(10, 50)), mover(30, speed=10, valid=slice(10, 70))
-    found = classify(among(further, leader, mover(40.5, 2.75), walker(70, -4), *crowd(valid=slice(5, 35))))
-    assert found == {
+    classes = classify(among(further, leader, mover(40.5, 2.75), walker(70, -4), *crowd(valid=slice(5, 35))))
+    assert classes == {
         LEAD_VEHICLE: Evidence(10, 49, 2, 17.0),
         DENSE_TRAFFIC: Evidence(5, 34, None, 7.0),
         OBSTACLES: Evidence(37, 44, 3, 0.75),
@@ -183,7 +184,7 @@ def test_steps_are_log_frames_where_the_car_appears_late():
         ({"lead_gapp": 5}, "Did you mean class_rules.lead_gap"),
         ({"lead_gap": -1}, "class_rules.lead_gap: expected float >= 0"),
         ({"vru_speed": float("nan")}, "class_rules.vru_speed"),
-        ({"dense_seconds": 20}, "class_rules.dense_seconds: expected float <= 9"),
+        ({"dense_seconds": 1201}, "class_rules.dense_seconds: expected float <= 1200"),
         ({"lane_change_min_spacing": 5}, "is above lane_change_max_spacing"),
     ],
 )
@@ -200,7 +201,7 @@ def test_the_docs_give_every_threshold_with_its_default():
 def test_real_scenes_get_their_model_labels_and_few_more_from_json_and_bin_alike(data, tmp_path):
     with (data / "scenarios/classes.csv").open() as file:
         rows = list(csv.DictReader(file))
-    given, found, extra, total = Counter(), Counter(), Counter(), Counter()
+    given, agreed, extra, total = Counter(), Counter(), Counter(), Counter()
     for row in rows:
         scene = Scene.load(data / "scenarios" / row["file"])
         scene.save(tmp_path / "map.bin")
@@ -208,11 +209,11 @@ def test_real_scenes_get_their_model_labels_and_few_more_from_json_and_bin_alike
         assert classify(Scene.load(tmp_path / "map.bin")) == ours
         assert labels or not ours, row["file"]
         given.update((name, row["confidence"]) for name in labels)
-        found.update((name, row["confidence"]) for name in labels & ours.keys())
+        agreed.update((name, row["confidence"]) for name in labels & ours.keys())
         extra.update(ours.keys() - labels)
         total.update(ours.keys())
     assert extra == {LEAD_VEHICLE: 5, LANE_CHANGE: 2, OBSTACLES: 2}
     for name in CLASSES:
-        assert found[name, "clear"] >= 0.85 * given[name, "clear"] > 0
-        clear, borderline = (f"{found[name, how]} of {given[name, how]}" for how in ("clear", "borderline"))
+        assert agreed[name, "clear"] >= 0.85 * given[name, "clear"] > 0
+        clear, borderline = (f"{agreed[name, how]} of {given[name, how]}" for how in ("clear", "borderline"))
         assert f"| `{name}` | {clear} | {borderline} | {extra[name]} | {total[name]} |" in PAGE
