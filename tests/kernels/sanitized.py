@@ -30,8 +30,11 @@ def main(task):
     if task == "overrun":
         lstm_gates(np.zeros((1, 1024), np.float32), np.zeros((2, 512), np.float32))
         return
-    for case in pickle.loads(Path(task).read_bytes()):
+    short, long_policies = pickle.loads(Path(task).read_bytes())
+    for case in short:
         maps, _ = cases.run(case)
+    for policy in long_policies:
+        cases.run_long(policy)
     read_damaged(maps[0])
 
 

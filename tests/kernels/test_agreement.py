@@ -17,6 +17,12 @@ from roadtest.policies.network import Network
 from roadtest.policies.policy import from_outputs
 
 
+def assert_same_rollouts(rollouts, twin):
+    assert rollouts.tracks.tolist() == twin.tracks.tolist()
+    for name in STEP.names:
+        np.testing.assert_array_equal(rollouts.steps[name], twin.steps[name], name)
+
+
 @pytest.mark.parametrize("number", range(cases.COUNT))
 def test_both_backends_give_the_same_maps_trajectories_and_rows(number):
     case, results = cases.case(number), []
@@ -27,15 +33,24 @@ def test_both_backends_give_the_same_maps_trajectories_and_rows(number):
     assert maps == c_maps
     assert sum(len(rows) for _, rows in recordings) >= 3
     for (recording, rows), (c_recording, c_rows) in zip(recordings, c_recordings, strict=True):
-        assert recording.rollouts.tracks.tolist() == c_recording.rollouts.tracks.tolist()
-        for name in STEP.names:
-            np.testing.assert_array_equal(
-                recording.rollouts.steps[name], c_recording.rollouts.steps[name], name
-            )
+        assert_same_rollouts(recording.rollouts, c_recording.rollouts)
         assert np.array_equal(
             np.concatenate(recording.observations), np.concatenate(c_recording.observations)
         )
         assert rows.equals(c_rows)
+
+
+@pytest.mark.parametrize("policy", cases.long_policies(), ids=lambda policy: policy.name)
+def test_both_backends_drive_ten_minutes_alike(policy):
+    results = []
+    for backend in ("numba", "c"):
+        with using_backend(backend):
+            results.append(cases.run_long(policy))
+    (recording, rows), (c_recording, c_rows) = results
+    assert_same_rollouts(recording.rollouts, c_recording.rollouts)
+    assert rows.equals(c_rows)
+    assert rows["steps"].to_pylist() == [6000]
+    assert len(recording.rollouts.tracks) > 1  # traffic has reacted
 
 
 @given(

@@ -77,7 +77,8 @@ def sanitized(tmp_path_factory):
 
 
 def test_every_kernel_is_clean_under_address_and_undefined_behaviour_sanitizers(sanitized, tmp_path):
-    (tmp_path / "cases").write_bytes(pickle.dumps([cases.case(number) for number in range(cases.COUNT)]))
+    short = [cases.case(number) for number in range(cases.COUNT)]
+    (tmp_path / "cases").write_bytes(pickle.dumps((short, cases.long_policies())))
     finished = sanitized(tmp_path / "cases")
     assert (finished.returncode, finished.stderr) == (0, "")
     assert set(finished.stdout.split()) == set(re.findall(r" rt_(\w+)\(", "".join(headers().values())))

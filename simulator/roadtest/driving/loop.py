@@ -14,6 +14,9 @@ from roadtest.engine.streams import stream_key
 from roadtest.policies.policy import Policy
 from roadtest.scenes.scene import Scene
 
+# Raise it when the same scene, policy, settings and seed would give other rollouts or transitions.
+DRIVE_VERSION = 1
+
 
 def run_episodes(
     scenes: Iterable[Scene],

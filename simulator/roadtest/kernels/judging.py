@@ -90,8 +90,11 @@ LIMITS = record(
     vru_near="f8",
 )
 
-# A straight piece of a lane or an edge: its start, direction, length and slope.
-PIECE = record(x="f8", y="f8", z="f8", cos="f8", sin="f8", length="f8", slope="f8")
+# A straight piece of a lane or an edge: its start, direction, length and slope. A road's pieces form runs,
+# which a search passes over whole if they are far away. The first of each has the run's length and count.
+PIECE = record(
+    x="f8", y="f8", z="f8", cos="f8", sin="f8", length="f8", slope="f8", run_length="f4", run_count="i4"
+)
 
 Poses = Annotated[np.ndarray, Array(POSE)]
 Subjects = Annotated[np.ndarray, Array(SUBJECT)]

@@ -5,7 +5,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -54,7 +54,8 @@ class Scene(Content):
         if content.stray_sdc != -1:
             count = len(content.objects)
             notes.append(f"the recording car's index, {content.stray_sdc}, names none of its {count} objects")
-        return Scene(name=name, **vars(dataclasses.replace(content, notes=tuple(notes))))
+        fields: dict[str, Any] = vars(content) | {"name": name, "notes": tuple(notes)}
+        return Scene(**fields)
 
     def save(self, path: str | Path, map_id: int = 0) -> None:
         """Write a .bin map, as PufferDrive would."""
@@ -72,6 +73,8 @@ class Scene(Content):
     @cached_property
     def last_frame(self) -> int:
         """The last frame at which any object is present."""
+        if np.count_nonzero(self.objects.log["valid"][:, -1]):  # nearly always, and much quicker to see
+            return self.objects.frames - 1
         return int(np.flatnonzero(self.objects.present.any(axis=0)).max(initial=0))
 
     def content_hash(self) -> str:

@@ -10,6 +10,11 @@ static Vertex running_mean(Vertex mean, float x, float y, float z, int64_t count
     return (Vertex){mean.x + (x - mean.x) / k, mean.y + (y - mean.y) / k, mean.z + (z - mean.z) / k};
 }
 
+/* A stray object must not draw the centre so far off that float32 gets coarse on the roads. */
+static double near_roads(double mean, double lowest) {
+    return lowest == INFINITY ? mean : MIN(MAX(mean, lowest - WIDEST_REACH), lowest + WIDEST_REACH);
+}
+
 static Vertex centred(const Scene *scene, double x, double y, double z) {
     if (x == FAR) return (Vertex){(float)x, (float)y, (float)z};
     return (Vertex){(float)(x - scene->centre[0]), (float)(y - scene->centre[1]), (float)(z - scene->centre[2])};
@@ -38,8 +43,8 @@ void rt_size_scene(StateArray log, RoadArray roads, Float64Array points, int64_t
             if (at[0] != FAR) west = MIN(west, at[0]), south = MIN(south, at[1]);
         }
     }
-    out->centre[0] = MIN(mean.x, west + WIDEST_REACH);
-    out->centre[1] = MIN(mean.y, south + WIDEST_REACH);
+    out->centre[0] = near_roads(mean.x, west);
+    out->centre[1] = near_roads(mean.y, south);
     out->centre[2] = use_z ? mean.z : 0;
 
     float x_min = INFINITY, y_min = INFINITY, x_max = -INFINITY, y_max = -INFINITY;

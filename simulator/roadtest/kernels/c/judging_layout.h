@@ -89,9 +89,11 @@ typedef struct {
     double sin;
     double length;
     double slope;
+    float run_length;
+    int32_t run_count;
 } Piece;
 ARRAY(PieceArray, Piece);
-_Static_assert(sizeof(Piece) == 56, "Piece");
+_Static_assert(sizeof(Piece) == 64, "Piece");
 #define NO_EDGES (0)
 #define UNDIRECTED_EDGES (1)
 #define DIRECTED_EDGES (2)

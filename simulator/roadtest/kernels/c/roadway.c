@@ -4,6 +4,7 @@
 #define LEVEL_SLACK 2.0      /* metres of height that a slope or a thinned line can explain */
 #define LEVEL_STRETCH 3.0    /* beyond that, height counts this many times in a distance */
 #define SHORTLIST_METRES 8.0 /* the pieces near a subject are listed again when it has moved this far */
+#define LONGEST_RUN 32       /* pieces */
 #define VOTERS 24
 #define VOTER_RANGE 8.0
 #define ALIGNED_COS 0.8660254  /* 30 degrees */
@@ -24,13 +25,16 @@ static Pieces cut(RoadArray roads, const double *points, int32_t kind, Piece *pi
     bool flat = true;
     for (const Road *road = roads.at; road < roads.at + roads.n; road++) {
         if (road->kind != kind) continue;
+        int64_t run = count;
         for (int64_t p = road->first; p < road->first + road->count - 1; p++) {
             const double *point = points + 3 * p;
             double x = point[0], y = point[1], z = point[2];
             double dx = point[3] - x, dy = point[4] - y, dz = point[5] - z, length = sqrt(dx * dx + dy * dy);
             if (length > 0) {
                 double scale = 1 / length;
-                pieces[count++] = (Piece){x, y, z, dx * scale, dy * scale, length, dz * scale};
+                if (count - run == LONGEST_RUN) run = count;
+                pieces[count++] = (Piece){x, y, z, dx * scale, dy * scale, length, dz * scale, 0, 0};
+                pieces[run].run_length = (float)(pieces[run].run_length + length), pieces[run].run_count++;
                 flat = flat && z == 0 && dz == 0;
             }
         }
@@ -62,17 +66,21 @@ static const Piece *nearest(Pieces pieces, double x, double y, double z, double 
     int64_t best = 0;
     double least = INFINITY;
     for (int64_t index = 0; index < pieces.n; index++) {
-        double each = remoteness_of(pieces.at + index, x, y, z);
-        if (each < least) best = index, least = each;
+        double remote = remoteness_of(pieces.at + index, x, y, z);
+        if (remote < least) best = index, least = remote;
     }
     *remoteness = least;
     return pieces.at + best;
 }
 
-static Pieces shortlist(Pieces pieces, const Pose *pose, double reach, Piece *near) {
+static Pieces shortlist(Pieces pieces, double x, double y, double z, double reach, Piece *near) {
     int64_t count = 0;
-    for (const Piece *piece = pieces.at; piece < pieces.at + pieces.n; piece++)
-        if (remoteness_of(piece, pose->x, pose->y, pose->ground) <= reach * reach) near[count++] = *piece;
+    for (const Piece *run = pieces.at; run < pieces.at + pieces.n; run += run->run_count) {
+        double dx = run->x - x, dy = run->y - y, bound = 1.001 * (reach + run->run_length); /* room for rounding */
+        if (dx * dx + dy * dy <= bound * bound)
+            for (const Piece *piece = run; piece < run + run->run_count; piece++)
+                if (remoteness_of(piece, x, y, z) <= reach * reach) near[count++] = *piece;
+    }
     return (Pieces){near, count};
 }
 
@@ -115,7 +123,7 @@ static void read_edges(Pose *poses, int64_t rows, double length, double width, P
             /* Any edge bounds the distance to the nearest; the last shortlist gives a tight bound cheaply. */
             nearest(near.n ? near : edges, pose->x, pose->y, pose->ground, &least);
             double reach = sqrt(least) + 2 * SHORTLIST_METRES + diagonal;
-            anchor = pose, near = shortlist(edges, pose, reach, scratch);
+            anchor = pose, near = shortlist(edges, pose->x, pose->y, pose->ground, reach, scratch);
             if (near.n == 0) continue;
         }
         const Piece *best = nearest(near, pose->x, pose->y, pose->ground, &least);
@@ -140,7 +148,7 @@ static void read_lanes(Pose *poses, int64_t rows, double length, double width, P
     for (int64_t row = 0; row < rows; row++) {
         Pose *pose = poses + row, *before = poses + MAX(row - 1, 0);
         if (row == 0 || has_left(pose, anchor))
-            anchor = pose, near = shortlist(lanes, pose, reach + SHORTLIST_METRES, scratch);
+            anchor = pose, near = shortlist(lanes, pose->x, pose->y, pose->ground, reach + SHORTLIST_METRES, scratch);
         bool in_own = false, in_oncoming = false;
         double least = MOST_JUMP * MOST_JUMP;
         for (const Piece *lane = near.at; lane < near.at + near.n; lane++) {
@@ -165,13 +173,13 @@ static void read_lanes(Pose *poses, int64_t rows, double length, double width, P
 }
 
 /* Evenly spread pieces of edge vote, by the side that their nearest lane is on. */
-static bool have_lanes_on_left(Pieces edges, Pieces lanes) {
+static bool have_lanes_on_left(Pieces edges, Pieces lanes, Piece *scratch) {
     int64_t voters = lanes.n ? MIN(edges.n, VOTERS) : 0, left = 0, right = 0;
     for (int64_t voter = 0; voter < voters; voter++) {
         const Piece *edge = edges.at + voter * edges.n / voters;
         double half = 0.5 * edge->length, x = edge->x + half * edge->cos, y = edge->y + half * edge->sin;
-        double least;
-        const Piece *lane = nearest(lanes, x, y, edge->z + half * edge->slope, &least);
+        double z = edge->z + half * edge->slope, least;
+        const Piece *lane = nearest(shortlist(lanes, x, y, z, VOTER_RANGE, scratch), x, y, z, &least);
         if (least < VOTER_RANGE * VOTER_RANGE) {
             double along = along_of(lane, x, y);
             along = MIN(MAX(along, 0.0), lane->length);
@@ -200,5 +208,5 @@ int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, 
         read_edges(own, subject->count, length, width, edges, spare, limits.at->offroad_tolerance);
     }
     if (edges.n == 0) return NO_EDGES;
-    return have_lanes_on_left(edges, lanes) ? DIRECTED_EDGES : UNDIRECTED_EDGES;
+    return have_lanes_on_left(edges, lanes, spare) ? DIRECTED_EDGES : UNDIRECTED_EDGES;
 }

@@ -22,6 +22,14 @@ def _running_mean(mean: Point, x: float, y: float, z: float, count: int) -> Poin
 
 
 @inline
+def _near_roads(mean: float, lowest: float) -> float:
+    """A stray object must not draw the centre so far off that float32 gets coarse on the roads."""
+    if lowest == np.inf:
+        return np.float64(mean)
+    return min(max(np.float64(mean), lowest - WIDEST_REACH), lowest + WIDEST_REACH)
+
+
+@inline
 def _centred(scene: Record, x: float, y: float, z: float) -> Point:
     if x == FAR:
         return f32(x), f32(y), f32(z)
@@ -49,7 +57,7 @@ def size_scene(log: np.ndarray, roads: np.ndarray, points: np.ndarray, use_z: in
                 mean = _running_mean(mean, points[p, 0], points[p, 1], points[p, 2], count)
                 if points[p, 0] != FAR:
                     west, south = min(west, points[p, 0]), min(south, points[p, 1])
-    out.centre[0], out.centre[1] = min(mean[0], west + WIDEST_REACH), min(mean[1], south + WIDEST_REACH)
+    out.centre[0], out.centre[1] = _near_roads(mean[0], west), _near_roads(mean[1], south)
     out.centre[2] = mean[2] if use_z else f32(0)
 
     x_min, y_min, x_max, y_max = f32(np.inf), f32(np.inf), f32(-np.inf), f32(-np.inf)

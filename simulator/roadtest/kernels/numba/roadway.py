@@ -11,6 +11,7 @@ from roadtest.kernels.numba.jit import Record, inline, jit
 LEVEL_SLACK = 2.0  # metres of height that a slope or a thinned line can explain
 LEVEL_STRETCH = 3.0  # beyond that, height counts this many times in a distance
 SHORTLIST_METRES = 8.0  # the pieces near a subject are listed again when it has moved this far
+LONGEST_RUN = 32  # pieces
 VOTERS, VOTER_RANGE = 24, 8.0
 ALIGNED_COS, PARALLEL_COS = 0.8660254, 0.9848078  # 30 and 10 degrees
 LEAST_JUMP, MOST_JUMP, JUMP_SPEED = 2.5, 4.5, 2.0  # what a change of lanes looks like
@@ -23,6 +24,7 @@ def _cut(roads: np.ndarray, points: np.ndarray, kind: int, pieces: np.ndarray) -
     for road in roads:
         if road.kind != kind:
             continue
+        run = count
         for p in range(road.first, road.first + road.count - 1):
             x, y, z = points[p, 0], points[p, 1], points[p, 2]
             dx, dy, dz = points[p + 1, 0] - x, points[p + 1, 1] - y, points[p + 1, 2] - z
@@ -31,6 +33,10 @@ def _cut(roads: np.ndarray, points: np.ndarray, kind: int, pieces: np.ndarray) -
                 piece, scale = pieces[count], 1 / length
                 piece.x, piece.y, piece.z, piece.length = x, y, z, length
                 piece.cos, piece.sin, piece.slope = dx * scale, dy * scale, dz * scale
+                piece.run_length, piece.run_count = 0, 0
+                run = count if count - run == LONGEST_RUN else run
+                pieces[run].run_length += length
+                pieces[run].run_count += 1
                 count, flat = count + 1, flat and z == 0 and dz == 0
     for index in range(count if flat else 0):  # a map without heights is on everyone's level
         pieces[index].z = math.nan
@@ -69,12 +75,17 @@ def _nearest(pieces: np.ndarray, x: float, y: float, z: float) -> tuple[int, flo
 
 
 @jit
-def _shortlist(pieces: np.ndarray, pose: Record, reach: float, near: np.ndarray) -> int:
-    count = 0
-    for index in range(len(pieces)):
-        if _remoteness(pieces[index], pose.x, pose.y, pose.ground) <= reach * reach:
-            near[count] = pieces[index]
-            count += 1
+def _shortlist(pieces: np.ndarray, x: float, y: float, z: float, reach: float, near: np.ndarray) -> int:
+    count, run = 0, 0
+    while run < len(pieces):
+        first = pieces[run]
+        dx, dy, bound = first.x - x, first.y - y, 1.001 * (reach + first.run_length)  # room for rounding
+        if dx * dx + dy * dy <= bound * bound:
+            for index in range(run, run + first.run_count):
+                if _remoteness(pieces[index], x, y, z) <= reach * reach:
+                    near[count] = pieces[index]
+                    count += 1
+        run += first.run_count
     return count
 
 
@@ -122,7 +133,7 @@ def _read_edges(
             # Any edge bounds the distance to the nearest; the last shortlist gives a tight bound cheaply.
             least = _nearest(scratch[:count] if count else edges, pose.x, pose.y, pose.ground)[1]
             reach = math.sqrt(least) + 2 * SHORTLIST_METRES + diagonal
-            anchor, count = pose, _shortlist(edges, pose, reach, scratch)
+            anchor, count = pose, _shortlist(edges, pose.x, pose.y, pose.ground, reach, scratch)
             if count == 0:
                 continue
         near = scratch[:count]
@@ -146,7 +157,8 @@ def _read_lanes(
     for row in range(len(poses)):
         pose, before = poses[row], poses[max(row - 1, 0)]
         if row == 0 or _has_left(pose, anchor):
-            anchor, count = pose, _shortlist(lanes, pose, reach + SHORTLIST_METRES, scratch)
+            anchor = pose
+            count = _shortlist(lanes, pose.x, pose.y, pose.ground, reach + SHORTLIST_METRES, scratch)
         in_own, in_oncoming, least = False, False, MOST_JUMP * MOST_JUMP
         for lane in scratch[:count]:
             remoteness = _remoteness(lane, pose.x, pose.y, pose.ground)
@@ -167,16 +179,17 @@ def _read_lanes(
 
 
 @jit
-def _have_lanes_on_left(edges: np.ndarray, lanes: np.ndarray) -> bool:
+def _have_lanes_on_left(edges: np.ndarray, lanes: np.ndarray, scratch: np.ndarray) -> bool:
     """Evenly spread pieces of edge vote, by the side that their nearest lane is on."""
     voters, left, right = min(len(edges), VOTERS) if len(lanes) else 0, 0, 0
     for voter in range(voters):
         edge = edges[voter * len(edges) // voters]
         half = 0.5 * edge.length
-        x, y = edge.x + half * edge.cos, edge.y + half * edge.sin
-        best, least = _nearest(lanes, x, y, edge.z + half * edge.slope)
+        x, y, z = edge.x + half * edge.cos, edge.y + half * edge.sin, edge.z + half * edge.slope
+        near = scratch[: _shortlist(lanes, x, y, z, VOTER_RANGE, scratch)]
+        best, least = _nearest(near, x, y, z)
         if least < VOTER_RANGE * VOTER_RANGE:
-            lane = lanes[best]
+            lane = near[best]
             along = min(max(_along(lane, x, y), 0.0), lane.length)
             on_left = _left_of(edge, lane.x + along * lane.cos, lane.y + along * lane.sin) > 0
             left, right = left + on_left, right + (not on_left)
@@ -208,4 +221,4 @@ def read_road(
         _read_edges(own, length, width, edges, spare, limits[0].offroad_tolerance)
     if len(edges) == 0:
         return NO_EDGES
-    return DIRECTED_EDGES if _have_lanes_on_left(edges, lanes) else UNDIRECTED_EDGES
+    return DIRECTED_EDGES if _have_lanes_on_left(edges, lanes, spare) else UNDIRECTED_EDGES

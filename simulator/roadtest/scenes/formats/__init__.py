@@ -8,6 +8,9 @@ from roadtest.scenes.content import Content
 from roadtest.scenes.formats import gpudrive_json, pufferdrive_map
 from roadtest.scenes.formats.headings import HeadingUnit
 
+# Raise it when the same file would give another scene, other notes, another hash or another map.
+READ_VERSION = 1
+
 
 @dataclass(frozen=True)
 class Format:
