@@ -1,16 +1,15 @@
 """Seeded evaluations that between them reach every kernel. Running one needs neither torch nor numba."""
 
 import functools
-import json
 from typing import NamedTuple
 
 import numpy as np
-from roadtest.scenes.reading import scene_from_json
 
-from builders import mover, scene_of
+from builders import mover, scene_from, scene_of
+from long_logs import TEN_MINUTES, UTM, highway
 from roadtest.classes.table import CLASSES
-from roadtest.driving.loop import drive
-from roadtest.driving.rows import Labels, episode_rows
+from roadtest.driving.loop import run_episodes
+from roadtest.driving.rows import episode_rows
 from roadtest.driving.waves import Options
 from roadtest.engine.dialects import DRIVE_2, INTERFACES, Interface
 from roadtest.engine.rules import Rules
@@ -20,7 +19,8 @@ from roadtest.policies.loading import load_policy
 from roadtest.policies.network import Network
 from roadtest.policies.policy import Policy
 from roadtest.scenes.demo import demo_scene
-from roadtest.scenes.formats.pufferdrive_map import decode_map, encode_map
+from roadtest.scenes.formats import pufferdrive_map
+from roadtest.scenes.scene import Scene
 
 MODES = ["control_sdc_only", "control_vehicles", "control_agents", "control_wosac"]
 ROUNDS = 2  # over the interfaces: one under `full`, and one under a PufferDrive protocol
@@ -28,15 +28,13 @@ COUNT = ROUNDS * len(INTERFACES) + 6
 
 
 class Case(NamedTuple):
-    documents: list[bytes]
+    documents: list[dict]
     policy: Policy
     rules: Rules
     options: Options
 
 
-@functools.cache
-def document(kind, seed):
-    return json.dumps(demo_scene(kind, seed)).encode()
+document = functools.cache(demo_scene)
 
 
 @functools.cache
@@ -98,13 +96,25 @@ def case(number):
     return Case(documents, policy, rules, Options(sample=True, seed=number, keep_observations=True))
 
 
+def long_policies():
+    """In reactive traffic: one that keeps up, one that leaves the road, and one that holds up the queue."""
+    return [load_policy("idm"), network(Interface(), 0), load_policy("constant_velocity")]
+
+
+def run_long(policy):
+    """The recording and the rows of ten minutes in UTM coordinates."""
+    (result,) = drive([highway(TEN_MINUTES, UTM)], policy, Rules(traffic="reactive"), Options(sample=True))
+    return result
+
+
 def run(case):
-    """From JSON, through maps and the loop, to rows. Returns the maps, and each wave with its rows."""
-    dialect = case.rules.interface.dialect
-    maps = [encode_map(scene_from_json(text, "", dialect=dialect), 0) for text in case.documents]
-    scenes = [decode_map(content, str(k)) for k, content in enumerate(maps)] + awkward_scenes()
-    waves = drive(scenes, case.policy, case.rules, case.options, lambda *_: None)
-    labels = Labels("policy", "class")
-    return maps, [
-        (w, episode_rows(w.rollouts, w.verdicts, labels, case.rules, Thresholds(), {})) for w in waves
-    ]
+    """From JSON, through maps and the loop, to rows. Returns the maps, and each recording with its rows."""
+    thinned = [scene_from(document).thinned(case.rules.dialect.thinning) for document in case.documents]
+    maps = [pufferdrive_map.encode(scene, 0) for scene in thinned]
+    scenes = [Scene.of(pufferdrive_map.decode(file), str(k)) for k, file in enumerate(maps)]
+    return maps, drive(scenes + awkward_scenes(), case.policy, case.rules, case.options)
+
+
+def drive(scenes, policy, rules, options):
+    recordings = run_episodes(scenes, policy, rules, options, lambda *_: None)
+    return [(recording, episode_rows(recording.rollouts, rules, Thresholds())) for recording in recordings]

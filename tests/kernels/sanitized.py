@@ -12,7 +12,7 @@ from roadtest.errors import SceneError
 from roadtest.kernels import use_backend
 from roadtest.kernels.c import binding
 from roadtest.kernels.network import lstm_gates
-from roadtest.scenes.formats.pufferdrive_map import decode_map
+from roadtest.scenes.formats import pufferdrive_map
 from roadtest.scenes.limits import within_limits
 
 
@@ -22,7 +22,7 @@ def read_damaged(content):
         words = np.frombuffer(content, np.int32).copy()
         words[-rng.integers(1, 2000, 20)] = rng.choice([-1, 0, 2**31 - 1, -(2**31), 1000], 20)
         with suppress(SceneError):
-            within_limits(decode_map(words[: rng.choice([len(words), len(words) - 5])].tobytes(), "damaged"))
+            within_limits(pufferdrive_map.decode(words[: rng.choice([len(words), len(words) - 5])].tobytes()))
 
 
 def main(task):
@@ -30,8 +30,11 @@ def main(task):
     if task == "overrun":
         lstm_gates(np.zeros((1, 1024), np.float32), np.zeros((2, 512), np.float32))
         return
-    for case in pickle.loads(Path(task).read_bytes()):
+    short, long_policies = pickle.loads(Path(task).read_bytes())
+    for case in short:
         maps, _ = cases.run(case)
+    for policy in long_policies:
+        cases.run_long(policy)
     read_damaged(maps[0])
 
 

@@ -17,21 +17,40 @@ from roadtest.policies.network import Network
 from roadtest.policies.policy import from_outputs
 
 
+def assert_same_rollouts(rollouts, twin):
+    assert rollouts.tracks.tolist() == twin.tracks.tolist()
+    for name in STEP.names:
+        np.testing.assert_array_equal(rollouts.steps[name], twin.steps[name], name)
+
+
 @pytest.mark.parametrize("number", range(cases.COUNT))
 def test_both_backends_give_the_same_maps_trajectories_and_rows(number):
     case, results = cases.case(number), []
     for backend in ("numba", "c"):
         with using_backend(backend):
             results.append(cases.run(case))
-    (maps, waves), (c_maps, c_waves) = results
+    (maps, recordings), (c_maps, c_recordings) = results
     assert maps == c_maps
-    assert sum(len(rows) for _, rows in waves) >= 3
-    for (wave, rows), (c_wave, c_rows) in zip(waves, c_waves, strict=True):
-        assert wave.rollouts.tracks.tolist() == c_wave.rollouts.tracks.tolist()
-        for name in STEP.names:
-            np.testing.assert_array_equal(wave.rollouts.steps[name], c_wave.rollouts.steps[name], name)
-        assert np.array_equal(np.concatenate(wave.observations), np.concatenate(c_wave.observations))
+    assert sum(len(rows) for _, rows in recordings) >= 3
+    for (recording, rows), (c_recording, c_rows) in zip(recordings, c_recordings, strict=True):
+        assert_same_rollouts(recording.rollouts, c_recording.rollouts)
+        assert np.array_equal(
+            np.concatenate(recording.observations), np.concatenate(c_recording.observations)
+        )
         assert rows.equals(c_rows)
+
+
+@pytest.mark.parametrize("policy", cases.long_policies(), ids=lambda policy: policy.name)
+def test_both_backends_drive_ten_minutes_alike(policy):
+    results = []
+    for backend in ("numba", "c"):
+        with using_backend(backend):
+            results.append(cases.run_long(policy))
+    (recording, rows), (c_recording, c_rows) = results
+    assert_same_rollouts(recording.rollouts, c_recording.rollouts)
+    assert rows.equals(c_rows)
+    assert rows["steps"].to_pylist() == [6000]
+    assert len(recording.rollouts.tracks) > 1  # traffic has reacted
 
 
 @given(
