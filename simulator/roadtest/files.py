@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and turning users' names into file names."""
 
+import glob
 import hashlib
 import os
 import re
@@ -40,6 +41,14 @@ def naming_file(path: Path, stand_in: Path | None = None) -> Iterator[None]:
 def write_whole(path: Path, content: bytes | str) -> None:
     with whole_file(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def files_matching(pattern: str) -> list[Path]:
+    """Brackets are more often part of a folder's name than a set of characters."""
+    for text in (pattern, pattern.replace("[", "[[]")):
+        if paths := glob.glob(text, recursive=True):  # noqa: PTH207
+            return sorted(map(Path, paths))
+    return []
 
 
 def file_name(name: str) -> str:

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-
 from roadtest.analysis.reading import read_table
+
 from roadtest.analysis.settings import Compare, PolicyInfo
 from roadtest.analysis.summary import summarise_policy
 from roadtest.analysis.tables import write_tables

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from roadtest.analysis.reading import map_paths, read_metadata, read_table
 
 from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, row, rows
-from roadtest.analysis.reading import map_paths, read_metadata, read_table
 from roadtest.analysis.settings import Compare
 from roadtest.analysis.tables import write_table, write_tables
 from roadtest.errors import RoadtestError

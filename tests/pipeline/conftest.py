@@ -4,14 +4,7 @@ import pytest
 import yaml
 
 from pipeline.project import CHECKOUT, Project, two_classes
-from pipeline.warm import warm_python
 from sharing import made_once
-
-
-@pytest.fixture(scope="session", autouse=True)
-def quick_starts(tmp_path_factory):
-    with warm_python(tmp_path_factory.mktemp("warm")) as Project.warm_python:
-        yield
 
 
 def run_once(tmp_path_factory, name, run):
@@ -24,7 +17,7 @@ def run_once(tmp_path_factory, name, run):
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
-    return run_once(tmp_path_factory, "finished", lambda folder: two_classes(folder, cold=True).run())
+    return run_once(tmp_path_factory, "finished", lambda folder: two_classes(folder).run())
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import pandas as pd
 import yaml
 
 from networks import random_network, saved
+from pipeline.in_process import run_in_process
 from roadtest.scenes.demo import demo_scene
 
 CHECKOUT = Path(__file__).parents[2]
@@ -30,29 +32,30 @@ def scene_text(kind, seed):
 class Finished:
     status: int
     output: str
+    jobs: tuple = ()  # of a run in this process
 
     @property
-    def jobs(self):
-        """The message of each job that ran, but for the target's."""
-        return sorted(re.findall(r"^Job \d+: (?!Done)(.*)$", self.output, re.MULTILINE))
+    def rules(self):
+        return sorted({job.rule for job in self.jobs})
 
-    def did(self, verb):
-        return [job.removeprefix(f"{verb} ") for job in self.jobs if job.startswith(f"{verb} ")]
+    def count(self, rule):
+        """How many scenes the rule's jobs took; for evaluate and score, by policy."""
+        jobs = [job for job in self.jobs if job.rule == rule]
+        if rule not in ("evaluate", "score"):
+            return sum(len(job.scenes) for job in jobs)
+        return dict(Counter(driver.policy for job in jobs for driver in job.drivers for _ in job.scenes))
 
     @property
     def refusal(self):
         """The one sentence with which a run was stopped."""
         assert self.status != 0 and "Traceback" not in self.output, self.output
-        (sentence,) = re.findall(r"^roadtest: (.*)$", self.output, re.MULTILINE)
+        (sentence,) = set(re.findall(r"^roadtest: (.*)$", self.output, re.MULTILINE))
         return sentence
 
 
 class Project:
-    warm_python = None  # conftest.py sets this
-
-    def __init__(self, folder, cold=False, **settings):
-        """A `cold` project's commands and jobs each start a new interpreter, as users' do."""
-        self.folder, self.results, self.cold = folder, folder / "results", cold
+    def __init__(self, folder, **settings):
+        self.folder, self.results = folder, folder / "results"
         self.environment = dict(os.environ, COLUMNS="200")
         folder.mkdir(parents=True, exist_ok=True)
         # The C kernels start sooner, and most of these tests are about the pipeline around them.
@@ -96,24 +99,23 @@ class Project:
 
     def launch(self, *arguments):
         """Start roadtest in a process group of its own, for `os.killpg`."""
-        return self.start(self.warm_python, BIN / "roadtest", *arguments, process_group=0)
+        return self.start(sys.executable, BIN / "roadtest", *arguments, process_group=0)
 
     def call(self, *command):
         process = self.start(*command)
         output = process.communicate()[0]
         return Finished(process.returncode, output)
 
-    def python(self, *arguments):
-        return self.call(sys.executable if self.cold else self.warm_python, *arguments)
-
     def roadtest(self, *arguments):
-        return self.python(BIN / "roadtest", *arguments)
+        """The real command. `run` and `watch` start Snakemake, which takes seconds."""
+        return self.call(sys.executable, BIN / "roadtest", *arguments)
 
-    def attempt(self, *targets, cores=2):
-        return self.roadtest("run", *(targets or ["tables"]), "--cores", cores)
+    def attempt(self, *targets, **options):
+        """The pipeline without Snakemake. The options are those of `run_in_process`."""
+        return Finished(*run_in_process(self.folder, targets or ["tables"], **options))
 
-    def run(self, *targets, cores=2):
-        finished = self.attempt(*targets, cores=cores)
+    def run(self, *targets, **options):
+        finished = self.attempt(*targets, **options)
         assert finished.status == 0, finished.output
         return finished
 

@@ -7,12 +7,12 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import torch
+from roadtest.analysis.reading import read_metadata
 
 from networks import random_network
 from pipeline.conftest import run_once
 from pipeline.project import CHECKOUT, one_class
 from roadtest import evaluate, load_policy, load_transitions
-from roadtest.analysis.reading import read_metadata
 from roadtest.engine.dialects import Interface
 from roadtest.policies.loading import instantiate
 

@@ -4,12 +4,12 @@ import csv
 import shutil
 
 import pytest
+from roadtest.pipeline.ini import read_behaviours, read_drive
 
 from pipeline.project import Project, one_class
 from roadtest.classes.table import CLASSES
 from roadtest.engine.dialects import COEFFICIENTS, DRIVE_3, Interface
 from roadtest.errors import SettingsError
-from roadtest.pipeline.ini import read_behaviours, read_drive
 
 CONDITIONED = Interface(DRIVE_3, "jerk", "discrete", reward_conditioning=True)
 PUBLISHED, CARLA = "checkpoints/pufferdrive_weights", "checkpoints/puffer_drive_weights_carla_town12"

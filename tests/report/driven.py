@@ -2,11 +2,11 @@
 
 import numpy as np
 import pyarrow as pa
+from roadtest.analysis.reading import table_path
 
 from analysis.made_up import baseline, checkpoint, summarised
 from builders import mover, scene_of, straight_road
 from roadtest import Decision, load_policy
-from roadtest.analysis.reading import table_path
 from roadtest.analysis.settings import Compare
 from roadtest.analysis.tables import write_table, write_tables
 from roadtest.driving.loop import drive

@@ -5,10 +5,10 @@ import sys
 
 import pyarrow as pa
 import pytest
+from roadtest.analysis.reading import table_path
 
 from analysis.made_up import baseline, checkpoint, episodes, make_results, passing
 from roadtest.analysis.gate import gate
-from roadtest.analysis.reading import table_path
 from roadtest.analysis.tables import write_table
 from roadtest.errors import RoadtestError
 from roadtest.report.console import print_gate, print_summary

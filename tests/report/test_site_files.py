@@ -5,10 +5,10 @@ import re
 import shutil
 
 import pytest
+from roadtest.analysis.reading import read_table
 
 from analysis.made_up import checkpoint
 from report.driven import COASTS, HURRIES, drive_results, far_goal, following, open_road, reported
-from roadtest.analysis.reading import read_table
 
 CLASSES = {
     "a": [following("broken_1"), following("broken_2"), following("broken_3"), open_road("fine")],

@@ -45,7 +45,7 @@ class ScoredPolicy:
 
     @cached_property
     def overall(self) -> dict[str, Any]:
-        """`scenes`, a digest of those that it scored; and for each metric with a value, `choice`'s figures."""
+        """`scenes`, a digest of those it scored; and `metrics`, the `choice` of each that has a value."""
         return json.loads(self.figures.schema.metadata[b"overall"])
 
     def comparison_key(self, old: "ScoredPolicy", settings: Compare) -> str:

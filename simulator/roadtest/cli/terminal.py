@@ -1,4 +1,4 @@
-"""What a run shows: what it found, one progress bar, then the verdict. Snakemake's own lines are held back."""
+"""What a run shows: what it found, one progress bar, then the verdict. Snakemake's lines are held back."""
 
 import os
 import select
@@ -74,13 +74,13 @@ class Terminal:
                 self._say(text)
             case "watch", {"place": place, "state": state}:
                 self.watched.setdefault(os.fsdecode(bytes.fromhex(place)), state)
-            case "discovered", details:
-                self.discovered = details
+            case "discovered", discovered:
+                self.discovered = discovered
             case "tables", {"results": results, "current": current}:
                 self._results, self._current = Path(os.fsdecode(bytes.fromhex(results))), current
-            case "job", {"name": name, "folder": folder, **details}:
+            case "job", {"folder": folder, "label": label, "seconds": seconds, "subject": subject}:
                 assert self._results
-                self._jobs[name] = _Job(self._results / folder, **details)
+                self._jobs[Path(folder).name] = _Job(self._results / folder, label, seconds, subject)
             case "started", _:
                 self._began = self._last_line = time.monotonic()
             case "progress", {"job": name, "done": done} if name in self._jobs:

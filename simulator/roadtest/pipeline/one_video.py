@@ -33,7 +33,8 @@ def video_named(study: Study, path: Path) -> Video | None:
     sources = {file_name(source.name): source for source in behaviour.sources or study.unsorted}
     if not (source := sources.get(path.stem)):
         raise SettingsError(
-            f"{policy} drove no scene {path.stem} in {behaviour.name}. Did you mean {nearest(path.stem, sources)}?"
+            f"{policy} drove no scene {path.stem} in {behaviour.name}. "
+            f"Did you mean {nearest(path.stem, sources)}?"
         )
     return Video(path, policy, behaviour.name, source.name, source.key)
 

@@ -19,7 +19,8 @@ from roadtest.pipeline.discovery import Discovery
 from roadtest.pipeline.messages import LISTENING, STOPPED, print_verdict, say, tell
 from roadtest.pipeline.one_video import remove_if_outdated, video_named
 from roadtest.pipeline.plan import RULES, TABLES, VERDICT, Job, Plan
-from roadtest.pipeline.planner import filmed_policies, most_videos, plan_jobs
+from roadtest.pipeline.planner import plan_jobs
+from roadtest.pipeline.planner.public_files import filmed_policies, most_videos
 from roadtest.pipeline.settings import Settings, load_settings
 from roadtest.pipeline.study import Study
 from roadtest.results.layout import Layout
@@ -155,7 +156,6 @@ class Pipeline:
                 folder = Path(job.folder).relative_to(self.layout.results)
                 tell(
                     "job",
-                    name=folder.name,
                     folder=str(folder),
                     label=job.label,
                     seconds=job.seconds,
@@ -199,7 +199,7 @@ def describe(study: Study) -> str:
         f"{counted(len(checkpoints), 'checkpoint')} and {counted(others, 'other policy', 'other policies')}"
     )
     if study.unsorted:
-        return f"Found {counted(len(study.unsorted), 'scene')} to classify, {policies}; videos follow the classes."
+        return f"Found {counted(len(study.unsorted), 'scene')} to classify, {policies}."
     scenes = counted(sum(len(behaviour.sources) for behaviour in study.behaviours), "scene")
     subset = f" (at most {study.settings.max_scenes:,} of each)" if study.settings.max_scenes else ""
     classes = counted(len(study.behaviours), "class", "classes")

@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from roadtest.files import files_matching
 from roadtest.hashing import digest
 from roadtest.pipeline.messages import tell
 from roadtest.policies.names import TRAINER_STATE
@@ -33,10 +34,7 @@ def notice(place: str) -> None:
 
 def state_of(place: str) -> str:
     """A digest that changes when anything there does, or when it arrives."""
-    paths = [
-        Path(place),
-        *map(Path, glob.glob(place, recursive=True) or glob.glob(place.replace("[", "[[]"), recursive=True)),
-    ]  # noqa: PTH207
+    paths = [Path(place), *files_matching(place)]
     paths += [entry for path in paths if path.is_dir() for entry in path.glob("*")]
     states = set()
     for path in paths:

@@ -127,7 +127,7 @@ class StoredEpisodes:
         return pa.table(joined | {name: table[name] for name in table.column_names if name not in joined})
 
     def excluded(self, policy: str, behaviour: str) -> dict[str, str]:
-        """Why the policy did not drive some scenes of a class, by name. Equal answers are mostly one object."""
+        """Why the policy did not drive some scenes of a class, by name. Equal answers are shared."""
         name = piece(self.catalogue.policies[policy].drivers[behaviour], EXCLUDED)
         shares = self.shares(policy, behaviour)
         content = (behaviour, *((shard, self.store.sha256(shard, name)) for shard in shares))

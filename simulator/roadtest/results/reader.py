@@ -147,7 +147,8 @@ class Reader:
             raise RoadtestError(f"{path} was not written by roadtest. Delete it and run the pipeline again.")
         if file and (version := _metadata(file)["schema_version"]) > SCHEMA_VERSION:
             raise RoadtestError(
-                f"{path} has schema version {version}, and this roadtest reads up to {SCHEMA_VERSION}. Upgrade roadtest."
+                f"{path} has schema version {version}, and this roadtest reads up to "
+                f"{SCHEMA_VERSION}. Upgrade roadtest."
             )
         if not file or (name != "policies" and _metadata(file).get("key") != self.metadata.get("key")):
             raise RoadtestError(f"{path} is behind the other tables. Run the target `tables`.")

@@ -79,6 +79,10 @@ class Store:
         """Absolute, as pyarrow takes a relative path with a colon in it for a URI."""
         return self.layout.results.absolute() / self._by_name()[name][shard]
 
+    def folder(self, shard: str, name: str) -> str:
+        """Of the job that made a piece, as Snakemake knows it."""
+        return str((self.layout.results / self._by_name()[name][shard]).parent)
+
     def sha256(self, shard: str, name: str) -> str | None:
         path = self._by_name().get(name, {}).get(shard)
         return self._files[path].sha256 if path else None

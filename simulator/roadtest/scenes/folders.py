@@ -50,7 +50,8 @@ def names_in_folder(folder: Path, files: Sequence[str]) -> list[str]:
             name = os.fsencode(name).decode(errors="backslashreplace")
         if name in owners:
             raise SceneError(
-                f"{folder / owners[name]} and {folder / file} are both the scene {name!r}. Remove or rename one."
+                f"{folder / owners[name]} and {folder / file} are both the scene {name!r}. "
+                "Remove or rename one."
             )
         owners[name] = file
     return list(owners)

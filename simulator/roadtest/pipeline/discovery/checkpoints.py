@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from roadtest.engine.dialects import DIALECTS
 from roadtest.engine.settings import given
 from roadtest.errors import SettingsError
+from roadtest.files import files_matching
 from roadtest.hashing import FileHashes
 from roadtest.pipeline import watching
 from roadtest.pipeline.messages import say
@@ -49,11 +50,7 @@ def matches(pattern: str) -> list[Path]:
     if path.is_file():
         return [path]
     text = f"{glob.escape(str(path))}/*.pt" if path.is_dir() else str(path)
-    # Brackets are more often part of a folder's name than a set of characters.
-    found = glob.glob(text, recursive=True) or glob.glob(text.replace("[", "[[]"), recursive=True)  # noqa: PTH207
-    return [
-        path for path in sorted(map(Path, found)) if not path.is_dir() and path.suffix not in _BEING_WRITTEN
-    ]
+    return [path for path in files_matching(text) if not path.is_dir() and path.suffix not in _BEING_WRITTEN]
 
 
 def find_checkpoints(entries: Sequence[CheckpointEntry]) -> list[Checkpoint]:

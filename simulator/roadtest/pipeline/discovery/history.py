@@ -22,7 +22,8 @@ class History:
                 self._seen = msgspec.json.decode(layout.history.read_bytes(), type=dict[str, Checkpoint])
         except msgspec.DecodeError as error:
             raise RoadtestError(
-                f"{layout.history} is damaged ({error}). Restore it, or delete it to forget the deleted checkpoints."
+                f"{layout.history} is damaged ({error}). "
+                "Restore it, or delete it to forget the deleted checkpoints."
             ) from None
 
     def choose(

@@ -71,7 +71,8 @@ def refuse_overwriting(study: Study) -> None:
     }
     for behaviour in study.behaviours:
         if (folder := (behaviour.sources or study.unsorted)[0].path.parent).resolve() in written:
+            owner = behaviour.name if behaviour.sources else "classify"
             raise SettingsError(
-                f"The folder {folder} of {behaviour.name if behaviour.sources else 'classify'} is also where maps would be written: "
+                f"The folder {folder} of {owner} is also where maps would be written: "
                 f"move it out of {study.layout.results}, or choose another results folder."
             )

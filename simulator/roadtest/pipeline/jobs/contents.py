@@ -19,7 +19,8 @@ class Contents:
         for owner, sources in ({"classify": study.unsorted} if study.unsorted else folders).items():
             if all(self.packs.entries[source.key].unreadable for source in sources):
                 raise SceneError(
-                    f"The folder {sources[0].path.parent} of {owner} has no readable scene; {self.why_unreadable(sources[0])}"
+                    f"The folder {sources[0].path.parent} of {owner} has no readable scene; "
+                    f"{self.why_unreadable(sources[0])}"
                 )
 
     def why_unreadable(self, source: Source) -> str | None:

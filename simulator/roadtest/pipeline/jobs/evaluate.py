@@ -53,6 +53,7 @@ def evaluate(work: Work) -> None:
     if "checkpoint" in kinds and study.settings.eval.device != "cpu":
         checked_device(study.settings.eval.device)  # the machine's fault, and no verdict on a policy
 
+    work.output.mkdir(parents=True, exist_ok=True)
     entrants: dict[Rules, list[_Entrant]] = defaultdict(list)
     with ExitStack() as files:
         for driver in work.job.drivers if scenes else ():
