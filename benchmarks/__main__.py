@@ -26,8 +26,11 @@ ROWS: dict[str, Callable[[Workload], Iterable[Figure]]] = {
     "memory": memory.measure,
     "c": evaluation.c_against_numba,
     "cores": pipeline.two_cores,
+    "study": pipeline.study,
     "landing": pipeline.landing,
-    "long-run": long_run.measure,
+    "demo": pipeline.demo,
+    "long-run": long_run.many_checkpoints,
+    "many-scenes": long_run.many_scenes,
 }
 
 

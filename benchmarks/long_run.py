@@ -1,64 +1,94 @@
-"""10,000 scenes and 100 checkpoints. One checkpoint is driven; the others get its rows, shuffled."""
+"""Very many scenes and checkpoints. A few checkpoints are driven, and the others get their rows in turn."""
 
-import shutil
+import contextlib
+import io
+import itertools
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
+import torch
+import yaml
 
-from benchmarks.figures import Figure
-from benchmarks.project import classes_of, configure, run
+from benchmarks.figures import REPEATS, Figure
+from benchmarks.project import SETTLING_SECONDS, Cost, classes_of, configure, land, least, run
 from benchmarks.workloads import Workload
-from roadtest.files import whole_file, write_whole
-from roadtest.pipeline.layout import Layout
-from roadtest.classes.table import CLASSES
+from roadtest.pipeline.settings import load_settings
+from roadtest.pipeline.snakefile import Preparation
+from roadtest.policies.reference import ReferenceNetwork
+from roadtest.results.store import ROLLOUTS, finish_shard, piece, rows_piece
 
-SCENES, CHECKPOINTS = 10_000, 100
+DRIVEN = 2
 
 
-def measure(work: Workload) -> Iterator[Figure]:
+def many_checkpoints(work: Workload) -> Iterator[Figure]:
+    folder = _project(work, 10_000, small=False)
+    _land_as_if_driven(folder, range(DRIVEN, 100))
+    yield _idle(folder, "tables").in_y("Nothing to do, 10,000 × 100", 0.6)
+    at_100 = _one_more(work, folder, 1000)
+    yield at_100.in_y("Summing up one more there", 1)
+    _land_as_if_driven(folder, range(100, 500))
+    run(folder, "verdict")
+    at_500 = _one_more(work, folder, 2000)
+    measured = f"{at_500.processor:.1f} s of processor time"
+    yield Figure("The same at 500", at_500.processor / at_100.processor, "× at 100", 1.5, measured)
+
+
+def many_scenes(work: Workload) -> Iterator[Figure]:
     if work.name != "generated":  # only the number of rows matters
         return
-    folder = work.folder / "long-run"
-    configure(folder, classes=classes_of(work, SCENES), checkpoints="run")
-    write_whole(folder / f"{_policy(0)}.pt", work.checkpoint.read_bytes())
-    run(folder, 2, "tables")
-    _land_as_if_driven(folder, range(1, CHECKPOINTS))
-    run(folder, 2, "tables")
-
-    idle = run(folder, 2, "tables")
-    yield Figure("No-op run, 10,000 × 100", idle.seconds, "s", 15, f"{idle.megabytes:.0f} MB")
-    _land_as_if_driven(folder, range(CHECKPOINTS, CHECKPOINTS + 1))
-    more = run(folder, 2, "tables")
-    yield Figure("Summing up one more", more.seconds, "s", 20, "the whole command")
-    yield Figure("Summing up one more", more.megabytes, "MB", 1000, "the largest process")
+    folder = _project(work, 100_000, small=True, first_target=None)
+    yield Figure("Peak memory, 100,000 scenes", run(folder).megabytes, "MB", 600, "the largest process")
+    _land_as_if_driven(folder, range(DRIVEN, 100))
+    yield _idle(folder, "verdict").in_y("Nothing to do, 100,000 × 100", 1.5)
 
 
-def _policy(step: int) -> str:
-    return f"run/model_{step:06}"
+def _project(work: Workload, scenes: int, small: bool, first_target: str | None = "verdict") -> Path:
+    folder = work.folder / f"long-run-{scenes}"
+    configure(
+        folder, classes=classes_of(work, scenes, small), checkpoints="run", baselines=[], render={"maps": 1}
+    )
+    for step in range(DRIVEN):
+        land(work, _path(folder, step), step)
+    if first_target:
+        run(folder, first_target)
+    return folder
+
+
+def _path(folder: Path, step: int) -> Path:
+    return folder / f"run/model_{step:06}.pt"
+
+
+def _idle(folder: Path, target: str) -> Cost:
+    run(folder, target)
+    time.sleep(SETTLING_SECONDS)
+    return least([run(folder, target) for _ in range(REPEATS)])
+
+
+def _one_more(work: Workload, folder: Path, first_step: int) -> Cost:
+    costs = []
+    for step in range(first_step, first_step + 2):
+        land(work, _path(folder, step), step)
+        run(folder, "load")
+        costs.append(run(folder, "verdict"))
+    return least(costs)
 
 
 def _land_as_if_driven(folder: Path, steps: range) -> None:
-    layout, first, scored = Layout(folder / "results"), _policy(0), []
+    """Each gets a job for each shard, as it would if they landed one by one."""
     for step in steps:
-        policy = _policy(step)
-        shutil.copy(folder / f"{first}.pt", folder / f"{policy}.pt")
-        shutil.copy(layout.loaded(first), layout.loaded(policy))
-        for name in CLASSES:
-            write_whole(layout.shard("rollouts", policy, name, 0), b"")
-            write_whole(layout.driven(policy, name, 0, "parquet"), b"")
-            shutil.copy(layout.driven(first, name, 0, "json"), layout.driven(policy, name, 0, "json"))
-            with whole_file(path := layout.scored(policy, name, 0)) as partial:
-                pq.write_table(_shuffled(pq.read_table(layout.scored(first, name, 0)), step), partial)
-            scored.append(str(path.relative_to(folder)))
-    run(folder, 2, *scored, "--touch")
-
-
-def _shuffled(rows: pa.Table, step: int) -> pa.Table:
-    order = np.random.default_rng(step).permutation(len(rows))
-    columns = {name: rows[name] for name in rows.column_names}
-    columns |= {name: rows[name].take(order) for name in ("scene", "scene_hash")}
-    columns |= {"policy": [_policy(step)] * len(rows), "checkpoint_step": [step] * len(rows)}
-    return pa.table(columns, schema=rows.schema)
+        torch.save(ReferenceNetwork(None, 8, 16).state_dict(), _path(folder, step))
+    with contextlib.chdir(folder), contextlib.redirect_stderr(io.StringIO()):
+        prepared = Preparation(load_settings(yaml.safe_load(Path("roadtest.yaml").read_text())), folder)
+        study, store = prepared.plan.study, prepared.store
+        keys = {name: next(iter(drivers.values())).key for name, drivers in study.drivers.items()}
+        models = itertools.cycle(list(keys.values())[:DRIVEN])
+        for step in steps:
+            driver, model = keys[f"run/model_{step:06}"], next(models)
+            for shard in list(store.shards_with(piece(model, ROLLOUTS))):
+                (job := study.layout.job("evaluate", f"{driver}-{shard}")).mkdir()
+                for stored in Path(store.folder(shard, rows_piece(model, study.scoring_key))).glob(
+                    f"{model}.*"
+                ):
+                    (job / stored.name.replace(model, driver)).hardlink_to(stored)
+                finish_shard(study.layout, job, store.scenes(shard))

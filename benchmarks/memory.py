@@ -8,10 +8,9 @@ from benchmarks.workloads import Workload
 
 
 def measure(work: Workload) -> Iterator[Figure]:
-    """One class in one shard. The job that drives it is the run's largest process."""
-    checkpoints = [{"path": str(work.checkpoint), "name": "policy"}]
+    """All the scenes are one shard. The job that drives it is the run's largest process."""
     for count in (1000, 10_000):
-        folder, classes = work.folder / f"memory-{count}", classes_of(work, count, ["one"])
-        configure(folder, classes=classes, checkpoints=checkpoints, eval={"shard_size": count})
-        megabytes = run(folder, 1, "results/rollouts/policy/one/0.parquet").megabytes
+        folder, classes = work.folder / f"memory-{count}", classes_of(work, count)
+        configure(folder, classes=classes, checkpoints=str(work.checkpoint), eval={"shard_size": count})
+        megabytes = run(folder, "load", cores=1).megabytes
         yield Figure(f"Peak memory, {count:,} maps, `full`", megabytes, "MB", 600, "resident, in one job")

@@ -82,7 +82,7 @@ class ScoredPolicy:
                 if name.removeprefix("human_") == name or name == "human_fails"
             ]
         )
-        save_table(self.layout.summary(self.key, "values"), values)
+        save_table(self.layout.summary(self.key, "values"), values, compressed=True)
         scenes = in_class(values, ALL)
         overall = {
             "scenes": digest(scenes["key"].to_numpy().tobytes()),
