@@ -16,7 +16,7 @@ rule load:
 rule verdict:
     """Every table but episodes.parquet."""
     input:
-        pipeline.outputs("write_tables", subject="verdict"),
+        pipeline.outputs("write_tables", subject="verdict") or pipeline.outputs("write_tables"),
     message:
         "Done: verdict"
 

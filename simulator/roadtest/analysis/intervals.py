@@ -94,16 +94,21 @@ def mean_interval(values: np.ndarray, weights: np.ndarray | None = None) -> tupl
     return mean + np.minimum(below, -reach), mean + np.maximum(above, reach)
 
 
-def quantile(values: np.ndarray, share: float) -> tuple[float, float, float]:
-    """A quantile of one column, and the two scenes' values that bracket it; NaN where no scene does."""
+def quantiles(values: np.ndarray, shares: tuple[float, ...]) -> list[tuple[float, float, float]]:
+    """Of one column, each with the two scenes' values that bracket it; NaN where no scene does."""
     ordered = np.sort(values[~np.isnan(values)])
-    n = len(ordered)
-    if not n:
-        return np.nan, np.nan, np.nan
-    # How many scenes lie below the true quantile is binomial, whatever the distribution.
-    below = np.searchsorted(special.bdtr(np.arange(n + 1), n, share), [0.025, 0.975])
-    low, high = np.concatenate([[np.nan], ordered, [np.nan]])[below + np.array([0, 1])]
-    return float(np.quantile(ordered, share)), low, high
+    if not len(ordered):
+        return [(np.nan, np.nan, np.nan)] * len(shares)
+    padded, points = np.concatenate([[np.nan], ordered, [np.nan]]), np.quantile(ordered, shares).tolist()
+    return [
+        (point, *padded[_bracket(len(ordered), share)]) for point, share in zip(points, shares, strict=True)
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _bracket(n: int, share: float) -> np.ndarray:
+    """How many scenes lie below the true quantile is binomial, whatever the distribution."""
+    return np.searchsorted(special.bdtr(np.arange(n + 1), n, share), [0.025, 0.975]) + np.array([0, 1])
 
 
 @np.errstate(invalid="ignore", divide="ignore")
@@ -125,7 +130,7 @@ def exact_product(draws: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.ldexp(np.vstack(parts), -exponent)
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=8)
 def _scene_counts(scenes: int) -> np.ndarray:
     """How often each scene comes up in each draw. The seed is fixed, so all policies share the draws."""
     random = np.random.default_rng(0)

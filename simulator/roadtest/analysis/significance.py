@@ -63,7 +63,7 @@ def _sign_flips(changes: np.ndarray) -> np.ndarray:
     return (1 + extreme.sum(axis=0)) / (1 + DRAWS)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _signs(scenes: int) -> np.ndarray:
     bits = np.unpackbits(np.frombuffer(np.random.default_rng(1).bytes(DRAWS * scenes // 8), np.uint8))
     return (2 * bits.view(np.int8) - 1).reshape(DRAWS, scenes)

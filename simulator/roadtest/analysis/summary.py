@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from roadtest.analysis.intervals import Estimates, estimate, quantile
+from roadtest.analysis.intervals import Estimates, estimate, quantiles
 from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix, within_range
 from roadtest.analysis.settings import ALL
 from roadtest.judging.table import METRICS
@@ -34,11 +34,14 @@ def _figures(scenes: pa.Table) -> Iterator[dict[str, Any]]:
             row |= {"human_n": figures.n[j], "human_mean": figures.mean[j]}
             row |= {"human_ci_low": figures.low[j], "human_ci_high": figures.high[j]}
         if METRICS[name].quantiles:
-            own, human = floats(scenes, name), floats(scenes, f"human_{name}")
-            worst = 0.05 if METRICS[name].better == "higher" else 0.95
-            for label, share in (("median", 0.5), ("worst_5", worst)):
-                row[label], row[f"{label}_ci_low"], row[f"{label}_ci_high"] = quantile(own, share)
-                row[f"human_{label}"] = quantile(human, share)[0]
+            shares = (0.5, 0.05 if METRICS[name].better == "higher" else 0.95)
+            own, human = (
+                quantiles(floats(scenes, name), shares),
+                quantiles(floats(scenes, f"human_{name}"), shares),
+            )
+            for k, label in enumerate(("median", "worst_5")):
+                row[label], row[f"{label}_ci_low"], row[f"{label}_ci_high"] = own[k]
+                row[f"human_{label}"] = human[k][0]
         yield row
 
 

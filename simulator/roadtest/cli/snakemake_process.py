@@ -14,8 +14,10 @@ from roadtest.errors import SettingsError
 from roadtest.pipeline.config_file import check_config_file
 from roadtest.pipeline.messages import LISTENING
 
-# Importing Snakemake takes a quarter less with the garbage collector off.
-_SNAKEMAKE = "import gc; gc.disable(); from snakemake.cli import main; gc.freeze(); gc.enable(); main()"
+# Snakemake starts and ends in two thirds of the time if the garbage collector leaves its imports alone.
+_SNAKEMAKE = """import atexit, gc
+gc.set_threshold(500_000); atexit.register(gc.freeze)
+from snakemake.cli import main; main()"""
 _SETS_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e")
 
 

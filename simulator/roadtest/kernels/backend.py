@@ -42,6 +42,13 @@ def backend_name() -> str:
     return _resolve(_wanted)
 
 
+def has_c() -> bool:
+    try:
+        return _resolve("c") == "c"
+    except RoadtestError:
+        return False
+
+
 @functools.cache
 def _resolve(wanted: Backend) -> str:
     problems = []

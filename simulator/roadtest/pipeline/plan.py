@@ -32,5 +32,6 @@ class Job(msgspec.Struct, kw_only=True):
 class Plan(msgspec.Struct):
     study: Study
     jobs: list[Job]  # those that come first are more urgent
+    current: list[Job] = []  # those of earlier runs whose public files still stand
     verdict_first: bool = False  # the verdict is published before the other tables are
     redraws: bool = False  # videos are drawn again, whatever their stamps say

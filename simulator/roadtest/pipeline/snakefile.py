@@ -46,9 +46,13 @@ class Preparation:
         self.store.verify(hashes)
         hashes.save()
         redraws = not {"convert", "load", "evaluate", "score", "render"}.isdisjoint(forced)
-        self.plan = Plan(
-            study, plan_jobs(study, self.store, cores, forced), bool(watching.batch_size()), redraws
-        )
+        jobs = plan_jobs(study, self.store, cores, forced)
+        current = [
+            Job(rule=folder.parent.name, label="", seconds=0, folder=str(folder), subject=record.subject)
+            for folder, record in self.store.records.items()
+            if record.subject and record.key
+        ]
+        self.plan = Plan(study, jobs, current, bool(watching.batch_size()), redraws)
 
     def begin(self) -> None:
         layout = self.layout
@@ -110,7 +114,8 @@ class Pipeline:
         return "|".join(name for name, job in self._jobs.items() if job.rule == rule) or "none"
 
     def outputs(self, *rules: str, subject: str | None = None) -> list[str]:
-        jobs = [job for job in self.plan.jobs if job.rule in rules]
+        """The folders of the rules' jobs: those planned, and those whose public files are current."""
+        jobs = [job for job in self.plan.jobs + self.plan.current if job.rule in rules]
         return [job.folder for job in jobs if subject in (None, job.subject)]
 
     def inputs(self, wildcards: Any) -> list[str]:

@@ -9,7 +9,7 @@ from roadtest.files import whole_file
 
 
 def save_table(path: Path, table: pa.Table, compressed: bool = False) -> None:
-    options = pa.ipc.IpcWriteOptions(compression="zstd" if compressed else None, use_threads=False)
+    options = pa.ipc.IpcWriteOptions(compression="lz4" if compressed else None, use_threads=False)
     with (
         whole_file(path) as partial,
         pa.OSFile(str(partial), "wb") as file,

@@ -1,5 +1,7 @@
 """What each rule does. A job reads the run's plan, fills its own folder, and writes its record last."""
 
+import atexit
+import gc
 import logging
 import sys
 import time
@@ -11,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from roadtest.errors import RoadtestError
-from roadtest.kernels.backend import FALLBACK_NOTICE, use_backend
+from roadtest.kernels.backend import FALLBACK_NOTICE, has_c, use_backend
 from roadtest.pipeline.messages import say, tell
 from roadtest.pipeline.plan import Job, Plan
 from roadtest.results.layout import Layout
@@ -21,6 +23,10 @@ from roadtest.results.records import Publication, load
 Item = TypeVar("Item")
 
 log = logging.getLogger("roadtest")
+
+# A short job would spend a third of its time collecting garbage among the libraries that it imports.
+gc.set_threshold(500_000)
+atexit.register(gc.freeze)
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,9 @@ def started(snakemake: Any) -> Iterator[Work]:
     plan, output = load(Path(snakemake.params.plan), Plan), Path(snakemake.output[0])
     unplanned = Job(rule=snakemake.rule, label="", seconds=0)
     job = next((job for job in plan.jobs if Path(job.folder) == output), unplanned)
-    use_backend(plan.study.settings.eval.backend)
+    backend = plan.study.settings.eval.backend
+    # numba takes longer to start than the few kernels of the other rules take to run.
+    use_backend("c" if backend == "auto" and job.rule not in ("evaluate", "score") and has_c() else backend)
     try:
         _open_log(Path(snakemake.log[0]), plan.study.layout)
         log.info(job.label)
