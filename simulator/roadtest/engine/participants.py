@@ -41,15 +41,15 @@ def choose_participants(scene: Scene, rules: Rules) -> Participants:
     present = objects.log["valid"][:, start] != 0
     exists = np.ones(len(objects), bool) if protocol.as_recorded else _within_cap(scene, rules, present)
     controlled = _controllable(scene, rules) & present & exists
-    if not controlled.any():
+    (agents,) = controlled.nonzero()
+    if not len(agents):
         raise NotDrivable(scene, _why_nobody(rules, solo and present[scene.sdc]))
     if protocol.as_recorded and scene.last_frame <= start:
         raise NotDrivable(scene, "the log ends at the starting frame")
 
-    agents = np.flatnonzero(controlled)
-    if not (objects.length[agents] > 1e-3).all():  # both vehicle models divide by it
+    if not objects.length[agents].min() > 1e-3:  # both vehicle models divide by it
         raise NotDrivable(scene, "an object to be driven has no length")
-    background = agents[:0] if only_controlled(rules) else np.flatnonzero(exists & ~controlled)
+    background = agents[:0] if only_controlled(rules) else (exists & ~controlled).nonzero()[0]
     # PufferDrive shrinks and freezes whoever it meets before its last controlled agent.
     if rules.dialect.recording_car_first:
         others = agents[agents != scene.sdc]
@@ -62,7 +62,9 @@ def choose_participants(scene: Scene, rules: Rules) -> Participants:
         order, last = np.concatenate([agents, background]), agents[-1]
         shrunk = (order <= last) | protocol.as_recorded
     freezes = protocol.freezes_for_recording_car if solo else not protocol.as_recorded
-    frozen = (order < last) & ~controlled[order] & (objects.expert[order] == 0) & freezes
+    frozen = np.zeros(len(order), bool)
+    if freezes:
+        frozen = (order < last) & ~controlled[order] & (objects.expert[order] == 0)
     return Participants(order, len(agents), shrunk, frozen)
 
 
@@ -103,7 +105,7 @@ def _within_cap(scene: Scene, rules: Rules, present: np.ndarray) -> np.ndarray:
     if only_controlled(rules) and rules.values.control_mode == "control_vehicles":
         candidates &= scene.objects.kind == VEHICLE
     if not rules.dialect.recording_car_first or scene.sdc < 0:
-        return candidates & (np.cumsum(candidates) <= room)
+        return candidates & (candidates.cumsum() <= room)
     candidates[scene.sdc] = False
     created = candidates & (np.cumsum(candidates) < room)
     created[scene.sdc] = present[scene.sdc]  # PufferDrive would drive it from nowhere

@@ -57,5 +57,10 @@ def unpack_roads(
 
 
 @kernel("maps")
+def has_heading_beyond(log: Log, limit: float) -> int:
+    """Whether a valid frame has one, either way."""
+
+
+@kernel("maps")
 def measure_scene(bodies: Bodies, log: Log, roads: Roads, points: Points, measures: Floats) -> None:
     """Fill `measures`. TOP_UNUSED covers frames that are not valid, and the sizes and goals of roads."""

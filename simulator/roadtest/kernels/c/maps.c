@@ -47,6 +47,13 @@ int64_t rt_unpack_roads(Int32Array words, Float32Array reals, int64_t legacy, Ro
     return roads.n;
 }
 
+int64_t rt_has_heading_beyond(StateArray log, double limit) {
+    bool beyond = false;
+    for (const State *state = log.at; state < log.at + log.n * log.width; state++)
+        beyond |= (state->valid != 0) & (fabsf(state->heading) > limit);
+    return beyond;
+}
+
 static inline float magnitude(double value) { return value == value ? (float)fabs(value) : INFINITY; }
 
 static inline float larger(float a, float b) { return MAX(a, b); }

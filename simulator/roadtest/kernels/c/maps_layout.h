@@ -63,5 +63,6 @@ _Static_assert(sizeof(Road) == 44, "Road");
 int64_t rt_thin_lines(Float64Array points, Int32Array counts, Int32Array chosen, double max_area, double max_squared_span, int64_t use_z);
 int64_t rt_unpack_objects(Int32Array words, Float32Array reals, BodyArray bodies, StateArray log);
 int64_t rt_unpack_roads(Int32Array words, Float32Array reals, int64_t legacy, RoadArray roads, Float64Array points);
+int64_t rt_has_heading_beyond(StateArray log, double limit);
 void rt_measure_scene(BodyArray bodies, StateArray log, RoadArray roads, Float64Array points, Float32Array measures);
 #endif

@@ -62,6 +62,15 @@ def unpack_roads(
     return len(roads)
 
 
+@jit
+def has_heading_beyond(log: np.ndarray, limit: float) -> int:
+    beyond = False
+    for index in range(len(log)):
+        for state in log[index]:
+            beyond |= (state.valid != 0) & (abs(state.heading) > limit)
+    return beyond
+
+
 @inline
 def _magnitude(value: float) -> float:
     return f32(abs(value)) if value == value else f32(np.inf)

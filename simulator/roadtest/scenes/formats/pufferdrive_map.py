@@ -8,7 +8,7 @@ import numpy as np
 
 from roadtest.errors import SceneError
 from roadtest.kernels.declare import record
-from roadtest.kernels.maps import BODY, ROAD, STATE, unpack_objects, unpack_roads
+from roadtest.kernels.maps import BODY, ROAD, STATE, has_heading_beyond, unpack_objects, unpack_roads
 from roadtest.scenes.content import Content
 from roadtest.scenes.formats.headings import HeadingUnit, in_radians, unit_by_motion
 from roadtest.scenes.limits import check_count
@@ -24,6 +24,7 @@ OBJECT = record(
     **dict.fromkeys(["width", "length", "height", "goal_x", "goal_y", "goal_z"], "f4"),
     expert="i4",
 )
+_FULL_TURN = float(np.float32(2 * np.pi))
 _OBJECT_WORDS = OBJECT.itemsize // 4
 _HEAD, _TAIL = 4, 7  # the words of a record before and after its arrays
 _SUPPORTED = "roadtest reads the maps of PufferDrive 2.0 and of its 3.0 branch as of April 2026"
@@ -117,9 +118,11 @@ def decode(file: bytes, heading_unit: HeadingUnit = "auto") -> Content:
 def _in_radians(content: Content) -> Content:
     """PufferDrive's converter copies degrees into a map as they are."""
     objects = content.objects
-    largest = np.abs(objects.heading).max(where=objects.present, initial=0)
+    if not has_heading_beyond(objects.log, _FULL_TURN):
+        return content
     with np.errstate(all="ignore"):  # the values have yet to pass the limits
-        if not 2 * np.pi < largest < np.inf or unit_by_motion(objects.heading, objects) != "degrees":
+        sound = np.isfinite(objects.heading[objects.present]).all()
+        if not sound or unit_by_motion(objects.heading, objects) != "degrees":
             return content
         objects["heading"] = in_radians(objects.heading, objects)
     note = "headings were read as degrees (`heading_unit: radians` overrides this)"
