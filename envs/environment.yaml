@@ -15,6 +15,7 @@ dependencies:
       - numpy>=2.0
       - opencv-python-headless>=4.10
       - pandas>=2.2
+      - psutil>=5.9
       - pyarrow>=17
       - pyyaml>=6
       - rich>=13

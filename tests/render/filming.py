@@ -1,46 +1,28 @@
-"""Scenes driven into a results folder by the real loop, and videos read back by the real ffmpeg."""
+"""Scenes driven by the real loop, and videos read back by the real ffmpeg."""
 
 import imageio_ffmpeg
 import numpy as np
-import pyarrow as pa
+import pytest
 
-from roadtest.driving.loop import drive
-from roadtest.driving.rows import Labels, episode_rows
+from roadtest.driving.loop import run_episodes
+from roadtest.driving.observed import observed
+from roadtest.driving.playback import playback_of
+from roadtest.driving.rows import episode_rows, labelled
 from roadtest.driving.waves import Options
 from roadtest.engine.rules import Rules
-from roadtest.files import file_name, policy_folder
 from roadtest.judging.thresholds import Thresholds
 from roadtest.policies.loading import load_policy
-from roadtest.render.panel import load_panels
-from roadtest.render.settings import Render
-from roadtest.results.rollout_files import rollout_writer
-from roadtest.scenes.formats.pufferdrive_map import encode_map
-
-BEHAVIOUR = "class"
+from roadtest.render.panel import Panel
 
 
-def store(results, scenes, policy, rules=None, behaviour=BEHAVIOUR, **options):
-    """Returns the maps' paths, the episode rows and the waves."""
+def panel_of(scene, policy="constant_velocity", rules=None, view="topdown"):
     policy, rules = load_policy(policy), rules or Rules()
-    maps = {scene.name: results / "maps" / f"{file_name(scene.name)}.bin" for scene in scenes}
-    (results / "maps").mkdir(parents=True, exist_ok=True)
-    for scene in scenes:
-        maps[scene.name].write_bytes(encode_map(scene, 0))
-    labels = Labels(policy.name, behaviour)
-    shard = f"{policy_folder(policy.name)}/{file_name(behaviour)}/0.parquet"
-    waves = list(drive(scenes, policy, rules, Options(**options), lambda *_: None))
-    with rollout_writer(results / "rollouts" / shard, results / "traffic" / shard, labels, rules) as append:
-        for wave in waves:
-            append(wave.rollouts)
-    rows = [episode_rows(wave.rollouts, wave.verdicts, labels, rules, Thresholds(), {}) for wave in waves]
-    return maps, pa.concat_tables(rows), waves
-
-
-def panel_of(results, scene, policy="constant_velocity", rules=None, view="topdown"):
-    maps, rows, _ = store(results, [scene], policy, rules)
-    name = rows["policy"][0].as_py()
-    (panel,) = load_panels(results, name, BEHAVIOUR, maps, rows, {scene.name: 0}, Render(view=view))
-    return panel
+    (recording,) = run_episodes([scene], policy, rules, Options(), pytest.fail)
+    rollouts = recording.rollouts
+    rows = labelled(episode_rows(rollouts, rules, Thresholds()), policy.name, "class").to_pylist()
+    playback = playback_of(rollouts, rollouts.tracks, policy.name, rules)
+    seen = list(observed(playback, scene)) if view == "agent" else []
+    return Panel(playback, {row["agent"]: row for row in rows}, seen)
 
 
 def decode(path):

@@ -1,6 +1,7 @@
 """Files written by the real ffmpeg, and read back by it."""
 
 import re
+import tempfile
 
 import numpy as np
 import pytest
@@ -19,15 +20,15 @@ MAP = slice(48, 306)  # the rows between a small picture's captions
 
 
 @pytest.fixture(scope="module")
-def crash(tmp_path_factory):
+def crash():
     """At 10 m/s through a standing car, which it overlaps in frames 17 to 24, and never at its goal."""
     scene = scene_of([mover(speed=10, goal=(60, 20)), mover(x=20.5)])
-    return panel_of(tmp_path_factory.mktemp("crash"), scene)
+    return panel_of(scene)
 
 
 @pytest.fixture(scope="module")
-def short(tmp_path_factory):
-    return panel_of(tmp_path_factory.mktemp("short"), scene_of([mover(speed=10, goal=(11.5, 0))]))
+def short():
+    return panel_of(scene_of([mover(speed=10, goal=(11.5, 0))]))
 
 
 def test_a_video_is_h264_in_real_time_and_shows_the_contact_when_it_happens(crash, tmp_path):
@@ -98,6 +99,20 @@ def test_a_failure_while_drawing_leaves_the_earlier_file_alone(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
+@pytest.mark.parametrize("kind", ["mp4", "gif"])
+def test_frames_are_streamed_and_never_lie_on_disk(tmp_path, monkeypatch, kind):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+
+    def watched():
+        for shade in range(40):
+            yield np.full((360, 640, 3), 6 * shade, np.uint8)
+            assert sum(path.stat().st_size for path in scratch.rglob("*") if path.is_file()) < 1000
+
+    encode(tmp_path / f"a.{kind}", watched(), Render(format=kind, **SMALL), 1)
+    assert len(decode(tmp_path / f"a.{kind}")[1]) == 40
+
+
 def test_a_failure_of_ffmpeg_gives_its_reason_and_leaves_no_file(short, tmp_path, monkeypatch):
     program = tmp_path / "ffmpeg"
     program.write_text(
@@ -119,6 +134,6 @@ def test_a_path_that_cannot_be_written_is_named(short, tmp_path):
 def test_side_by_side_takes_two_policies_in_one_scene(short, tmp_path):
     with pytest.raises(RoadtestError, match="one policy or two, not 3"):
         write_video(tmp_path / "a.mp4", [short] * 3, Render())
-    other = panel_of(tmp_path, scene_of([mover(speed=10)], name="other"))
+    other = panel_of(scene_of([mover(speed=10)], name="other"))
     with pytest.raises(RoadtestError, match="same scene"):
         write_video(tmp_path / "a.mp4", [short, other], Render())

@@ -5,11 +5,11 @@ import itertools
 import cv2
 import numpy as np
 import pytest
-from roadtest.scenes.reading import read_scene
 
-from builders import mover, scene_of, straight_road
+from builders import mover, scene_from, scene_of, straight_road
+from long_logs import UTM, highway, overtaking
 from render.filming import panel_of, where
-from roadtest import Decision
+from roadtest import Decision, Scene
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env
 from roadtest.kernels.maps import CYCLIST, PEDESTRIAN
@@ -53,10 +53,10 @@ def middle(picture, colour):
 
 
 @pytest.fixture(scope="module")
-def passing(tmp_path_factory):
+def passing():
     """The ego drives 4 m/s past a 10 m lorry that stands 20 m ahead and 4 m to its left."""
     scene = scene_of([mover(speed=4), mover(x=20, y=4, length=10, width=3)], straight_road((0, 4)))
-    return panel_of(tmp_path_factory.mktemp("passing"), scene)
+    return panel_of(scene)
 
 
 def test_topdown_is_still_true_to_size_and_not_mirrored(passing):
@@ -82,22 +82,22 @@ def test_the_scale_bar_is_a_round_distance(scale, metres):
     assert where(picture[46], colours.INK, 0).sum() == round(metres * scale)
 
 
-def test_each_kind_has_its_colour_while_its_log_is_valid(tmp_path):
+def test_each_kind_has_its_colour_while_its_log_is_valid():
     others = [
         mover(x=10, y=6, kind=PEDESTRIAN, length=1, width=1, valid=slice(5, 10)),
         mover(x=15, y=-6, kind=CYCLIST, length=2, width=1, valid=slice(0, 7)),
     ]
-    panel = panel_of(tmp_path, scene_of([mover(speed=3), *others]))
-    found = [
+    panel = panel_of(scene_of([mover(speed=3), *others]))
+    shown = [
         [len(bodies(picture, colour)) for colour in (colours.PEDESTRIAN, colours.CYCLIST)]
         for picture in frames([panel], [4, 5, 7, 10])
     ]
-    assert found == [[0, 1], [1, 1], [1, 0], [0, 0]]
+    assert shown == [[0, 1], [1, 1], [1, 0], [0, 0]]
 
 
-def test_side_by_side_shares_camera_and_clock_and_holds_the_first_to_finish(tmp_path):
+def test_side_by_side_shares_camera_and_clock_and_holds_the_first_to_finish():
     scene = scene_of([mover(speed=3), mover(x=12, y=8)])
-    slow, quick = panel_of(tmp_path, scene), panel_of(tmp_path, scene, Watcher())
+    slow, quick = panel_of(scene), panel_of(scene, Watcher())
     ends = quick.row["steps"], slow.row["steps"]
     assert ends[0] + 10 < ends[1]
     assert sum(1 for _ in pictures([quick, slow], Render(width=480, height=240))) == ends[1] + 1
@@ -107,11 +107,28 @@ def test_side_by_side_shares_camera_and_clock_and_holds_the_first_to_finish(tmp_
     assert middle(late[:, 644:], colours.EGO)[1] < middle(early[:, 644:], colours.EGO)[1] - 50
 
 
+@pytest.mark.parametrize("view", ["topdown", "follow", "agent"])
+def test_a_scene_in_utm_coordinates_looks_as_it_does_at_the_origin(view):
+    panels = (panel_of(scene_from(overtaking(origin=origin)), view=view) for origin in (0, UTM))
+    (near,), (far,) = (frames([panel], [40], view=view) for panel in panels)
+    assert where(far, colours.CONTACT).sum() > 1000
+    assert (abs(near.astype(int) - far).max(axis=2) > 40).mean() < 0.002
+
+
+def test_on_a_drive_too_long_for_one_picture_each_panel_follows_its_own_ego():
+    scene = highway(700, UTM)
+    away, standing = (panel_of(scene, policy) for policy in ("log_replay", "constant_velocity"))
+    (picture,) = frames([away, standing], [690], width=640)
+    for half in (picture[:, :316], picture[:, 324:]):
+        assert middle(half, colours.EGO)[0] == pytest.approx(158, abs=2)
+        assert bodies(half, colours.EGO)[0, 3] > 30 and where(half, colours.ASPHALT, 0).mean() > 0.2
+
+
 @pytest.mark.parametrize("protocol", ["full", "pufferdrive"])
-def test_the_agent_view_is_given_what_the_policy_was_given(tmp_path, protocol):
+def test_the_agent_view_is_given_what_the_policy_was_given(protocol):
     others = [mover(x=15, y=4, speed=6), mover(x=70, y=-4), mover(x=5, y=-5, heading=1, valid=slice(0, 9))]
     watcher, scene = Watcher(), scene_of([mover(speed=5, goal=(120, 0)), *others], straight_road((-4, 0, 4)))
-    panel = panel_of(tmp_path, scene, watcher, Rules(protocol), view="agent")
+    panel = panel_of(scene, watcher, Rules(protocol), view="agent")
     assert len({len(seen.partners) for seen in panel.seen}) > 1
     for seen, observation in zip(panel.seen[:-1], watcher.shown[: len(panel.seen) - 1], strict=True):
         partners, roads = (rows[rows.any(axis=1)] for rows in np.split(observation[7:].reshape(-1, 7), [31]))
@@ -120,10 +137,10 @@ def test_the_agent_view_is_given_what_the_policy_was_given(tmp_path, protocol):
         assert (seen.roads[:, :2] + seen.roads[:, 2:4]) / 2 == pytest.approx(roads[:, :2] * 50, abs=1e-3)
 
 
-def test_the_agent_view_shrinks_cars_and_hides_those_out_of_range(tmp_path):
+def test_the_agent_view_shrinks_cars_and_hides_those_out_of_range():
     ego, near = mover(speed=2, heading=2), mover(x=-5, y=3, heading=2, length=10, width=4)
     far = mover(x=53 * np.cos(2), y=53 * np.sin(2), width=4)
-    panel = panel_of(tmp_path, scene_of([ego, near, far], []), Watcher(), view="agent")
+    panel = panel_of(scene_of([ego, near, far], []), Watcher(), view="agent")
     assert panel.seen[0].partners[:, 2:4].tolist() == [pytest.approx([7, 2.8])]
     start, later = frames([panel], [0, 20], view="agent", width=2560)
     assert [len(bodies(picture, colours.VEHICLE)) for picture in (start, later)] == [1, 2]
@@ -149,12 +166,12 @@ def test_the_agent_view_shrinks_cars_and_hides_those_out_of_range(tmp_path):
         ),
     ],
 )
-def test_the_outcome_in_words(tmp_path, objects, expected):
-    assert outcome(panel_of(tmp_path, scene_of(objects))) == expected
+def test_the_outcome_in_words(objects, expected):
+    assert outcome(panel_of(scene_of(objects))) == expected
 
 
-def test_leaving_the_road_is_marked_from_the_frame_in_the_table(tmp_path):
-    panel = panel_of(tmp_path, scene_of([mover(speed=5, heading=0.2, goal=(40, 0))]))
+def test_leaving_the_road_is_marked_from_the_frame_in_the_table():
+    panel = panel_of(scene_of([mover(speed=5, heading=0.2, goal=(40, 0))]))
     step = panel.row["offroad_step"]
     assert outcome(panel).headline == f"Off-road at {step / 10} s"
     before, after = frames([panel], [step - 1, step])
@@ -166,24 +183,24 @@ def test_leaving_the_road_is_marked_from_the_frame_in_the_table(tmp_path):
 
 
 @pytest.mark.parametrize(("protocol", "first", "last"), [("full", 17, 24), ("pufferdrive", 18, 23)])
-def test_contact_lasts_as_long_as_the_protocol_says(tmp_path, protocol, first, last):
+def test_contact_lasts_as_long_as_the_protocol_says(protocol, first, last):
     scene = scene_of([mover(speed=10, goal=(200, 0)), mover(x=20.5), mover(x=20.5, y=2.1)])
-    touching = in_contact(panel_of(tmp_path, scene, rules=Rules(protocol)))
+    touching = in_contact(panel_of(scene, rules=Rules(protocol)))
     assert np.argwhere(touching).tolist() == [[k, who] for k in range(first, last + 1) for who in (0, 1)]
 
 
-def test_self_play_shows_the_other_agents_and_counts_them(tmp_path):
+def test_self_play_shows_the_other_agents_and_counts_them():
     scene = scene_of([mover(speed=3), mover(x=10, y=4, goal=(40, 4))], straight_road((0, 4)))
-    panel = panel_of(tmp_path, scene, rules=Rules(env=Env(control_mode="control_vehicles")))
+    panel = panel_of(scene, rules=Rules(env=Env(control_mode="control_vehicles")))
     assert outcome(panel).detail == "goal reached · 1 of 2 agents succeed"
     assert len(bodies(frames([panel], [0])[0], colours.AGENT)) == 1
 
 
-def test_the_read_outs_give_speed_and_action(tmp_path, passing):
-    panel = panel_of(tmp_path, scene_of([mover(speed=3)]), Watcher())
+def test_the_read_outs_give_speed_and_action(passing):
+    panel = panel_of(scene_of([mover(speed=3)]), Watcher())
     assert captions.readouts(panel, 2) == ("3.3 m/s", "accel +1.3 m/s²   steer +0.17 rad")
     assert captions.readouts(panel, 90)[1] == f"episode ended at {panel.row['steps'] / 10} s"
-    human = panel_of(tmp_path, passing.playback.scene, "log_replay")
+    human = panel_of(passing.playback.scene, "log_replay")
     assert captions.readouts(human, 5) == ("4.0 m/s", "follows the logged path")
 
 
@@ -193,9 +210,9 @@ def test_names_stay_legible_and_inside_their_room():
 
 
 @pytest.mark.parametrize("view", ["topdown", "follow", "agent"])
-def test_a_real_scene_in_every_view(data, tmp_path, view):
-    scene = read_scene(data / "scenarios/womd/tfrecord-00260-of-01000_91.json")
-    panel = panel_of(tmp_path, scene, data / "reference/checkpoints/pufferdrive_weights.pt", view=view)
+def test_a_real_scene_in_every_view(data, view):
+    scene = Scene.load(data / "scenarios/womd/tfrecord-00260-of-01000_91.json")
+    panel = panel_of(scene, data / "reference/checkpoints/pufferdrive_weights.pt", view=view)
     (picture,) = frames([panel], [panel.row["collision_step"]], view=view)
     assert outcome(panel).detail.startswith("with a pedestrian")
     assert len(bodies(picture, colours.VEHICLE)) > 10

@@ -1,4 +1,7 @@
-"""Where the camera of the `topdown` and `follow` views is. Panels side by side share it."""
+"""Where the camera of the `topdown` and `follow` views is. Panels side by side share it if they can.
+
+Each view returns a camera, and how far each panel moves it at each frame: (panels, frames, 2) pixels.
+"""
 
 from collections.abc import Sequence
 
@@ -12,6 +15,7 @@ MARGIN_METRES = 12.0
 # The closest that each view comes: metres across a square with the area of all panels.
 TOPDOWN_METRES = 66.0
 FOLLOW_METRES = 58.0
+WIDEST_METRES = 600.0  # in a picture of more than this, cars are too small to make out
 _LONG_METRES = 60.0
 
 
@@ -19,7 +23,7 @@ def human_path(playback: Playback, agent: int) -> np.ndarray:
     """(points, 2): the agent's log from the starting frame."""
     log = playback.scene.objects[agent]
     valid = log.present & (np.arange(log.frames) >= playback.frames[0])
-    return np.column_stack([log.x, log.y])[valid].astype(np.float64)
+    return np.column_stack([log.x, log.y])[valid]
 
 
 def goal_of(playback: Playback, agent: int) -> np.ndarray:
@@ -28,16 +32,19 @@ def goal_of(playback: Playback, agent: int) -> np.ndarray:
 
 
 def topdown(panels: Sequence[Panel], frames: np.ndarray, size: np.ndarray) -> tuple[Camera, np.ndarray]:
-    """A still camera that holds every scored drive, and its offset in pixels at each frame: none."""
+    """A still camera that holds every scored drive. Where it cannot, it follows the ego."""
     playback = panels[0].playback
     parts = [human_path(playback, playback.ego), goal_of(playback, playback.ego)[None]]
     parts += [_driven(panel.playback, agent) for panel in panels for agent in panel.playback.tracks]
-    points = np.concatenate(parts)
+    points, egos = np.concatenate(parts), [_driven(panel.playback, panel.playback.ego) for panel in panels]
     camera = Camera(points[0], 1.0, _angle(playback, size))
     offsets = camera.offsets(points)
     low, high = offsets.min(axis=0), offsets.max(axis=0)
+    if np.ptp(camera.offsets(np.concatenate(parts[:2] + egos)), axis=0).max() > WIDEST_METRES:
+        return follow(panels, frames, size)
     scale = min(*(size / (high - low + 2 * MARGIN_METRES)), _side(panels, size) / TOPDOWN_METRES)
-    return Camera(camera.moved((low + high) / 2).centre, scale, camera.angle), np.zeros((len(frames), 2), int)
+    still = np.zeros((len(panels), len(frames), 2), int)
+    return Camera(camera.moved((low + high) / 2).centre, scale, camera.angle), still
 
 
 def follow(panels: Sequence[Panel], frames: np.ndarray, size: np.ndarray) -> tuple[Camera, np.ndarray]:
@@ -47,8 +54,11 @@ def follow(panels: Sequence[Panel], frames: np.ndarray, size: np.ndarray) -> tup
     offsets = camera.offsets(egos)
     low, high = offsets.min(axis=0), offsets.max(axis=0)
     apart = (high - low).max(axis=0)
-    scale = min(*(size / (apart + 2 * MARGIN_METRES)), _side(panels, size) / FOLLOW_METRES)
-    return Camera(camera.centre, scale, camera.angle), np.rint((low + high) / 2 * scale).astype(int)
+    scale = _side(panels, size) / FOLLOW_METRES
+    if apart.max() <= WIDEST_METRES:  # otherwise each panel follows its own ego
+        scale = min(*(size / (apart + 2 * MARGIN_METRES)), scale)
+        offsets[:] = (low + high) / 2
+    return Camera(camera.centre, scale, camera.angle), np.rint(offsets * scale).astype(int)
 
 
 def ego_positions(panel: Panel, frames: np.ndarray) -> np.ndarray:

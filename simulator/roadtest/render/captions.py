@@ -1,5 +1,6 @@
 """Everything around the map: names, outcome, timeline, read-outs, scale bar and legend."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -69,22 +70,24 @@ def readouts(panel: Panel, frame: int) -> tuple[str, str]:
 class Footer:
     def __init__(self, panel: Panel, frames: np.ndarray, unit: float) -> None:
         self.panel, self.frames, self.unit = panel, frames, unit
+        self.indent = 10 * max(len(clock(frames[-1])) - len(clock(0)), 0)  # room for a long log's clock
         self.marks = [incident.frame for incident in incidents(panel) if incident.agent == panel.playback.ego]
 
     def draw(self, image: np.ndarray, frame: int) -> None:
         unit, bar = self.unit, max(round(4 * self.unit), 2)
         fill(image, colours.PAPER)
-        image[:bar] = colours.RULE
-        image[:bar, : self._column(image, min(frame, self.panel.playback.frames[-1]))] = colours.EGO
+        fill(image[:bar], colours.RULE)
+        if played := self._column(image, min(frame, self.panel.playback.frames[-1])):
+            fill(image[:bar, :played], colours.EGO)
         for mark in self.marks:
             column = self._column(image, mark)
             image[: 2 * bar, max(column - bar, 0) : column + 1] = colours.CONTACT
         speed, action = readouts(self.panel, frame)
         bold, y = Font(round(15 * unit), bold=True), 22 * unit
-        for text, right in ((clock(frame), 62), (speed, 164)):
+        for text, right in ((clock(frame), 62 + self.indent), (speed, 164 + self.indent)):
             mask = bold.figures(text)
             stamp(image, mask, max(right * unit - mask.shape[1], 0), y, colours.INK)
-        stamp(image, Font(round(14 * unit)).figures(action), 188 * unit, y, colours.INK)
+        stamp(image, Font(round(14 * unit)).figures(action), (188 + self.indent) * unit, y, colours.INK)
 
     def _column(self, image: np.ndarray, frame: int) -> int:
         return round(image.shape[1] * (frame - self.frames[0]) / max(len(self.frames) - 1, 1))
@@ -93,7 +96,7 @@ class Footer:
 def scale_bar(image: np.ndarray, scale: float, unit: float) -> None:
     """The longest round distance that fits in 130 design pixels, at the bottom left."""
     most = 130 * unit / scale
-    decade = 10 ** np.floor(np.log10(most))
+    decade = 10 ** math.floor(math.log10(most))
     metres = max(step * decade for step in (1, 2, 5) if step * decade <= most * 1.001)
     left, y, thick = round(MARGIN * unit), image.shape[0] - round(14 * unit), max(round(2 * unit), 1)
     right = left + round(metres * scale)
@@ -101,7 +104,8 @@ def scale_bar(image: np.ndarray, scale: float, unit: float) -> None:
     behind = image[y - round(20 * unit) : y + 3 * thick, max(left - 3 * thick, 0) : right + 3 * thick]
     behind[:] = cv2.addWeighted(behind, 0.25, fill(np.empty_like(behind), colours.GROUND), 0.75, 0)
     image[y : y + thick, left:right] = colours.INK
-    image[y - 2 * thick : y, [*range(left, left + thick), *range(right - thick, right)]] = colours.INK
+    for end in (left, right - thick):
+        image[y - 2 * thick : y, end : end + thick] = colours.INK
     label = Font(round(13 * unit)).figures(f"{metres:g} m")
     stamp(image, label, (left + right - label.shape[1]) / 2, y - 11 * unit, colours.INK)
 

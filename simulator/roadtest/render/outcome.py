@@ -35,17 +35,17 @@ def clock(frame: int) -> str:
 
 
 def incidents(panel: Panel) -> list[Incident]:
-    found = []
+    happened = []
     for agent, row in panel.rows.items():
         if row["collided"] and row["collision_step"] is not None:
-            found.append(Incident("collision", row["collision_step"], agent, row["collided_with"]))
+            happened.append(Incident("collision", row["collision_step"], agent, row["collided_with"]))
         if row["offroad"]:
             track = panel.playback.tracks[agent][1:]  # PufferDrive does not count the starting frame
             flagged = track["step"][track["contact"] == OFFROAD]
             frame = row.get("offroad_step", flagged[0] if len(flagged) else None)
             if frame is not None:
-                found.append(Incident("off-road", int(frame), agent))
-    return found
+                happened.append(Incident("off-road", int(frame), agent))
+    return happened
 
 
 def outcome(panel: Panel) -> Outcome:
@@ -94,9 +94,8 @@ def in_contact(panel: Panel) -> np.ndarray:
         if name != "collision":
             continue
         overlaps = _overlaps(playback, agent) & (playback.frames >= frame)[:, None]
-        if (
-            playback.rules.protocol.native_metrics
-        ):  # PufferDrive's boxes are smaller than those that are drawn
+        # PufferDrive's boxes are smaller than those that are drawn.
+        if playback.rules.protocol.native_metrics:
             track = playback.tracks[agent]
             overlaps &= np.isin(playback.frames, track["step"][track["contact"] == COLLISION])[:, None]
         touching |= overlaps
@@ -122,13 +121,13 @@ def place(panel: Panel, incident: Incident) -> np.ndarray:
 
 def _nearest_edge(scene: Scene, spot: complex) -> complex:
     """The nearest point on any road edge, or `spot` in a scene without one."""
-    points, found = scene.points[:, :2].astype(np.float64) @ [1, 1j], []
+    points, nearest = scene.points[:, :2] @ [1, 1j], []
     for first, count in scene.roads[scene.roads["kind"] == EDGE][["first", "count"]].tolist():
         line = points[first : first + count]
         starts, steps = line[:-1], np.diff(line)
         along = ((spot - starts) * steps.conj()).real / np.maximum(abs(steps) ** 2, 1e-12)
-        found += (starts + along.clip(0, 1) * steps).tolist()
-    return min(found, key=lambda point: abs(point - spot), default=spot)
+        nearest += (starts + along.clip(0, 1) * steps).tolist()
+    return min(nearest, key=lambda point: abs(point - spot), default=spot)
 
 
 def _overlaps(playback: Playback, agent: int) -> np.ndarray:

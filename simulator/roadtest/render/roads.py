@@ -1,5 +1,7 @@
 """The map under the traffic."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -12,15 +14,20 @@ from roadtest.scenes.scene import Scene
 LANE_METRES = 4.2
 PAVED_METRES = 14.0  # the furthest that paving reaches from a lane
 _WIDEST_ZEBRA_METRES = 12.0  # a wider crosswalk is a shared surface, with no direction to stripe
+_CLOSE = 6.0  # pixels per metre, above which the paving is worked out at half size
 _FINE = 2  # lines are drawn this much larger and shrunk, as OpenCV's widths are whole pixels
 
 
 def draw_roads(scene: Scene, camera: Camera, size: np.ndarray, unit: float) -> np.ndarray:
-    margin = round(PAVED_METRES * camera.scale)
+    margin, shrink = round(PAVED_METRES * camera.scale), 2 if camera.scale > _CLOSE else 1
     roads = _in_view(scene, camera, size + 2 * margin)
-    paved = _paving(roads, camera, size + 2 * margin)[margin:, margin:][: size[1], : size[0]]
+    coarse = _paving(roads, replace(camera, scale=camera.scale / shrink), (size + 2 * margin) // shrink)
+    # Both pictures have the camera's centre in their middle.
+    zoom, middle = shrink * _FINE, (np.array(coarse.shape[::-1]) - 1) / 2
+    placing = np.column_stack([zoom * np.eye(2), (size * _FINE - 1) / 2 - zoom * middle])
+    paved = cv2.warpAffine(coarse, placing, (size * _FINE).tolist(), borderMode=cv2.BORDER_REPLICATE)
     shades = np.linspace(colours.GROUND, colours.ASPHALT, 256).round().astype(np.uint8)
-    image = cv2.applyColorMap(cv2.resize(paved, None, fx=_FINE, fy=_FINE), shades[:, None])
+    image = cv2.applyColorMap(paved, shades[:, None])
     canvas = Canvas(image, Camera(camera.centre, camera.scale * _FINE, camera.angle))
     metre, pixel = canvas.camera.scale, unit * _FINE
     canvas.areas(roads[DRIVEWAY] + roads[SPEED_BUMP], colours.DRIVEWAY)
@@ -66,18 +73,18 @@ def _left_normals(line: np.ndarray) -> np.ndarray:
 
 def _in_view(scene: Scene, camera: Camera, size: np.ndarray) -> dict[int, list[np.ndarray]]:
     """The roads whose bounds meet the picture, by kind."""
-    found: dict[int, list[np.ndarray]] = {kind: [] for kind in range(LANE, DRIVEWAY + 1)}
-    roads = scene.roads[(scene.roads["count"] > 0) & np.isin(scene.roads["kind"], list(found))]
+    by_kind: dict[int, list[np.ndarray]] = {kind: [] for kind in range(LANE, DRIVEWAY + 1)}
+    roads = scene.roads[(scene.roads["count"] > 0) & np.isin(scene.roads["kind"], list(by_kind))]
     if not len(roads):
-        return found
-    points = scene.points[:, :2].astype(np.float64)
+        return by_kind
+    points = scene.points[:, :2]
     offsets, reach = camera.offsets(points), size / 2
     low, high = np.minimum.reduceat(offsets, roads["first"]), np.maximum.reduceat(offsets, roads["first"])
     for kind, first, count in roads[((low < reach) & (high > -reach)).all(axis=1)][
         ["kind", "first", "count"]
     ].tolist():
-        found[kind].append(points[first : first + count])
-    return found
+        by_kind[kind].append(points[first : first + count])
+    return by_kind
 
 
 def _stripes(crosswalk: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from roadtest.render.text import Font, stamp
 _NOSE = np.array([[0.12, 0.27], [0.33, 0], [0.12, -0.27]])
 _CROSS = np.array([[-1, -1], [1, 1], [-1, 1], [1, -1]])
 _ARROW = np.array([[0.5, 0], [-0.5, 0.45], [-0.25, 0], [-0.5, -0.45]])
+_MOST_DOTS = 200_000
 _OCTAGON = np.array([[np.cos(turn), np.sin(turn)] for turn in (np.arange(8) + 0.5) * np.pi / 4])
 
 
@@ -22,7 +23,8 @@ def bodies(canvas: Canvas, boxes: np.ndarray, colour: Colour) -> None:
     inset[:, 2:4] = np.maximum(boxes[:, 2:4] - 1 / canvas.camera.scale, boxes[:, 2:4] / 2)
     canvas.boxes(corners(inset), colour, colours.outline(colour))
     roomy = boxes[(boxes[:, 3] * canvas.camera.scale >= 7) & (boxes[:, 2] > 1.4 * boxes[:, 3])]
-    canvas.lines(placed(_NOSE, roomy), colours.mixed(colour, colours.PAPER, 0.8))
+    if len(roomy):
+        canvas.lines(placed(_NOSE, roomy), colours.mixed(colour, colours.PAPER, 0.8))
 
 
 def halos(canvas: Canvas, boxes: np.ndarray, colour: Colour, unit: float) -> None:
@@ -57,7 +59,7 @@ def goal_pointer(canvas: Canvas, point: np.ndarray, ego: np.ndarray, unit: float
 def dots(canvas: Canvas, path: np.ndarray, colour: Colour, unit: float) -> None:
     """A dotted line, evenly spaced along a path."""
     arc = np.concatenate([[0], np.hypot(*np.diff(path, axis=0).T).cumsum()])
-    along = np.linspace(0, arc[-1], min(int(arc[-1] * canvas.camera.scale / (8 * unit)), 5000) + 1)
+    along = np.linspace(0, arc[-1], min(int(arc[-1] * canvas.camera.scale / (8 * unit)), _MOST_DOTS) + 1)
     points = np.column_stack([np.interp(along, arc, axis) for axis in path.T])
     canvas.circles(points[canvas.sees(points, 1)], 1.2 * unit, colour)
 

@@ -6,9 +6,11 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from roadtest.render.canvas import fill
 from roadtest.render.colours import Colour
 
 _FINE = 4  # text is drawn this much larger and shrunk, as hinting spaces small letters unevenly
@@ -29,7 +31,7 @@ class Font(NamedTuple):
 
     def figures(self, text: str) -> np.ndarray:
         """The same for read-outs, which change in every frame: letter by letter, from a cache."""
-        return np.hstack([_mask(letter, self) for letter in text])
+        return np.concatenate([_mask(letter, self) for letter in text], axis=1)
 
 
 def legible(text: str) -> str:
@@ -43,8 +45,10 @@ def stamp(image: np.ndarray, mask: np.ndarray, x: float, y: float, colour: Colou
     left, top = round(x), round(y - mask.shape[0] / 2)
     mask = mask[max(-top, 0) :, max(-left, 0) :]
     area = image[max(top, 0) :, max(left, 0) :][: mask.shape[0], : mask.shape[1]]
-    share = mask[: area.shape[0], : area.shape[1], None] * np.float32(1 / 255)
-    area[:] = area + share * (np.array(colour, np.float32) - area) + 0.5
+    if area.size:
+        cover = cv2.cvtColor(mask[: area.shape[0], : area.shape[1]], cv2.COLOR_GRAY2RGB)
+        ink = cv2.multiply(cover, fill(np.empty_like(cover), colour), scale=1 / 255)
+        area[:] = cv2.add(cv2.multiply(area, ~cover, scale=1 / 255), ink)
 
 
 @cache

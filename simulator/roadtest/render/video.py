@@ -43,17 +43,20 @@ def pictures(panels: Sequence[Panel], settings: Render) -> Iterator[np.ndarray]:
     size = np.array([width, bottom - top])
 
     views: Sequence[AgentView | WorldView]
-    grounds: Iterator[np.ndarray]
+    grounds: Sequence[Iterator[np.ndarray]]
     if settings.view == "agent":
         views = [AgentView(panel, unit) for panel in panels]
-        camera, offsets = agent_camera(panels, size), np.zeros((len(frames), 2), int)
-        grounds = itertools.repeat(fill(np.empty((size[1], size[0], 3), np.uint8), colours.GROUND))
+        camera, offsets = agent_camera(panels, size), np.zeros((len(panels), len(frames), 2), int)
+        plain = fill(np.empty((size[1], size[0], 3), np.uint8), colours.GROUND)
+        grounds = [itertools.repeat(plain)] * len(panels)
     else:
         views = [WorldView(panel, unit) for panel in panels]
-        camera, offsets = (cameras.follow if settings.view == "follow" else cameras.topdown)(
-            panels, frames, size
-        )
-        grounds = backdrops(panels[0], camera, offsets, size, unit)
+        place_camera = cameras.follow if settings.view == "follow" else cameras.topdown
+        camera, offsets = place_camera(panels, frames, size)
+        if (offsets == offsets[0]).all():
+            grounds = itertools.tee(backdrops(panels[0], camera, offsets[0], size, unit), len(panels))
+        else:
+            grounds = [backdrops(panel, camera, offsets[k], size, unit) for k, panel in enumerate(panels)]
 
     footers = [captions.Footer(panel, frames, unit) for panel in panels]
     for panel, column in zip(panels, columns, strict=True):
@@ -61,10 +64,10 @@ def pictures(panels: Sequence[Panel], settings: Render) -> Iterator[np.ndarray]:
     captions.legend(
         picture[legend_top:], list(dict.fromkeys(n for view in views for n in view.legend())), unit
     )
-    for frame, offset, ground in zip(frames.tolist(), offsets, grounds, strict=False):
+    for index, frame in enumerate(frames.tolist()):
         for k, (footer, column) in enumerate(zip(footers, columns, strict=True)):
-            column[top:bottom] = ground
-            views[k].draw(Canvas(column[top:bottom], camera.moved(offset)), frame)
+            column[top:bottom] = next(grounds[k])
+            views[k].draw(Canvas(column[top:bottom], camera.moved(offsets[k, index])), frame)
             captions.scale_bar(column[top:bottom], camera.scale, unit)
             footer.draw(column[bottom:legend_top], frame)
         yield picture

@@ -1,9 +1,11 @@
 """The `topdown` and `follow` views: the world as it was, with everyone at true size."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
+from roadtest.driving.playback import Playback
 from roadtest.kernels.maps import CYCLIST, PEDESTRIAN, STOP_SIGN
 from roadtest.render import colours, symbols
 from roadtest.render.cameras import ego_positions, goal_of, human_path
@@ -13,6 +15,7 @@ from roadtest.render.panel import Panel
 from roadtest.render.roads import draw_roads
 
 ALARM_FRAMES = 12  # how long the ring and the label of an incident stay
+TRAIL_FRAMES = 300
 _LARGEST_BACKDROP = 4  # times the picture's area
 _JUMP_METRES = 10.0  # further than anyone drives in a step: a respawn
 
@@ -37,6 +40,13 @@ def backdrops(
         start += count
 
 
+def _human_corners(playback: Playback) -> dict[int, np.ndarray]:
+    """(4, 2) for each frame that the ego's log has."""
+    log = playback.scene.objects[playback.ego]
+    boxes = np.column_stack(np.broadcast_arrays(log.x, log.y, log.length, log.width, log.heading))
+    return dict(zip(np.flatnonzero(log.present).tolist(), corners(boxes[log.present]), strict=True))
+
+
 class WorldView:
     def __init__(self, panel: Panel, unit: float) -> None:
         self.panel, self.playback, self.unit = panel, panel.playback, unit
@@ -46,6 +56,8 @@ class WorldView:
         self.touching = in_contact(panel)
         self.incidents = [(incident, place(panel, incident)) for incident in incidents(panel)]
         self.ego_path = ego_positions(panel, playback.frames)
+        self.jumps = (np.flatnonzero(np.hypot(*np.diff(self.ego_path, axis=0).T) > _JUMP_METRES) + 1).tolist()
+        self.human = _human_corners(playback)
         self.on_foot = objects.kind == PEDESTRIAN
         self.is_ego = np.arange(len(objects)) == playback.ego
         cycling = objects.kind == CYCLIST
@@ -80,12 +92,14 @@ class WorldView:
         self._human(canvas, int(self.playback.frames[at]))
         symbols.bodies(canvas, boxes[shown & ghosts], colours.RESPAWNED)
         solid = shown & ~ghosts
+        unharmed = solid & ~touching
         for colour, members in self.traffic.items():
-            symbols.bodies(canvas, boxes[solid & members & ~touching], colour)
+            symbols.bodies(canvas, boxes[unharmed & members], colour)
         symbols.bodies(canvas, boxes[solid & self.is_ego], colours.EGO)
         symbols.bodies(canvas, boxes[shown & touching & ~self.is_ego], colours.CONTACT)
         outlined = shown & (self._just_hit(frame) | (touching & self.is_ego))
-        canvas.lines(corners(boxes[outlined]), colours.CONTACT, 3 * self.unit, closed=True)
+        if outlined.any():
+            canvas.lines(corners(boxes[outlined]), colours.CONTACT, 3 * self.unit, closed=True)
         symbols.halos(canvas, boxes[shown & self.on_foot], colours.PEDESTRIAN, self.unit)
         if shown[self.playback.ego] and len(self.playback.tracks) > 1:  # it would be lost in the crowd
             ego = boxes[self.playback.ego]
@@ -104,16 +118,16 @@ class WorldView:
         return hit
 
     def _trail(self, canvas: Canvas, at: int) -> None:
-        path = self.ego_path[: at + 1]
-        jumps = np.flatnonzero(np.hypot(*np.diff(path, axis=0).T) > _JUMP_METRES)
-        canvas.lines(np.split(path, jumps + 1), colours.EGO, 2.5 * self.unit)
+        first = max(at - TRAIL_FRAMES, 0)
+        cuts = [first, *(jump for jump in self.jumps if first < jump <= at), at + 1]
+        canvas.lines(
+            [self.ego_path[start:end] for start, end in pairwise(cuts)], colours.EGO, 2.5 * self.unit
+        )
 
     def _human(self, canvas: Canvas, frame: int) -> None:
         """An empty box where the human was at this time."""
-        log = self.playback.scene.objects[self.playback.ego]
-        if frame < log.frames and log.present[frame]:
-            box = [log.x[frame], log.y[frame], log.length, log.width, log.heading[frame]]
-            canvas.lines(corners(np.array([box], np.float64)), colours.HUMAN, self.unit, closed=True)
+        if frame in self.human:
+            canvas.lines(self.human[frame][None], colours.HUMAN, self.unit, closed=True)
 
     def _incidents(self, canvas: Canvas, frame: int) -> None:
         tags = []
