@@ -1,12 +1,11 @@
 import pyarrow as pa
 import pytest
 
-from builders import mover, scene_of
-from render.filming import BEHAVIOUR, store
+from pipeline.project import Project
 from roadtest.errors import RoadtestError
 from roadtest.render.panel import load_panels
 from roadtest.render.selection import choose_scenes
-from roadtest.render.settings import Render
+from roadtest.results.reader import Reader
 
 NAMES = ("scene", "episode", "success", "at_fault_collision", "collided", "offroad")
 ROWS = [
@@ -29,14 +28,19 @@ def test_failures_come_first_in_their_worst_episode(maps, count):
         assert list(choose_scenes(rows, maps).items()) == WORST_FIRST[:count]
 
 
-def test_a_drive_that_was_not_scored_or_is_no_longer_stored_is_named(tmp_path):
-    maps, rows, _ = store(tmp_path, [scene_of([mover(speed=5)])], "log_replay")
+def test_a_drive_that_was_not_scored_or_is_not_stored_is_named(tmp_path):
+    project = Project(tmp_path, classes=[{"name": "mine", "scenes": "scenes"}])
+    project.scene("scenes/a.json")
+    project.run()
+    episodes = Reader(project.results).episodes("log_replay")
+    rows = episodes.rows("log_replay", ["mine"])
 
-    def load(episode):
-        return list(load_panels(tmp_path, "log_replay", BEHAVIOUR, maps, rows, {"scene": episode}, Render()))
+    def load(table, episode):
+        return list(load_panels(episodes, "log_replay", "mine", table, {"a": episode}, "topdown"))
 
-    with pytest.raises(RoadtestError, match="log_replay has no scored episode 3 of scene"):
-        load(3)
-    next(tmp_path.glob("rollouts/**/*.parquet")).unlink()
-    with pytest.raises(RoadtestError, match="lacks the drive of log_replay in scene"):
-        load(0)
+    assert [panel.scene_name for panel in load(rows, 0)] == ["a"]
+    with pytest.raises(RoadtestError, match="log_replay has no scored episode 3 of a in mine"):
+        load(rows, 3)
+    never_driven = rows.drop_columns("episode").append_column("episode", pa.array([3]))
+    with pytest.raises(RoadtestError, match="rollout of log_replay in a is not stored"):
+        load(never_driven, 3)

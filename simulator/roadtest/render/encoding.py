@@ -79,35 +79,28 @@ def _ffmpeg(
     except RuntimeError as error:
         raise RoadtestError(str(error)) from error
     options = f"-y -nostdin -v error -filter_threads {threads} -filter_complex_threads {threads}"
-    # Its messages go to a file, as a second pipe that nobody reads could fill up and stall it.
-    with whole_file(path) as partial, tempfile.TemporaryFile("w+", errors="replace") as messages:
-        command = [
-            program,
-            *options.split(),
-            *inputs,
-            "-threads",
-            str(threads),
-            *output.split(),
-            f"file:{partial}",
-        ]
-        # If it stops reading, its status and its messages say why.
-        with (
-            suppress(BrokenPipeError),
-            subprocess.Popen(
-                command, stdin=subprocess.PIPE, stderr=messages, env=_KEEP_MEMORY | os.environ
-            ) as ffmpeg,
-        ):
+    command = [program, *options.split(), *inputs, "-threads", str(threads), *output.split()]
+    with whole_file(path) as partial:
+        status, messages = _run([*command, f"file:{partial}"], frames, threads)
+        if status:
+            cause = " ".join(messages.splitlines()[:3])
+            raise RoadtestError(f"Cannot write {path}: ffmpeg stopped with status {status}. {cause}")
+
+
+def _run(command: list[str], frames: Iterable[np.ndarray], threads: int) -> tuple[int, str]:
+    """Returns ffmpeg's status and messages, which also say why, if it stops reading."""
+    with tempfile.TemporaryFile("w+", errors="replace") as messages:  # a pipe could fill up and stall it
+        ffmpeg = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stderr=messages, env=_KEEP_MEMORY | os.environ
+        )
+        with suppress(BrokenPipeError), ffmpeg:
             assert ffmpeg.stdin
             with suppress(AttributeError, OSError):  # only Linux can widen a pipe, and only up to a quota
                 fcntl.fcntl(ffmpeg.stdin, fcntl.F_SETPIPE_SZ, 2**20)
             for frame in _paced(frames, psutil.Process(ffmpeg.pid), threads):
                 ffmpeg.stdin.write(frame.data)
-        if ffmpeg.returncode:
-            messages.seek(0)
-            cause = " ".join(messages.read().splitlines()[:3])
-            raise RoadtestError(
-                f"Cannot write {path}: ffmpeg stopped with status {ffmpeg.returncode}. {cause}"
-            )
+        messages.seek(0)
+        return ffmpeg.returncode, messages.read()
 
 
 def _paced(frames: Iterable[np.ndarray], ffmpeg: psutil.Process, threads: int) -> Iterator[np.ndarray]:
