@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import importlib.util
 import os
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -54,10 +55,25 @@ def _converter(kind: Any) -> Callable[[Any], Any]:
     if isinstance(kind, Array):
         return _array_converter(kind)
     if issubclass(kind, tuple):
-        members = [_array_converter(member) for member in argument_types(kind).values()]
+        members = [_remembering(_array_converter(member)) for member in argument_types(kind).values()]
         struct = _View * len(members)
         return lambda arrays: struct(*[convert(a) for convert, a in zip(members, arrays, strict=True)])
     return _SCALARS[kind]
+
+
+def _remembering(convert: Callable[[np.ndarray], _View]) -> Callable[[np.ndarray], _View]:
+    """A world's arrays come back call after call, and converting one takes as long as a small kernel."""
+    last: tuple[Callable[[], object], _View] = (object, _View())
+
+    def remembered(array: np.ndarray) -> _View:
+        nonlocal last
+        source, view = last  # read once, as another thread may replace it
+        if source() is not array:
+            view = convert(array)
+            last = weakref.ref(array), view
+        return view
+
+    return remembered
 
 
 def _array_converter(kind: Array) -> Callable[[np.ndarray], _View]:
