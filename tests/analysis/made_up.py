@@ -2,13 +2,16 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
-from roadtest.analysis.reading import read_table
 
-from roadtest.analysis.settings import Compare, PolicyInfo
-from roadtest.analysis.summary import summarise_policy
-from roadtest.analysis.tables import write_tables
-from roadtest.files import policy_folder
+from roadtest.analysis.cache import ScoredPolicy, remove_other_summaries
+from roadtest.analysis.settings import Compare
+from roadtest.analysis.tables import write_episodes, write_verdict
+from roadtest.hashing import digest
+from roadtest.results import schemas
+from roadtest.results.layout import Layout
+from roadtest.results.policies import PolicyInfo
+from roadtest.results.reader import Reader
+from roadtest.results.tables import new_tables
 
 
 def episodes(behaviour="a", scenes=None, *, episode=0, agent=0, protocol="full", content="", **metrics):
@@ -43,31 +46,43 @@ def baseline(name):
     return PolicyInfo(policy=name, kind="baseline")
 
 
-def summarised(results, info, shards, behaviours):
-    """The policy's summary folder. Its shards are deleted, as the pipeline may do."""
-    folder = results / ".work" / policy_folder(info.policy)
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"shard{i}" for i in range(len(shards))]
-    for path, shard in zip(paths, shards, strict=True):
-        pq.write_table(shard.add_column(0, "policy", pa.repeat(info.policy, len(shard))), path.absolute())
-    summarise_policy(info.policy, paths, behaviours, folder)
-    for path in paths:
-        path.unlink()
-    return info, folder
+def scored_policy(layout, info, shards, behaviours):
+    table = pa.concat_tables(shards or [schemas.EPISODE_KEY.empty_table()], promote_options="permissive")
+    table = table.sort_by([(name, "ascending") for name in schemas.EPISODE_ORDER])
+    key = digest(list(behaviours), repr(table.to_pydict()))
+    labels = {"policy": info.policy, "run": info.run, "checkpoint_step": info.checkpoint_step}
+    for name, value in labels.items():
+        if name not in table.column_names:
+            table = table.append_column(
+                name, pa.array([value] * len(table), schemas.EPISODE_KEY.field(name).type)
+            )
+    return ScoredPolicy(info, key, behaviours, lambda: table, layout)
 
 
-def make_results(results, policies, behaviours=("a",), metadata=None, **compare):
-    """`policies` maps each PolicyInfo to its shards. Returns what `write_tables` was given."""
-    folders = [summarised(results, info, shards, behaviours) for info, shards in policies.items()]
-    write_tables(results, folders, behaviours, Compare(**compare), metadata or {})
-    return folders
+def make_results(results, policies, behaviours=("a",), metadata=None, scenes=(), **compare):
+    """`policies` maps each PolicyInfo to its shards. `scenes` are the rows of that table."""
+    layout, settings = Layout(results), Compare(**compare)
+    scored = [scored_policy(layout, info, shards, behaviours) for info, shards in policies.items()]
+    with new_tables(layout, (metadata or {}) | {"compare": settings, "behaviours": behaviours}) as tables:
+        tables.write("scenes", schemas.SCENES, [schemas.table_of(schemas.SCENES, scenes)])
+        tables.write("excluded", schemas.EXCLUDED, [])
+        write_verdict(tables, scored, settings)
+        write_episodes(tables, scored)
+    remove_other_summaries(layout, scored, settings)
+
+
+def write_rows(results, table, rows):
+    """Replace `scenes` or `excluded`."""
+    schema = {"scenes": schemas.SCENES, "excluded": schemas.EXCLUDED}[table]
+    with new_tables(Layout(results), Reader(results).metadata) as tables:
+        tables.write(table, schema, [schemas.table_of(schema, rows)])
 
 
 def rows(results, table, **wanted):
-    found = read_table(results, table).to_pylist()
-    return [row for row in found if all(row[name] == value for name, value in wanted.items())]
+    stored = Reader(results).table(table).to_pylist()
+    return [row for row in stored if all(row[name] == value for name, value in wanted.items())]
 
 
 def row(results, table, **wanted):
-    (found,) = rows(results, table, **wanted)
-    return found
+    (only,) = rows(results, table, **wanted)
+    return only

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, row, rows, summarised
+from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, row, rows
 from roadtest.analysis.gate import gate
 from roadtest.analysis.names import find_policy
 from roadtest.analysis.scene_values import in_class, scene_values
-from roadtest.analysis.settings import Compare, PolicyInfo
-from roadtest.analysis.tables import write_tables
+from roadtest.analysis.settings import Compare
 from roadtest.checking import checked
 from roadtest.errors import RoadtestError
+from roadtest.results.policies import PolicyInfo
+from roadtest.results.reader import Reader
 
 OLD, NEW = checkpoint(1), checkpoint(2)
 
@@ -66,7 +67,7 @@ def test_broken_and_fixed_scenes_are_named_whichever_way_the_metric_points(tmp_p
 def test_verdicts_and_the_gate_agree(tmp_path, size, old, new, verdict):
     make_results(tmp_path, {OLD: [successes(old, size)], NEW: [successes(new, size)]})
     assert row(tmp_path, "comparisons", behaviour="all")["verdict"] == verdict
-    assert gate(tmp_path, "1", "2").regressed == (verdict == "worse")
+    assert gate(Reader(tmp_path), "1", "2").regressed == (verdict == "worse")
 
 
 def test_the_gate_gives_the_tables_own_rows_and_corrects_over_its_family(tmp_path):
@@ -78,7 +79,9 @@ def test_the_gate_gives_the_tables_own_rows_and_corrects_over_its_family(tmp_pat
 
     make_results(tmp_path, {OLD: shards(40), NEW: shards(30)}, ["a", "b", "empty"])
     in_table = rows(tmp_path, "comparisons", gated=True)
-    assert [one | {"against": "previous"} for one in gate(tmp_path, "1", "2").rows.to_pylist()] == in_table
+    assert [
+        one | {"against": "previous"} for one in gate(Reader(tmp_path), "1", "2").rows.to_pylist()
+    ] == in_table
     assert row(tmp_path, "comparisons", behaviour="a", metric="success")["p_adjusted"] == pytest.approx(
         6 / 512
     )
@@ -88,9 +91,9 @@ def test_the_gate_gives_the_tables_own_rows_and_corrects_over_its_family(tmp_pat
 def test_the_gate_takes_the_runs_settings_unless_told_otherwise(tmp_path):
     policies = {info: [successes(good, progress=np.ones(40))] for info, good in ((OLD, 40), (NEW, 30))}
     make_results(tmp_path, policies, tolerance=0.3)
-    assert not gate(tmp_path, "1", "2").regressed
-    assert gate(tmp_path, "1", "2", tolerance=0).regressed
-    assert not gate(tmp_path, "1", "2", tolerance=0, metrics=["progress"]).regressed
+    assert not gate(Reader(tmp_path), "1", "2").regressed
+    assert gate(Reader(tmp_path), "1", "2", tolerance=0).regressed
+    assert not gate(Reader(tmp_path), "1", "2", tolerance=0, metrics=["progress"]).regressed
 
 
 def test_scenes_that_differ_are_counted_and_not_paired(tmp_path):
@@ -102,7 +105,7 @@ def test_scenes_that_differ_are_counted_and_not_paired(tmp_path):
     make_results(tmp_path, {OLD: before, NEW: after})
     found = row(tmp_path, "comparisons", behaviour="a")
     assert (found["n"], found["unpaired"], found["broken"]) == (1, 3, 0)
-    assert gate(tmp_path, "1", "2").unpaired == 3
+    assert gate(Reader(tmp_path), "1", "2").unpaired == 3
 
 
 @pytest.mark.parametrize(
@@ -126,7 +129,7 @@ def test_the_gate_refuses_what_it_cannot_judge(tmp_path, new, options, message):
     }
     make_results(tmp_path, policies | {baseline("none_scored"): []})
     with pytest.raises(RoadtestError, match=message):
-        gate(tmp_path, "1", new, **options)
+        gate(Reader(tmp_path), "1", new, **options)
 
 
 def test_a_mistyped_metric_is_refused_among_the_settings():
@@ -149,17 +152,18 @@ def test_short_names():
 
 def test_a_pair_is_compared_again_only_if_its_scenes_or_the_settings_change(tmp_path):
     def cached():
-        return {path: path.stat().st_ino for path in (tmp_path / ".work/comparisons").iterdir()}
+        return {path: path.stat().st_ino for path in (tmp_path / ".work/summaries").glob("*.comparison")}
 
-    folders = make_results(tmp_path, {OLD: [successes(40)], NEW: [successes(30)]})
+    policies = {OLD: [successes(40)], NEW: [successes(30)]}
+    make_results(tmp_path, policies)
     first = cached()
-    folders.append(summarised(tmp_path, checkpoint(3), [successes(20)], ["a"]))
-    write_tables(tmp_path, folders, ["a"], Compare(), {})
-    assert first.items() < cached().items()
+    policies[checkpoint(3)] = [successes(20)]
+    make_results(tmp_path, policies)
+    assert first and first.items() < cached().items()
 
-    summarised(tmp_path, OLD, [successes(20)], ["a"])
+    policies[OLD] = [successes(20)]
     for tolerance, verdict in ((0.02, "better"), (0.9, "no change")):
-        write_tables(tmp_path, folders, ["a"], Compare(tolerance=tolerance), {})
+        make_results(tmp_path, policies, tolerance=tolerance)
         assert row(tmp_path, "comparisons", new=NEW.policy, behaviour="a")["verdict"] == verdict
     assert len(cached()) == 2
 
@@ -207,11 +211,11 @@ def test_a_change_between_groups_must_show_across_seeds_and_across_scenes(tmp_pa
     goods |= {"steady": [90] * 3, "three_scenes_less": [87] * 3}
     policies = {info: shards for name in goods for info, shards in group(name, goods[name], (1, 2)).items()}
     make_results(tmp_path, policies | group("later", [1, 2], (7,)))
-    result = gate(tmp_path, "good", "bad")
+    result = gate(Reader(tmp_path), "good", "bad")
     assert (result.regressed, result.checkpoint_step, result.seeds) == (True, 2, (3, 3))
     assert result.rows["difference"].to_pylist() == pytest.approx([-0.3, -0.3])
     for old, new in [("bad", "good"), ("good", "one_bad_seed"), ("steady", "three_scenes_less")]:
-        assert not gate(tmp_path, old, new).regressed
+        assert not gate(Reader(tmp_path), old, new).regressed
     for new, message in [
         ("lone", "has one run"),
         ("later", "no step at which"),
@@ -219,4 +223,4 @@ def test_a_change_between_groups_must_show_across_seeds_and_across_scenes(tmp_pa
         ("baad", "Did you mean bad"),
     ]:
         with pytest.raises(RoadtestError, match=message):
-            gate(tmp_path, "good", new)
+            gate(Reader(tmp_path), "good", new)

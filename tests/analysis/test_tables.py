@@ -6,12 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from roadtest.analysis.reading import map_paths, read_metadata, read_table
 
 from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, row, rows
-from roadtest.analysis.settings import Compare
-from roadtest.analysis.tables import write_table, write_tables
 from roadtest.errors import RoadtestError
+from roadtest.results.reader import Reader
 
 TABLES = ("episodes", "summary", "comparisons", "best", "groups", "policies")
 
@@ -101,23 +99,6 @@ def test_the_completion_rate_is_a_ratio_of_sums(tmp_path):
         assert row(tmp_path, "summary", behaviour=behaviour, metric="pd_completion_rate")["mean"] == 5 / 9
 
 
-def test_tables_do_not_depend_on_the_order_or_size_of_shards(tmp_path):
-    random = np.random.default_rng(0)
-
-    def drives():
-        parts = [
-            episodes(episode=i, progress=random.random(40), success=random.random(40) < 0.6) for i in range(3)
-        ]
-        return pa.concat_tables(parts)
-
-    whole = {checkpoint(step): drives() for step in (1, 2)}
-    shuffled = {info: table.take(random.permutation(120)) for info, table in whole.items()}
-    make_results(tmp_path / "one", {info: [table] for info, table in whole.items()})
-    make_results(tmp_path / "many", {info: [t[:0], t[100:], t[7:100], t[:7]] for info, t in shuffled.items()})
-    for name in TABLES:
-        assert read_table(tmp_path / "one", name).equals(read_table(tmp_path / "many", name))
-
-
 def test_policies_with_different_columns_share_one_table_and_no_row_group(tmp_path):
     policies = {
         checkpoint(1): [episodes(success=[True, False], steps=np.array([3, 4], np.int32))],
@@ -125,7 +106,7 @@ def test_policies_with_different_columns_share_one_table_and_no_row_group(tmp_pa
         baseline("none_scored"): [],
     }
     make_results(tmp_path, policies)
-    found = read_table(tmp_path, "episodes").to_pydict()
+    found = Reader(tmp_path).table("episodes").to_pydict()
     assert (found["pd_score"], found["steps"]) == ([None, None, 1], [3, 4, 5])
     file = pq.ParquetFile(tmp_path / "tables/episodes.parquet")
     assert [len(file.read_row_group(i)) for i in range(file.num_row_groups)] == [2, 1]
@@ -135,16 +116,16 @@ def test_policies_with_different_columns_share_one_table_and_no_row_group(tmp_pa
 def test_with_no_policies_every_table_is_there_with_its_record(tmp_path):
     make_results(tmp_path, {}, metadata={"settings": {"results": tmp_path}, "versions": {"numpy": "2"}})
     for name in TABLES:
-        assert len(read_table(tmp_path, name)) == 0
+        assert len(Reader(tmp_path).table(name)) == 0
         record = json.loads(pq.read_schema(tmp_path / f"tables/{name}.parquet").metadata[b"roadtest"])
         assert (record["schema_version"], record["settings"]) == (1, {"results": str(tmp_path)})
-    assert read_metadata(tmp_path)["versions"] == {"numpy": "2"}
+    assert Reader(tmp_path).metadata["versions"] == {"numpy": "2"}
 
 
 def test_a_deleted_checkpoints_rows_are_dropped(tmp_path):
-    folders = make_results(tmp_path, {checkpoint(step): [episodes(success=[True])] for step in (1, 2, 3)})
-    write_tables(tmp_path, folders[::2], ["a"], Compare(), {})
-    assert read_table(tmp_path, "episodes")["checkpoint_step"].to_pylist() == [1, 3]
+    for steps in ((1, 2, 3), (1, 3)):
+        make_results(tmp_path, {checkpoint(step): [episodes(success=[True])] for step in steps})
+    assert Reader(tmp_path).table("episodes")["checkpoint_step"].to_pylist() == [1, 3]
     found = row(tmp_path, "comparisons", behaviour="all")
     assert (found["old"], found["new"]) == ("run/model_000001", "run/model_000003")
 
@@ -154,41 +135,30 @@ def test_results_can_lie_in_any_folder(tmp_path, monkeypatch):
     for name in ("policy=0.1", "lr:3 é [x]"):
         results = (tmp_path / name).relative_to(tmp_path)
         make_results(results, {checkpoint(step): [episodes(success=[True])] for step in (1, 2)})
-        assert len(read_table(results, "episodes", filters=[("policy", "=", "run/model_000001")])) == 1
-
-
-def test_map_paths_start_at_the_results_folder_unless_absolute(tmp_path):
-    scenes = {
-        "behaviour": ["a", "a", "b"],
-        "scene": ["x", "y", "z"],
-        "map": ["maps/a/0.bin", "/m/1.bin", "2.bin"],
-    }
-    write_table(tmp_path / "tables/scenes.parquet", pa.table(scenes), {})
-    found = {scene: str(path) for scene, path in map_paths(tmp_path, "a").items()}
-    assert found == {"x": f"{tmp_path}/maps/a/0.bin", "y": "/m/1.bin"}
+        assert len(Reader(results).table("episodes", filters=[("policy", "=", "run/model_000001")])) == 1
 
 
 def test_missing_broken_foreign_and_newer_tables_are_named(tmp_path):
     path, table = tmp_path / "tables/summary.parquet", pa.table({"n": [1]})
     with pytest.raises(RoadtestError, match="no results in"):
-        read_table(tmp_path, "summary")
+        Reader(tmp_path).table("summary")
     path.parent.mkdir()
     path.write_bytes(b"PAR1 cut short")
     with pytest.raises(RoadtestError, match=r"summary\.parquet cannot be read"):
-        read_table(tmp_path, "summary")
+        Reader(tmp_path).table("summary")
     pq.write_table(table, path)
     with pytest.raises(RoadtestError, match="not written by roadtest"):
-        read_table(tmp_path, "summary")
+        Reader(tmp_path).table("summary")
     pq.write_table(table.replace_schema_metadata({"roadtest": '{"schema_version": 2}'}), path)
     with pytest.raises(RoadtestError, match="Upgrade roadtest"):
-        read_table(tmp_path, "summary")
+        Reader(tmp_path).table("summary")
 
 
 @pytest.mark.parametrize(
     ("modules", "heavy"),
     [
-        ("settings", "numpy pyarrow"),
-        ("summary, roadtest.analysis.tables", "pandas scipy.stats matplotlib numba"),
+        ("settings", "pyarrow pandas scipy numba torch"),
+        ("tables", "pandas scipy.stats matplotlib numba"),
     ],
 )
 def test_imports_stay_light(modules, heavy):

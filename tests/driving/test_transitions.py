@@ -28,8 +28,8 @@ def driven(policy, rules, **options):
     return list(run_episodes(SCENES.values(), policy, rules, options, pytest.fail))
 
 
-def store_transitions(path, recordings, policy="run/model_7", step=7):
-    with transition_writer(path, step) as append:
+def store_transitions(path, recordings, policy="run/model_7"):
+    with transition_writer(path) as append:
         for recording in recordings:
             append(labelled(transition_table(recording), policy, "lane change/é"))
 
@@ -62,14 +62,14 @@ def test_the_latest_episodes_cut_to_a_length(tmp_path, baseline, action):
     recordings = driven(load_policy(baseline), Rules(), episodes=2)
     (tmp_path / "rollouts").mkdir()
     pq.write_table(pa.table({"step": [0]}), tmp_path / "rollouts/0.parquet")
-    for name, step in (("a", 100), ("b", 20)):
-        store_transitions(tmp_path / f"{name}.parquet", recordings, name, step)
-    assert [episode.policy for episode in load_transitions(tmp_path)] == ["b"] * 10 + ["a"] * 10
+    for name in "ab":
+        store_transitions(tmp_path / f"{name}.parquet", recordings, name)
+    assert [episode.policy for episode in load_transitions(tmp_path)] == ["a"] * 10 + ["b"] * 10
     latest = load_transitions(tmp_path, latest=3, max_steps=5)
     assert [(e.policy, e.scene, e.episode) for e in latest] == [
-        ("a", "s3", 1),
-        ("a", "s4", 0),
-        ("a", "s4", 1),
+        ("b", "s3", 1),
+        ("b", "s4", 0),
+        ("b", "s4", 1),
     ]
     assert latest[0].action.tolist() == [action] * 5
     assert latest[0].next_observation.shape == (5, 1120) and not latest[0].done.any()

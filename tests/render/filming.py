@@ -4,42 +4,26 @@ import imageio_ffmpeg
 import numpy as np
 import pyarrow as pa
 
-from roadtest.driving.loop import drive
-from roadtest.driving.rows import Labels, episode_rows
-from roadtest.driving.waves import Options
+from results.publishing import publish_drives, publish_maps
 from roadtest.engine.rules import Rules
-from roadtest.files import file_name, policy_folder
-from roadtest.judging.thresholds import Thresholds
 from roadtest.policies.loading import load_policy
 from roadtest.render.panel import load_panels
-from roadtest.render.settings import Render
-from roadtest.results.rollout_files import rollout_writer
-from roadtest.scenes.formats.pufferdrive_map import encode_map
+from roadtest.results.layout import Layout
+from roadtest.results.published import PublishedEpisodes
 
 BEHAVIOUR = "class"
 
 
-def store(results, scenes, policy, rules=None, behaviour=BEHAVIOUR, **options):
-    """Returns the maps' paths, the episode rows and the waves."""
-    policy, rules = load_policy(policy), rules or Rules()
-    maps = {scene.name: results / "maps" / f"{file_name(scene.name)}.bin" for scene in scenes}
-    (results / "maps").mkdir(parents=True, exist_ok=True)
-    for scene in scenes:
-        maps[scene.name].write_bytes(encode_map(scene, 0))
-    labels = Labels(policy.name, behaviour)
-    shard = f"{policy_folder(policy.name)}/{file_name(behaviour)}/0.parquet"
-    waves = list(drive(scenes, policy, rules, Options(**options), lambda *_: None))
-    with rollout_writer(results / "rollouts" / shard, results / "traffic" / shard, labels, rules) as append:
-        for wave in waves:
-            append(wave.rollouts)
-    rows = [episode_rows(wave.rollouts, wave.verdicts, labels, rules, Thresholds(), {}) for wave in waves]
-    return maps, pa.concat_tables(rows), waves
+def store(results, scene, policy, rules=None):
+    """Returns where the drive is to be had, and its episode rows."""
+    policy, maps = load_policy(policy), pa.Table.from_pylist(publish_maps(results, BEHAVIOUR, [scene]))
+    rows = publish_drives(results, policy.name, BEHAVIOUR, [scene], policy, rules or Rules(), {})
+    return PublishedEpisodes(Layout(results), lambda *_: maps), pa.concat_tables(rows)
 
 
 def panel_of(results, scene, policy="constant_velocity", rules=None, view="topdown"):
-    maps, rows, _ = store(results, [scene], policy, rules)
-    name = rows["policy"][0].as_py()
-    (panel,) = load_panels(results, name, BEHAVIOUR, maps, rows, {scene.name: 0}, Render(view=view))
+    episodes, rows = store(results, scene, policy, rules)
+    (panel,) = load_panels(episodes, rows["policy"][0].as_py(), BEHAVIOUR, rows, {scene.name: 0}, view)
     return panel
 
 

@@ -6,7 +6,6 @@ from render.filming import BEHAVIOUR, store
 from roadtest.errors import RoadtestError
 from roadtest.render.panel import load_panels
 from roadtest.render.selection import choose_scenes
-from roadtest.render.settings import Render
 
 NAMES = ("scene", "episode", "success", "at_fault_collision", "collided", "offroad")
 ROWS = [
@@ -30,13 +29,13 @@ def test_failures_come_first_in_their_worst_episode(maps, count):
 
 
 def test_a_drive_that_was_not_scored_or_is_no_longer_stored_is_named(tmp_path):
-    maps, rows, _ = store(tmp_path, [scene_of([mover(speed=5)])], "log_replay")
+    episodes, rows = store(tmp_path, scene_of([mover(speed=5)]), "log_replay")
 
     def load(episode):
-        return list(load_panels(tmp_path, "log_replay", BEHAVIOUR, maps, rows, {"scene": episode}, Render()))
+        return list(load_panels(episodes, "log_replay", BEHAVIOUR, rows, {"scene": episode}, "topdown"))
 
     with pytest.raises(RoadtestError, match="log_replay has no scored episode 3 of scene"):
         load(3)
     next(tmp_path.glob("rollouts/**/*.parquet")).unlink()
-    with pytest.raises(RoadtestError, match="lacks the drive of log_replay in scene"):
+    with pytest.raises(RoadtestError, match="rollout of log_replay in scene is not stored"):
         load(0)

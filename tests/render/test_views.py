@@ -5,7 +5,6 @@ import itertools
 import cv2
 import numpy as np
 import pytest
-from roadtest.scenes.reading import read_scene
 
 from builders import mover, scene_of, straight_road
 from render.filming import panel_of, where
@@ -19,6 +18,7 @@ from roadtest.render.outcome import in_contact, incidents, outcome, place
 from roadtest.render.settings import Render
 from roadtest.render.text import Font, legible
 from roadtest.render.video import pictures
+from roadtest.scenes.scene import Scene
 
 MAP = slice(captions.HEADER, 720 - captions.FOOTER - captions.LEGEND)
 
@@ -194,7 +194,7 @@ def test_names_stay_legible_and_inside_their_room():
 
 @pytest.mark.parametrize("view", ["topdown", "follow", "agent"])
 def test_a_real_scene_in_every_view(data, tmp_path, view):
-    scene = read_scene(data / "scenarios/womd/tfrecord-00260-of-01000_91.json")
+    scene = Scene.load(data / "scenarios/womd/tfrecord-00260-of-01000_91.json")
     panel = panel_of(tmp_path, scene, data / "reference/checkpoints/pufferdrive_weights.pt", view=view)
     (picture,) = frames([panel], [panel.row["collision_step"]], view=view)
     assert outcome(panel).detail.startswith("with a pedestrian")

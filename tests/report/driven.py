@@ -1,25 +1,15 @@
 """Results folders with maps and rollouts, from scripted drivers and the real loop, metrics and tables."""
 
 import numpy as np
-import pyarrow as pa
-from roadtest.analysis.reading import table_path
 
-from analysis.made_up import baseline, checkpoint, summarised
+from analysis.made_up import baseline, checkpoint, make_results, write_rows
 from builders import mover, scene_of, straight_road
+from results.publishing import publish_drives, publish_maps
 from roadtest import Decision, load_policy
-from roadtest.analysis.settings import Compare
-from roadtest.analysis.tables import write_table, write_tables
-from roadtest.driving.loop import drive
-from roadtest.driving.rows import Labels, episode_rows
-from roadtest.driving.waves import Options
 from roadtest.engine.rules import Rules
-from roadtest.files import file_name, policy_folder, write_whole
-from roadtest.judging.thresholds import Thresholds
-from roadtest.pipeline.jobs.tables import EXCLUDED_COLUMNS, SCENE_COLUMNS
 from roadtest.report.settings import Report
 from roadtest.report.site import write_report
-from roadtest.results.rollout_files import rollout_writer
-from roadtest.scenes.formats.pufferdrive_map import encode_map
+from roadtest.results.reader import Reader
 
 
 class Steady:
@@ -75,46 +65,19 @@ DRIVERS = {
 
 def drive_results(results, drivers=DRIVERS, classes=CLASSES, rules=None, episodes=1, **compare):
     """`drivers` maps each PolicyInfo to what `load_policy` takes, and `classes` each class to its scenes."""
-    rules, excluded, folders = rules or Rules(), {}, []
-    maps = []
+    rules, excluded, policies, maps = rules or Rules(), {}, {info: [] for info in drivers}, []
     for behaviour, scenes in classes.items():
-        for number, scene in enumerate(scenes):
-            path = f"maps/{file_name(behaviour)}/map_{number:03}.bin"
-            write_whole(results / path, encode_map(scene, number))
-            row = {"behaviour": behaviour, "scene": scene.name, "scene_hash": scene.name, "map": path}
-            maps.append(row | {"notes": "; ".join(scene.notes) or None})
-    for info, driver in drivers.items():
-        shards = []
-        for behaviour, scenes in classes.items():
-            labels, reasons = Labels(info.policy, behaviour, info.run, info.checkpoint_step), {}
-            hashes = {scene.name: scene.name for scene in scenes}
-            shard = f"{policy_folder(info.policy)}/{file_name(behaviour)}/0.parquet"
-            options = Options(episodes=episodes)
-            with rollout_writer(
-                results / "rollouts" / shard, results / "traffic" / shard, labels, rules
-            ) as store:
-                for wave in drive(scenes, load_policy(driver), rules, options, reasons.__setitem__):
-                    store(wave.rollouts)
-                    rows = episode_rows(wave.rollouts, wave.verdicts, labels, rules, Thresholds(), hashes)
-                    shards.append(rows.drop_columns("policy"))
-            for scene, reason in reasons.items():
-                excluded[behaviour, scene] = {"behaviour": behaviour, "scene": scene, "reason": reason}
-        folders.append(summarised(results, info, shards, list(classes)))
-    metadata = {"settings": {"protocol": rules.protocol}, "versions": {"numpy": np.__version__}}
-    write_rows(results, "scenes", maps)
-    write_rows(results, "excluded", list(excluded.values()))
-    write_tables(results, folders, list(classes), Compare(**compare), metadata)
+        maps += publish_maps(results, behaviour, scenes)
+        for info, driver in drivers.items():
+            policies[info] += publish_drives(
+                results, info.policy, behaviour, scenes, load_policy(driver), rules, excluded, episodes
+            )
+    metadata = {"settings": {"protocol": rules.protocol_name}, "versions": {"numpy": np.__version__}}
+    make_results(results, policies, list(classes), metadata, maps, **compare)
+    write_rows(results, "excluded", excluded.values())
     return results
 
 
-def write_rows(results, table, rows):
-    """One of the two tables of text that the pipeline writes itself."""
-    schema = pa.schema(
-        dict.fromkeys({"scenes": SCENE_COLUMNS, "excluded": EXCLUDED_COLUMNS}[table], pa.string())
-    )
-    write_table(table_path(results, table), pa.Table.from_pylist(rows, schema), {})
-
-
 def reported(results, **settings):
-    write_report(results, Report(**settings))
+    write_report(Reader(results), Report(**settings))
     return results / "report"

@@ -3,15 +3,15 @@
 import subprocess
 import sys
 
-import pyarrow as pa
 import pytest
-from roadtest.analysis.reading import table_path
 
-from analysis.made_up import baseline, checkpoint, episodes, make_results, passing
+from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, write_rows
 from roadtest.analysis.gate import gate
-from roadtest.analysis.tables import write_table
 from roadtest.errors import RoadtestError
-from roadtest.report.console import print_gate, print_summary
+from roadtest.pipeline.messages import print_verdict
+from roadtest.report.console import print_gate, verdict_text
+from roadtest.results.layout import Layout
+from roadtest.results.reader import Reader
 
 ODD = "[bold]:car:[/x]"
 
@@ -32,11 +32,19 @@ def driven(good, behaviour="a", size=40):
     return episodes(behaviour, success=passing(good, size), collided=~passing(good, size))
 
 
+def print_summary(results):
+    """As a run does: its last job stores the text, and the command prints it."""
+    Layout(results).verdict.write_text(verdict_text(Reader(results)))
+    print_verdict(results)
+
+
 def exclude(results, rows):
-    table = pa.table(list(zip(*rows, strict=True)), ["behaviour", "scene", "policy", "reason"])
-    write_table(table_path(results, "excluded"), table, {})
-    sources = {"behaviour": ["a", "b", "c"], "scene": ["x"] * 3, "source": ["x.json", "x.json", "c/x.json"]}
-    write_table(table_path(results, "scenes"), pa.table(sources), {})
+    columns = ("behaviour", "scene", "policy", "reason")
+    write_rows(results, "excluded", [dict(zip(columns, row, strict=True)) for row in rows])
+    sources = {"a": "x.json", "b": "x.json", "c": "c/x.json"}
+    write_rows(
+        results, "scenes", [{"behaviour": name, "scene": "x", "source": sources[name]} for name in sources]
+    )
 
 
 @pytest.fixture
@@ -89,7 +97,7 @@ def test_the_gate_says_why_a_checkpoint_has_no_figures(results):
     exclude(results, [(None, None, "run/model_000003", "it yields NaN")])
     for name in ("run/model_000003", "model_000003", "3"):
         with pytest.raises(RoadtestError, match=r"run/model_000003 was not scored.*it yields NaN"):
-            gate(results, "2", name)
+            gate(Reader(results), "2", name)
 
 
 def test_a_run_that_diverged_does_not_pass_on_an_older_checkpoint(tmp_path):
@@ -98,8 +106,8 @@ def test_a_run_that_diverged_does_not_pass_on_an_older_checkpoint(tmp_path):
     exclude(tmp_path, [(None, None, "b1/model_000002", "it yields NaN")])
     for old, new in [("b1/1", "b1/latest"), ("a", "b")]:
         with pytest.raises(RoadtestError, match=r"b1/model_000002 is later than b1/model_000001.*NaN"):
-            gate(tmp_path, old, new)
-    assert not gate(tmp_path, "b1/1", "b0/latest").regressed
+            gate(Reader(tmp_path), old, new)
+    assert not gate(Reader(tmp_path), "b1/1", "b0/latest").regressed
 
 
 def test_unlike_tasks_and_unlike_training_are_pointed_out(tmp_path, printed):
@@ -113,9 +121,11 @@ def test_unlike_tasks_and_unlike_training_are_pointed_out(tmp_path, printed):
         "Their tasks differ: run/model_000001 had goal_radius 2.0, and run/model_000002 had goal_radius 8.0."
     )
     assert warning in printed(print_summary, tmp_path)
-    assert warning in printed(print_gate, gate(tmp_path, "run/1", "run/2"))
-    assert gate(tmp_path, "a", "b").warnings == ("At this step the runs had trained for 1 to 4 agent steps.",)
-    assert gate(tmp_path, "a0/1", "b0/1").warnings == ()
+    assert warning in printed(print_gate, gate(Reader(tmp_path), "run/1", "run/2"))
+    assert gate(Reader(tmp_path), "a", "b").warnings == (
+        "At this step the runs had trained for 1 to 4 agent steps.",
+    )
+    assert gate(Reader(tmp_path), "a0/1", "b0/1").warnings == ()
 
 
 def test_settings_that_came_to_nothing_are_reported(tmp_path, printed):
@@ -133,7 +143,7 @@ def test_a_run_without_policies_or_scenes_still_ends_in_words(tmp_path, printed)
 
 
 def test_the_gate_prints_each_class_and_the_scenes_that_changed(results, printed):
-    lines = printed(print_gate, gate(results, "1", "2"))
+    lines = printed(print_gate, gate(Reader(results), "1", "2"))
     assert lines[0] == "run/model_000001 -> run/model_000002"
     assert lines[3].startswith("a 40 0.75 0.80 +0.050 [") and lines[3].endswith("0.500 too few")
     assert lines[4].startswith(f"{ODD} 40 0.95 0.50 -0.450 [") and lines[4].endswith("<.001 worse")
@@ -145,7 +155,7 @@ def test_the_gate_prints_each_class_and_the_scenes_that_changed(results, printed
 def test_the_demos_class_names_fit_an_80_column_log(tmp_path, printed):
     name = "lead_vehicle_interaction"
     make_results(tmp_path, {checkpoint(step): [driven(1500, name, 1900)] for step in (1, 2)}, [name])
-    line = printed(print_gate, gate(tmp_path, "1", "2"))[3]
+    line = printed(print_gate, gate(Reader(tmp_path), "1", "2"))[3]
     assert line.startswith(f"{name} 1900 ") and line.endswith("no change")
 
 

@@ -12,10 +12,11 @@ from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
 from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, row
-from roadtest.analysis.settings import PolicyInfo
 from roadtest.cli import app
 from roadtest.errors import RoadtestError
 from roadtest.report.export import export
+from roadtest.results.policies import PolicyInfo
+from roadtest.results.reader import Reader
 
 ODD_RUN, ODD_CLASS = r"=lr_3 $x^$ \input{a} 50%", "*a*|<b>[é](x)&amp;`c`"
 SETTINGS = {"protocol": "full", "eval": {"seed": 7}, "report": {"title": "é: #1"}}
@@ -44,7 +45,7 @@ def odd(tmp_path_factory):
     folder = tmp_path_factory.mktemp("odd")
     policies = {checkpoint(step, ODD_RUN): driven(10, [ODD_CLASS]) for step in (1, 2)}
     make_results(folder, policies, [ODD_CLASS])
-    export(folder, folder, formats=["svg", "pdf", "CSV", "markdown", "latex"])
+    export(Reader(folder), folder, formats=["svg", "pdf", "CSV", "markdown", "latex"])
     return folder
 
 
@@ -65,7 +66,7 @@ def markdown_rows(path):
 
 
 def test_the_csv_holds_the_tables_own_figures_at_every_step(results, tmp_path):
-    export(results, tmp_path, formats=["csv"])
+    export(Reader(results), tmp_path, formats=["csv"])
     found = {
         (line["name"], line["checkpoint_step"]): line
         for line in csv_rows(tmp_path / "success.csv")
@@ -84,7 +85,7 @@ def test_the_csv_holds_the_tables_own_figures_at_every_step(results, tmp_path):
 
 
 def test_the_markdown_table_has_the_last_step_of_each_line(results, tmp_path):
-    export(results, tmp_path, runs=["solo"], groups=["wide"], behaviours=["b"], formats=["md"])
+    export(Reader(results), tmp_path, runs=["solo"], groups=["wide"], behaviours=["b"], formats=["md"])
     assert markdown_rows(tmp_path / "success.md") == [
         ["Policy", "Checkpoint", "b"],
         ["solo", "2", "0.600 [0.387, 0.781]"],
@@ -97,7 +98,7 @@ def test_the_markdown_table_has_the_last_step_of_each_line(results, tmp_path):
 
 def test_the_recorded_command_makes_the_same_files_again(results, tmp_path):
     options = {"runs": ["s1", "mine"], "metrics": ["offroad"], "behaviours": ["a"]}
-    paths = export(results, tmp_path / "a paper", formats=["pdf", "svg", "tex"], **options)
+    paths = export(Reader(results), tmp_path / "a paper", formats=["pdf", "svg", "tex"], **options)
     first = [path.read_bytes() for path in paths]
     assert first[0].startswith(b"%PDF") and b"/Type3" not in first[0]
     assert yaml.safe_load(first[3]) == SETTINGS
@@ -130,7 +131,7 @@ def test_names_stay_text_in_figures(odd):
 
 def test_a_class_without_scenes_has_no_figure_and_not_a_zero(tmp_path):
     make_results(tmp_path, {checkpoint(1): driven(9, ["a"])}, ["a", "empty"])
-    export(tmp_path, tmp_path, behaviours=["empty"], formats=["md", "csv", "svg"])
+    export(Reader(tmp_path), tmp_path, behaviours=["empty"], formats=["md", "csv", "svg"])
     assert markdown_rows(tmp_path / "success.md")[1] == ["run", "1", "n/a"]
     assert {(line["n"], line["mean"]) for line in csv_rows(tmp_path / "success.csv")} == {("0", "")}
 
@@ -147,13 +148,13 @@ def test_a_class_without_scenes_has_no_figure_and_not_a_zero(tmp_path):
 )
 def test_a_mistyped_name_writes_nothing(results, tmp_path, options, message):
     with pytest.raises(RoadtestError, match=message):
-        export(results, tmp_path, **options)
+        export(Reader(results), tmp_path, **options)
     assert not list(tmp_path.iterdir())
 
 
 def test_no_results_and_no_folder_are_refused(results, tmp_path):
     make_results(tmp_path, {})
     with pytest.raises(RoadtestError, match="nothing to export"):
-        export(tmp_path, tmp_path / "out")
+        export(Reader(tmp_path), tmp_path / "out")
     with pytest.raises(RoadtestError, match="is a file"):
-        export(results, tmp_path / "tables/best.parquet")
+        export(Reader(results), tmp_path / "tables/best.parquet")

@@ -4,10 +4,11 @@ import pytest
 from PIL import Image
 
 from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, row
-from roadtest.analysis.settings import PolicyInfo
 from roadtest.files import file_name
 from roadtest.report import plots
 from roadtest.report.curves import Curves, figure, percent
+from roadtest.results.policies import PolicyInfo
+from roadtest.results.reader import Reader
 
 
 def scored(good, behaviour="a"):
@@ -17,7 +18,7 @@ def scored(good, behaviour="a"):
 def drawn(results, metric="success"):
     """The axes of one panel, and the legend's names."""
     with figure((4, 3)) as page:
-        curves, axes = Curves(results, [metric]), page.add_subplot()
+        curves, axes = Curves(Reader(results), [metric]), page.add_subplot()
         curves.draw(axes, "a", metric)
         page.draw_without_rendering()
     return axes, [name for name, _ in curves.entries()]
@@ -66,7 +67,7 @@ def test_agent_steps_are_the_axis_only_if_every_run_has_them(tmp_path, other, ax
 def test_a_metric_that_some_scenes_lack_gives_its_own_count(tmp_path, other, note):
     times = {checkpoint(1): [None, 1.0, 3.0], checkpoint(2): other}
     make_results(tmp_path, {k: [episodes(success=passing(1, 3), min_ttc=own)] for k, own in times.items()})
-    assert Curves(tmp_path, ["min_ttc"]).size_note("a", "min_ttc") == note
+    assert Curves(Reader(tmp_path), ["min_ttc"]).size_note("a", "min_ttc") == note
 
 
 def test_a_group_is_its_seeds_and_their_mean(tmp_path):
@@ -97,7 +98,7 @@ def test_odd_names_stay_text_and_a_class_that_is_gone_loses_its_plot(tmp_path, p
     folder.mkdir(parents=True)
     (folder / "gone.png").touch()
     with matplotlib.rc_context({"text.usetex": True}):  # a user's matplotlibrc
-        plots.write_plots(tmp_path)
+        plots.write_plots(Reader(tmp_path))
     assert {path.stem for path in folder.iterdir()} == {file_name(odd), "empty", "all"}
     assert {"$\\frac{a$ \\u8eca/..", " _$x^$"} <= set(pages[file_name(odd)])
     assert "No scene was scored" in pages["empty"]
@@ -108,7 +109,7 @@ def test_odd_names_stay_text_and_a_class_that_is_gone_loses_its_plot(tmp_path, p
 
 def test_with_no_policy_the_plots_say_so(tmp_path, pages):
     make_results(tmp_path, {})
-    plots.write_plots(tmp_path)
+    plots.write_plots(Reader(tmp_path))
     assert "No policy was scored." in pages["overview"]
 
 

@@ -5,10 +5,10 @@ import re
 import shutil
 
 import pytest
-from roadtest.analysis.reading import read_table
 
 from analysis.made_up import checkpoint
 from report.driven import COASTS, HURRIES, drive_results, far_goal, following, open_road, reported
+from roadtest.results.reader import Reader
 
 CLASSES = {
     "a": [following("broken_1"), following("broken_2"), following("broken_3"), open_road("fine")],
@@ -56,7 +56,7 @@ def test_a_replay_is_the_drive_that_was_scored(results):
     new, old = (data(report, drive["file"]) for drive in replay["drives"])
     wanted = [("scene", "=", "broken_2")]
     for drive, scored in zip(
-        (old, new), read_table(results, "episodes", None, wanted).to_pylist(), strict=True
+        (old, new), Reader(results).table("episodes", None, wanted).to_pylist(), strict=True
     ):
         assert drive["track"]["last"] == scored["steps"] == len(drive["speed"]) - 1
         assert drive["collision_step"] == scored["collision_step"]

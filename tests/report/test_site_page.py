@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, row
+from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, row, write_rows
 from builders import mover, scene_of
 from report.driven import (
     COASTS,
@@ -22,7 +22,6 @@ from report.driven import (
     parked,
     reported,
     road,
-    write_rows,
 )
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env
@@ -47,8 +46,6 @@ def replay(page, scene):
 def history(results, policies, **compare):
     """The report of made-up episodes in scenes that are gone, as if they were kept history."""
     make_results(results, policies, **compare)
-    write_rows(results, "scenes", [])
-    write_rows(results, "excluded", [])
     return reported(results)
 
 

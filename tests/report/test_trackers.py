@@ -19,6 +19,7 @@ from roadtest.render.encoding import encode
 from roadtest.render.settings import Render
 from roadtest.report.track_settings import Track
 from roadtest.report.trackers import track
+from roadtest.results.reader import Reader
 
 SUCCESS, RENDER = "driving_behaviours/a/success", "driving_behaviours/a/render"
 BOARD, WANDB = Track(tensorboard=True, videos=2), Track(wandb=True, project="trial", videos=2)
@@ -93,12 +94,12 @@ def sessions(results):
 def test_tensorboard_gets_each_figure_once_against_agent_steps(tmp_path):
     human = {baseline("log_replay"): [episodes(success=passing(4, 4))]}
     evaluated(tmp_path, {1: 1, 2: 2}, 3 * 10**9, human)
-    track(tmp_path, BOARD)
+    track(Reader(tmp_path), BOARD)
     files = set(tmp_path.glob("tensorboard/**/*"))
-    track(tmp_path, BOARD)
+    track(Reader(tmp_path), BOARD)
     assert set(tmp_path.glob("tensorboard/**/*")) == files
     evaluated(tmp_path, {1: 1, 2: 2, 3: 3}, 3 * 10**9, human)
-    track(tmp_path, BOARD)
+    track(Reader(tmp_path), BOARD)
     assert points(tmp_path) == [(3e9, 0.25), (6e9, 0.5), (9e9, 0.75)]
     assert points(tmp_path, tag="driving_behaviours/all/n")[0] == (3e9, 4)
     assert points(tmp_path, "agent_steps/log_replay") == [(0, 1)]
@@ -106,7 +107,7 @@ def test_tensorboard_gets_each_figure_once_against_agent_steps(tmp_path):
 
 def test_checkpoint_numbers_never_pass_for_agent_steps(tmp_path):
     evaluated(tmp_path, {10: 1, 20: 2}, None)
-    track(tmp_path, BOARD)
+    track(Reader(tmp_path), BOARD)
     assert [path.name for path in (tmp_path / "tensorboard").iterdir()] == ["checkpoint_number"]
     assert points(tmp_path, "checkpoint_number/run") == [(10, 0.25), (20, 0.5)]
 
@@ -117,7 +118,7 @@ def test_checkpoint_numbers_never_pass_for_agent_steps(tmp_path):
 def test_tensorboard_stays_in_order_and_true_to_the_tables(tmp_path, later):
     for good in ({1: 1, 3: 3}, later):
         evaluated(tmp_path, good)
-        track(tmp_path, BOARD)
+        track(Reader(tmp_path), BOARD)
     assert points(tmp_path) == [(1000 * number, count / 4) for number, count in later.items()]
 
 
@@ -125,24 +126,24 @@ def test_tensorboard_stays_in_order_and_true_to_the_tables(tmp_path, later):
 def test_a_drifting_pace_resends_nothing_but_a_corrected_one_does(tmp_path, pace, steps):
     for good, steps_each in (({1: 1}, 1000), ({1: 1, 2: 2}, pace)):
         evaluated(tmp_path, good, steps_each)
-        track(tmp_path, BOARD)
+        track(Reader(tmp_path), BOARD)
     assert [step for step, _ in points(tmp_path)] == steps
 
 
 def test_deleted_event_files_are_written_again(tmp_path):
     evaluated(tmp_path, {1: 1})
-    track(tmp_path, BOARD)
+    track(Reader(tmp_path), BOARD)
     shutil.rmtree(tmp_path / "tensorboard")
-    track(tmp_path, BOARD)
+    track(Reader(tmp_path), BOARD)
     assert points(tmp_path) == [(1000, 0.25)]
 
 
 def test_tensorboard_gets_videos_as_gifs_failures_first_even_if_they_come_later(tmp_path):
     evaluated(tmp_path, {1: 3})
-    track(tmp_path, BOARD)
+    track(Reader(tmp_path), BOARD)
     film(tmp_path, 1, 0, 1, 3)
     for _ in range(2):
-        track(tmp_path, BOARD)
+        track(Reader(tmp_path), BOARD)
     events = board(tmp_path)
     assert points(tmp_path) == [(1000, 0.75)]
     assert sorted(events.Tags()["images"]) == [RENDER, f"{RENDER}_2"]
@@ -156,7 +157,7 @@ def test_a_damaged_video_does_not_hold_back_the_figures(tmp_path, caplog):
     evaluated(tmp_path, {1: 3})
     film(tmp_path, 1, 0, 3)
     next(tmp_path.glob("videos/**/a_0003.mp4")).write_text("not a video")
-    track(tmp_path, BOARD)
+    track(Reader(tmp_path), BOARD)
     assert points(tmp_path) == [(1000, 0.75)]
     assert board(tmp_path).Tags()["images"] == [f"{RENDER}_2"]
     assert "a_0003.mp4" in caplog.text
@@ -166,7 +167,7 @@ def test_wandb_gets_each_figure_and_video_once_in_one_run(tmp_path):
     evaluated(tmp_path, {1: 3})
     film(tmp_path, 1, 0, 3)
     for _ in range(2):
-        track(tmp_path, WANDB)
+        track(Reader(tmp_path), WANDB)
     ((folder, run, metrics, (row,)),) = sessions(tmp_path)
     assert (run.project, run.display_name) == ("trial", "run")
     assert [metric.step_metric for metric in metrics if metric.glob_name] == ["agent_steps"]
@@ -176,7 +177,7 @@ def test_wandb_gets_each_figure_and_video_once_in_one_run(tmp_path):
     assert (folder / "files" / row[f"{RENDER}.path"]).read_bytes() == video.read_bytes()
 
     evaluated(tmp_path, {1: 3, 2: 4})
-    track(tmp_path, WANDB)
+    track(Reader(tmp_path), WANDB)
     everything = sessions(tmp_path)
     assert {resumed.run_id for _, resumed, _, _ in everything} == {run.run_id}
     logged = [(row["agent_steps"], row[SUCCESS]) for *_, rows in everything for row in rows]
@@ -186,7 +187,7 @@ def test_wandb_gets_each_figure_and_video_once_in_one_run(tmp_path):
 def test_wandb_gets_a_new_run_when_figures_change(tmp_path):
     for count in (1, 2):
         evaluated(tmp_path, {5: count}, None)
-        track(tmp_path, WANDB)
+        track(Reader(tmp_path), WANDB)
     (_, first, _, _), (_, second, _, (row,)) = sessions(tmp_path)
     assert first.run_id != second.run_id
     assert (row["checkpoint_number"], row[SUCCESS]) == (5, 0.5)
@@ -196,7 +197,7 @@ def test_what_a_disabled_wandb_dropped_is_sent_later(tmp_path, monkeypatch):
     evaluated(tmp_path, {1: 1})
     for mode in ("disabled", "offline"):
         monkeypatch.setenv("WANDB_MODE", mode)
-        track(tmp_path, WANDB)
+        track(Reader(tmp_path), WANDB)
         wandb.teardown()
     assert [row[SUCCESS] for *_, rows in sessions(tmp_path) for row in rows] == [0.25]
 
@@ -204,4 +205,4 @@ def test_what_a_disabled_wandb_dropped_is_sent_later(tmp_path, monkeypatch):
 def test_a_missing_library_says_how_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorboard", None)
     with pytest.raises(RoadtestError, match=r"track\.tensorboard is on.*pip install tensorboard"):
-        track(tmp_path, BOARD)
+        track(Reader(tmp_path), BOARD)
