@@ -14,11 +14,13 @@ import msgspec
 import numpy as np
 import pytest
 
+from analysis.made_up import checkpoint, episodes, make_results
 from builders import TIME, line, map_of, mover, scene_of, straight_road
 from judging.hand_driven import path, rollouts_of
 from kernels.cases import network
 from long_logs import UTM, highway, overtaking
 from roadtest import Scene, load_policy
+from roadtest.analysis import TABLES_VERSION
 from roadtest.classes.table import CLASSES_VERSION, classify
 from roadtest.driving.loop import DRIVE_VERSION, run_episodes
 from roadtest.driving.rows import episode_rows
@@ -26,9 +28,11 @@ from roadtest.driving.waves import Options
 from roadtest.engine.dialects import DRIVE_3, Interface
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env
+from roadtest.hashing import digest
 from roadtest.judging.table import ROWS_VERSION
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
+from roadtest.results.reader import Reader
 from roadtest.scenes.formats import READ_VERSION
 
 GOLDEN, RENEW = Path(__file__).with_name("golden"), "python tests/test_versions.py"
@@ -136,6 +140,40 @@ def rows():
     return figures
 
 
+def tables():
+    """From made-up rows, so that a change to the judge does not show here."""
+    rng, figures = np.random.default_rng(0), {}
+
+    def made_up(behaviour, size, chance):
+        success, gaps = rng.random(size) < chance, rng.gamma(2, 1, size)
+        return episodes(
+            behaviour,
+            success=success,
+            human_success=rng.random(size) < 0.95,
+            driving_score=success * rng.uniform(0.6, 1, size),
+            min_ttc=np.where(gaps < 3, gaps, np.nan),
+            episode_return=rng.normal(chance - 0.5, 1, size),
+            pd_completion_rate=rng.random(size),
+            pd_goal_attempts=rng.integers(1, 5, size).astype(float),
+        )
+
+    policies = {
+        checkpoint(step, run, group="seeds"): [made_up("few", 6, chance), made_up("many", 80, chance)]
+        for run in "ab"
+        for step, chance in ((1, 0.9), (2, 0.55))
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        make_results(Path(folder), policies, ["few", "many"])
+        for name in ("summary", "comparisons", "best", "groups", "policies"):
+            for column, values in Reader(folder).table(name).to_pydict().items():
+                known = [value for value in values if value is not None]
+                if known and isinstance(known[0], int | float):
+                    figures |= figures_of(np.array(values, [(column, float)]), name)
+                else:
+                    figures[f"{name}: {column}"] = [len(known), digest(values)]
+    return figures
+
+
 class Stage(NamedTuple):
     constant: str
     version: int
@@ -151,6 +189,7 @@ STAGES = [
     Stage("CLASSES_VERSION in classes/table.py", CLASSES_VERSION, classes),
     Stage("DRIVE_VERSION in driving/loop.py", DRIVE_VERSION, drive),
     Stage("ROWS_VERSION in judging/table.py", ROWS_VERSION, rows),
+    Stage("TABLES_VERSION in analysis/__init__.py", TABLES_VERSION, tables),
 ]
 
 

@@ -4,7 +4,7 @@ import imageio_ffmpeg
 import numpy as np
 import pyarrow as pa
 
-from results.publishing import publish_drives, publish_maps
+from results.public_files import publish_drives, publish_maps
 from roadtest.engine.rules import Rules
 from roadtest.policies.loading import load_policy
 from roadtest.render.panel import load_panels

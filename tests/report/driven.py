@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.made_up import baseline, checkpoint, make_results, write_rows
 from builders import mover, scene_of, straight_road
-from results.publishing import publish_drives, publish_maps
+from results.public_files import publish_drives, publish_maps
 from roadtest import Decision, load_policy
 from roadtest.engine.rules import Rules
 from roadtest.report.settings import Report

@@ -53,7 +53,7 @@ def _state_dict(content: bytes) -> Weights:
     for key, tensor in tensors.items():
         if not tensor.is_floating_point() or tensor.is_meta or tensor.layout != torch.strided:
             raise PolicyError(f"{key} is not a dense tensor of floats")
-    return {key: tensors[key].detach().float().numpy() for key in architecture.shapes()}
+    return {key: tensors[key].float().numpy(force=True) for key in architecture.shapes()}
 
 
 def safely_unpickled(content: bytes) -> Any:

@@ -54,7 +54,10 @@ class _ArrayUnpickler(pickle.Unpickler):
         return np.frombuffer(self._archive.read(f"{self._folder}data/{key}"), dtype)
 
 
-def _tensor(storage: np.ndarray, offset: int, shape: tuple, strides: tuple, *_: object) -> np.ndarray:
+def _tensor(
+    storage: np.ndarray, offset: int, shape: tuple, strides: tuple, _gradient: bool, _hooks: object
+) -> np.ndarray:
+    """A further argument would say that the stored values are to be negated, so none is accepted."""
     array = storage[offset : offset + int(np.prod(shape))].reshape(shape)
     if array.strides != tuple(4 * stride for stride in strides):
         raise ValueError("not contiguous")

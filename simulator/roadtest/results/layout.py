@@ -124,6 +124,11 @@ class Layout:
         return self.work / "next-tables"
 
     @property
+    def leaving_tables(self) -> Path:
+        """The last good set, for the moment in which `tables` is missing."""
+        return self.work / "leaving-tables"
+
+    @property
     def previous_tables(self) -> Path:
         return self.work / "previous-tables"
 

@@ -1,24 +1,29 @@
 """Rows, rollouts and scenes from the public files alone: for format version 1, or without `.work`."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
-from roadtest.engine.dialects import DRIVE_2
+from roadtest.engine.dialects import DIALECTS, DRIVE_2
 from roadtest.engine.rules import Rules
 from roadtest.errors import RoadtestError
 from roadtest.judging.rollouts import Rollouts
 from roadtest.results.layout import Layout
 from roadtest.results.rollout_files import read_rollouts, stored_rules
 from roadtest.results.schemas import EPISODE_KEY
+from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.scene import Scene
+from roadtest.scenes.sources import read_sources
 
 
 class PublishedEpisodes:
-    def __init__(self, layout: Layout, read_table: Callable[..., pa.Table]) -> None:
-        self._layout, self._read_table = layout, read_table
-        self._maps: dict[str, dict[str, tuple[Path, str]]] = {}
+    def __init__(
+        self, layout: Layout, read_table: Callable[..., pa.Table], heading_unit: HeadingUnit = "auto"
+    ) -> None:
+        self._layout, self._read_table, self._heading_unit = layout, read_table, heading_unit
+        self._maps: dict[str, dict[str, tuple[Path, str, str | None]]] = {}
 
     def rows(self, policy: str, behaviours: Sequence[str], columns: Sequence[str] | None = None) -> pa.Table:
         wanted = None if columns is None else list(dict.fromkeys([*EPISODE_KEY.names, *columns]))
@@ -47,20 +52,33 @@ class PublishedEpisodes:
         return scene in maps and maps[scene][0].is_file()
 
     def scene(self, behaviour: str, scene: str, dialect: str = DRIVE_2) -> Scene:
-        path, scene_hash = self._maps_of(behaviour)[scene]
+        path, scene_hash, source = self._maps_of(behaviour)[scene]
         standard = Scene.load(path, name=scene)
         if standard.content_hash() != scene_hash:
-            raise RoadtestError(f"{path} has changed since {scene} was scored. Run the pipeline again.")
+            return self._from_source(scene, scene_hash, source or str(path)).thinned(
+                DIALECTS[dialect].thinning
+            )
         own = self._layout.maps(behaviour, dialect) / path.name  # a ready map has none
         has_own = dialect != DRIVE_2 and path.parent == self._layout.maps(behaviour) and own.exists()
         return Scene.load(own, name=scene) if has_own else standard
 
-    def _maps_of(self, behaviour: str) -> dict[str, tuple[Path, str]]:
-        """Each readable scene's map and hash."""
+    def _from_source(self, name: str, scene_hash: str, source: str) -> Scene:
+        """A map cannot hold all of a long log, or of one far from the origin."""
+        for scene in (
+            read_sources(source, self._heading_unit, lambda *_: None) if Path(source).exists() else ()
+        ):
+            if scene.content_hash() == scene_hash:
+                return replace(scene, name=name)
+        raise RoadtestError(
+            f"Neither {source} nor its map holds {name} as it was scored. Run the pipeline again."
+        )
+
+    def _maps_of(self, behaviour: str) -> dict[str, tuple[Path, str, str | None]]:
+        """Each readable scene's map, hash and source."""
         if behaviour not in self._maps:
             rows = self._read_table("scenes", None, [("behaviour", "=", behaviour)]).to_pylist()
             self._maps[behaviour] = {
-                row["scene"]: (self._layout.results / row["map"], row["scene_hash"])
+                row["scene"]: (self._layout.results / row["map"], row["scene_hash"], row.get("source"))
                 for row in rows
                 if row["map"]
             }

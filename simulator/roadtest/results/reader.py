@@ -22,7 +22,6 @@ from roadtest.results.episodes import Catalogue, StoredEpisodes
 from roadtest.results.layout import Layout
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.published import PublishedEpisodes
-from roadtest.results.records import load
 from roadtest.results.store import PACK, Store
 from roadtest.results.tables import METADATA_KEY, SCHEMA_VERSION, open_tables
 
@@ -34,7 +33,9 @@ class Reader:
         self.layout = Layout(Path(results))
         self._files = open_tables(self.layout)
         self._parquet: dict[str, pq.ParquetFile] = {}
-        self._published = PublishedEpisodes(self.layout, self.table)
+        self._catalogue = b""  # read now, since later runs remove it
+        with suppress(RoadtestError, OSError, KeyError):
+            self._catalogue = self.layout.catalogue(self.metadata["key"]).read_bytes()
 
     def file(self, name: str) -> pq.ParquetFile:
         """`tables/<name>.parquet`."""
@@ -104,6 +105,10 @@ class Reader:
         stored = self._stored
         if stored and (policy is None or (policy in stored.catalogue.policies and stored.is_whole(policy))):
             return stored
+        if self.is_replaced:  # and the public files with them
+            raise RoadtestError(
+                f"A later run has replaced the results in {self.layout.results}. Open them again."
+            )
         if not self.has_episodes:  # the public trajectories are written with it
             self.file("episodes")
         return self._published
@@ -120,11 +125,21 @@ class Reader:
             return bool(self.file("episodes"))
         return False
 
+    @property
+    def is_replaced(self) -> bool:
+        """Whether a later run has published other tables."""
+        return Reader(self.layout.results).metadata != self.metadata
+
+    @cached_property
+    def _published(self) -> PublishedEpisodes:
+        heading_unit = self.metadata.get("settings", {}).get("heading_unit", "auto")
+        return PublishedEpisodes(self.layout, self.table, heading_unit)
+
     @cached_property
     def _stored(self) -> StoredEpisodes | None:
-        with suppress(OSError, KeyError, msgspec.DecodeError):
+        with suppress(OSError, msgspec.DecodeError):
             catalogue, store = (
-                load(self.layout.catalogue(self.metadata["key"]), Catalogue),
+                msgspec.msgpack.decode(self._catalogue, type=Catalogue),
                 Store.read(self.layout),
             )
             store.verify(FileHashes(self.layout.file_hashes))

@@ -52,11 +52,14 @@ class TableSet:
 @contextmanager
 def new_tables(layout: Layout, metadata: dict[str, Any]) -> Iterator[TableSet]:
     """The set is published if the block succeeds. Files that it does not write stay as they were."""
-    shutil.rmtree(layout.next_tables, ignore_errors=True)
+    if _current(layout) != layout.tables:  # the last swap was cut short
+        layout.leaving_tables.rename(layout.tables)
+    for folder in (layout.next_tables, layout.leaving_tables):
+        shutil.rmtree(folder, ignore_errors=True)
     layout.next_tables.mkdir(parents=True)
     try:
         yield TableSet(layout, metadata)
-        for path in _current(layout).glob("*"):
+        for path in layout.tables.glob("*"):
             if not (kept := layout.next_tables / path.name).exists():
                 _carry_over(path, kept)
         _swap(layout)
@@ -76,14 +79,14 @@ def open_tables(layout: Layout) -> dict[str, pa.NativeFile]:
         for name in TABLES:
             with suppress(FileNotFoundError):
                 files[name] = pa.OSFile(str(folder / layout.table(name).name))
-        if _identity(_current(layout)) == before and _current(layout) == folder:
+        if _current(layout) == folder and _identity(folder) == before:
             return files
 
 
 def _current(layout: Layout) -> Path:
-    """Between the two renames of `_swap`, the last good set is under its other name."""
-    between = not layout.tables.exists() and layout.next_tables.exists()
-    return layout.previous_tables if between else layout.tables
+    """Between the renames of `_swap`, the last good set is under another name."""
+    between = not layout.tables.exists() and layout.leaving_tables.exists()
+    return layout.leaving_tables if between else layout.tables
 
 
 def _identity(folder: Path) -> tuple[int, int] | None:
@@ -110,9 +113,15 @@ def _swap(layout: Layout) -> None:
         new.rename(public)
         return
     shutil.rmtree(previous, ignore_errors=True)
-    exchange = getattr(ctypes.CDLL(None), "renameat2", None)
-    if exchange and exchange(_AT_FDCWD, bytes(new), _AT_FDCWD, bytes(public), _RENAME_EXCHANGE) == 0:
+    if _exchange(new, public):
         new.rename(previous)
-    else:  # NFS and Lustre cannot exchange two folders
-        public.rename(previous)
+    else:  # NFS and Lustre cannot
+        public.rename(layout.leaving_tables)
         new.rename(public)
+        layout.leaving_tables.rename(previous)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swap two folders in one step, if the system can."""
+    call = getattr(ctypes.CDLL(None), "renameat2", None)
+    return call is not None and call(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE) == 0
