@@ -28,12 +28,16 @@ def project(finished, tmp_path):
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory, demo_scenes):
-    """The demo, with one video of each class."""
+    """`make demo`'s command in a terminal, on the default backend, with one video of each class."""
 
     def make(folder):
         project = Project(folder, baselines=["log_replay", "constant_velocity"], render={"maps": 1})
+        project.set(eval={"backend": "auto"})
         shutil.copytree(CHECKOUT / "examples", folder / "examples")
         shutil.copytree(demo_scenes, folder / "demo/scenes")
-        return project.run("all")
+        config = CHECKOUT / "config/config.yaml"
+        run = project.in_terminal("run", "--configfile", config, "--config", "render={maps: 1}")
+        assert run.status == 0, run.output
+        return run
 
     return run_once(tmp_path_factory, "demo", make)

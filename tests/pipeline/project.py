@@ -1,8 +1,10 @@
 """A user's working directory, and the real commands run in it."""
 
+import contextlib
 import functools
 import json
 import os
+import pty
 import re
 import shutil
 import subprocess
@@ -15,12 +17,13 @@ import pandas as pd
 import yaml
 
 from networks import random_network, saved
-from pipeline.in_process import run_in_process
+from pipeline.in_process import command_in_process, run_in_process
 from roadtest.scenes.demo import demo_scene
 
 CHECKOUT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 KEY = ["policy", "behaviour", "scene", "episode", "agent"]
+SMALL_VIDEOS = {"maps": 1, "width": 320, "height": 240}
 
 
 @functools.cache
@@ -107,8 +110,25 @@ class Project:
         return Finished(process.returncode, output)
 
     def roadtest(self, *arguments):
-        """The real command. `run` and `watch` start Snakemake, which takes seconds."""
-        return self.call(sys.executable, BIN / "roadtest", *arguments)
+        """The real command. `run` and `watch` start Snakemake, which takes seconds. The rest run here."""
+        if arguments[0] in ("run", "watch"):
+            return self.call(sys.executable, BIN / "roadtest", *arguments)
+        return Finished(*command_in_process(self.folder, arguments))
+
+    def in_terminal(self, *arguments):
+        """The real command, with a terminal for its output."""
+        ours, theirs = pty.openpty()
+        command = [sys.executable, BIN / "roadtest", *arguments]
+        environment, shown = self.environment | {"TERM": "xterm"}, b""
+        with subprocess.Popen(
+            command, cwd=self.folder, env=environment, stdout=theirs, stderr=theirs
+        ) as process:
+            os.close(theirs)
+            with contextlib.suppress(OSError):  # which is how a terminal tells that it was closed
+                while chunk := os.read(ours, 2**16):
+                    shown += chunk
+        os.close(ours)
+        return Finished(process.returncode, shown.decode())
 
     def attempt(self, *targets, **options):
         """The pipeline without Snakemake. The options are those of `run_in_process`."""

@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import torch
-from roadtest.analysis.reading import read_metadata
 
 from networks import random_network
 from pipeline.conftest import run_once
@@ -15,6 +14,7 @@ from pipeline.project import CHECKOUT, one_class
 from roadtest import evaluate, load_policy, load_transitions
 from roadtest.engine.dialects import Interface
 from roadtest.policies.loading import instantiate
+from roadtest.results.reader import Reader
 
 CONTINUOUS = Interface(action_type="continuous")
 ENV = {"control_mode": "control_vehicles"}
@@ -25,9 +25,7 @@ OWN = f"{CHECKOUT}/examples/custom_policy.py:GoalSeeker"
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
     def make(folder):
-        project = one_class(
-            folder, cold=True, baselines=[], env=ENV, others=CHECKPOINT, eval={"transitions": True}
-        )
+        project = one_class(folder, baselines=[], env=ENV, others=CHECKPOINT, eval={"transitions": True})
         project.set(
             checkpoints=[CHECKPOINT, {"path": EXPORT, "normalization": "statistics.npz"}],
             policies=[{"name": "own", "class": OWN, "arguments": {"cruise_speed": 7}}],
@@ -74,7 +72,7 @@ def test_the_docs_define_every_column_and_no_other(mixed):
     parts = re.split(r"^## (\w+).*", (CHECKOUT / "docs/tables.md").read_text(), flags=re.MULTILINE)
     sections = {title.lower(): defined(text) for title, text in zip(parts[1::2], parts[2::2], strict=True)}
     shared = sections.pop("episodes")
-    assert sections.pop("metadata") == set(read_metadata(mixed.results))
+    assert sections.pop("metadata") == set(Reader(mixed.results).metadata)
 
     paths = [path for path in mixed.results.rglob("*.parquet") if ".work" not in path.parts]
     found = {}

@@ -1,10 +1,19 @@
 """The commands around the pipeline, on the demo's results."""
 
+import re
+import shutil
+from pathlib import Path
+
 import imageio_ffmpeg
 import pytest
 
 from pipeline.project import CHECKOUT, Project
 from roadtest.classes.table import CLASSES
+from roadtest.errors import SettingsError
+from roadtest.pipeline.one_video import video_named
+from roadtest.pipeline.plan import Plan
+from roadtest.results.layout import Layout
+from roadtest.results.records import load
 
 EARLY, MIDDLE, LATE = (
     f"demo/{path.stem}" for path in sorted(CHECKOUT.glob("examples/checkpoints/demo/*.pt"))
@@ -41,19 +50,39 @@ def test_render_puts_two_policies_side_by_side(demo, tmp_path):
     assert f"Did you mean {SCENE}?" in demo.roadtest("render", f"{SCENE}x", *both).refusal
 
 
-def test_render_refuses_a_map_that_now_holds_another_scene(project):
+def test_render_never_takes_a_map_that_now_holds_another_scene(project):
+    command = ["render", "a0", "--policy", "log_replay", "--width", 320, "--height", 240]
+    assert project.roadtest(*command, "--output", "before.mp4").status == 0
     project.scene("data/a/0 first.json", seed=8)
     project.run("maps")
-    assert "has changed since a0" in project.roadtest("render", "a0", "--policy", "log_replay").refusal
+    assert project.roadtest(*command, "--output", "after.mp4").status == 0
+    assert (project.folder / "after.mp4").read_bytes() == (project.folder / "before.mp4").read_bytes()
+
+    shutil.rmtree(project.results / ".work")  # which leaves only the maps
+    assert "has changed since a0" in project.roadtest(*command).refusal
 
 
 def test_any_video_can_be_asked_for_by_its_path(project):
     project.set(render={"width": 320, "height": 240})
-    project.run("results/videos/log_replay/b/b1.gif")
-    assert (project.results / "videos/log_replay/b/b1.gif").read_bytes().startswith(b"GIF89a")
-    missing = project.attempt("results/videos/log_replay/b/b7.mp4")
-    assert missing.status != 0 and "log_replay drove no scene b7 in b" in missing.output
-    assert "Did you mean b?" in project.attempt("results/videos/log_replay/bb/b1.mp4").output
+    video = project.write("results/videos/log_replay/b/b1.gif", "of some other drive")
+    run = project.roadtest("run", video.relative_to(project.folder))
+    assert run.status == 0, run.output
+    assert video.read_bytes().startswith(b"GIF89a")
+
+
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("log_replay/b/b7.mp4", "log_replay drove no scene b7 in b"),
+        ("log_replay/bb/b1.mp4", "Did you mean b?"),
+        ("run/model_00100/b/b1.mp4", "Did you mean run/model_000100?"),
+    ],
+)
+def test_a_mistake_in_a_videos_path_is_named(finished, monkeypatch, path, words):
+    monkeypatch.chdir(finished.folder)
+    study = load(Layout.of("results").plan, Plan).study
+    with pytest.raises(SettingsError, match=re.escape(words)):
+        video_named(study, Path("results/videos", path))
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
 """Every example of the manual runs, beside the demo's results, and every link leads somewhere."""
 
 import re
+import runpy
 import shlex
 
 import pytest
 import yaml
 
+from pipeline.in_process import as_a_new_process, printed_in
 from pipeline.project import CHECKOUT
 from roadtest.pipeline.settings import load_settings
 
@@ -34,8 +36,9 @@ def pages(wanted):
 @pages(lambda page: blocks(page, "python"))
 def test_python_examples(page, demo, tmp_path):
     project = demo.copy(tmp_path / "demo")
-    run = project.python(project.write("example.py", "\n".join(blocks(page, "python"))))
-    assert run.status == 0, run.output
+    example = project.write("example.py", "\n".join(blocks(page, "python")))
+    with printed_in(project.folder), as_a_new_process():
+        runpy.run_path(example, run_name="__main__")
 
 
 @pages(commands)

@@ -4,9 +4,11 @@ import hashlib
 import json
 import os
 import pickle
+import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +16,7 @@ import pytest
 import torch
 
 from networks import random_network, saved
-from pipeline.project import Finished, one_class, read_until
+from pipeline.project import CHECKOUT, SMALL_VIDEOS, one_class
 from roadtest.scenes.demo import demo_scene
 
 GOOD = ["log_replay", "run/model_000100"]
@@ -53,22 +55,19 @@ def test_bad_checkpoints_are_named_and_picked_up_once_whole(tmp_path):
     assert not (tmp_path / "executed").exists() and contents(run) == inputs
 
     project.write(run / "model_1.pt", whole)
-    assert project.run().did("Driving") == ["run/model_1 in a, shard 0"]
+    assert project.run().count("evaluate") == {"run/model_1": 1}
     assert "run/model_1" in project.policies() and len(project.table("excluded")) == 4
 
 
 def test_checkpoints_that_vanish_or_change_during_a_run_cost_nothing_else(project):
     vanishing, changing = project.checkpoint(200), project.checkpoint(300)
     original = vanishing.read_bytes()
-    process = project.launch("run", "tables", "--cores", 1)
-    read_until(process, "Found 4 scenes")
-    os.killpg(process.pid, signal.SIGSTOP)
-    vanishing.unlink()
-    project.checkpoint(300, seed=1)
-    os.killpg(process.pid, signal.SIGCONT)
-    output = process.communicate()[0]
 
-    assert process.returncode == 0, output
+    def meddle(_):
+        vanishing.unlink(missing_ok=True)
+        project.checkpoint(300, seed=1)
+
+    project.run(before_job=meddle)
     assert project.policies() == GOOD
     assert list(project.table("excluded").reason) == [
         f"{vanishing.relative_to(project.folder)}: it vanished during the run",
@@ -147,34 +146,65 @@ def test_scenes_are_never_overwritten_by_maps(tmp_path):
     assert "also where maps would be written" in project.attempt().refusal
 
 
-def test_the_same_command_resumes_after_a_kill_and_keeps_finished_work(project):
-    expected = project.episodes()
-    shutil.rmtree(project.results)
+# A policy that tells when it is being driven, and stalls for as long as there is a file named `stall`.
+STALLING = f"""
+import pathlib, runpy, time
+class Stalling(runpy.run_path("{CHECKOUT}/examples/custom_policy.py")["GoalSeeker"]):
+    def act(self, observations, state):
+        while pathlib.Path("stall").exists():
+            pathlib.Path("stalled").touch()
+            time.sleep(0.05)
+        return super().act(observations, state)
+"""
+
+
+def stalled_run(project):
+    """The real command, caught in its last drive. The drives of log_replay are stored."""
+    project.set(policies=[{"name": "stalling", "class": "stalling.py:Stalling"}])
+    project.write("stalling.py", STALLING)
+    project.write("stall", "")
     process = project.launch("run", "tables", "--cores", 1)
-    killed = Finished(-9, read_until(process, "Driving run/model_000100 in"))
-    killed.output += read_until(process, "Driving")
+    while not (project.folder / "stalled").exists():
+        assert process.poll() is None, process.communicate()[0]
+        time.sleep(0.05)
+    return process
+
+
+def test_the_same_command_resumes_after_a_kill_and_keeps_finished_work(tmp_path):
+    project = one_class(tmp_path / "killed")
+    process = stalled_run(project)
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
+    (project.folder / "stall").unlink()
 
-    resumed = project.run()
-    assert resumed.did("Reading") == resumed.did("Loading") == []
-    assert 0 < len(resumed.did("Driving")) <= 5 - len(killed.did("Driving"))
-    pd.testing.assert_frame_equal(project.episodes(), expected)
+    resumed = project.roadtest("run", "tables", "--cores", 1, "--verbose")
+    assert resumed.status == 0, resumed.output
+    assert re.findall(r"^Job \d+: ((?:Reading|Driving).*)", resumed.output, re.MULTILINE) == [
+        "Driving stalling in 2 scenes"
+    ]
     assert not list(project.results.rglob("*.part"))
+    fresh = project.copy(tmp_path / "fresh")
+    shutil.rmtree(fresh.results)
+    fresh.run()
+    pd.testing.assert_frame_equal(project.episodes(), fresh.episodes(), check_exact=True)
 
 
-def test_a_second_run_in_the_same_results_is_refused(project):
-    project.checkpoint(200)
-    first = project.launch("run", "tables", "--cores", 1)
-    read_until(first, "Driving")
-    os.killpg(first.pid, signal.SIGSTOP)
+def test_a_second_run_is_refused_and_ctrl_c_says_how_to_go_on(project):
+    process = stalled_run(project)
     try:
-        assert "Another run is at work" in project.attempt().refusal
+        assert "Another run is at work" in project.roadtest("run", "tables").refusal
+        assert "Another run is at work" in project.roadtest("clean").refusal
     finally:
-        os.killpg(first.pid, signal.SIGCONT)
-    output = first.communicate()[0]
-    assert first.returncode == 0, output
-    assert project.policies() == [*GOOD, "run/model_000200"]
+        os.killpg(process.pid, signal.SIGINT)
+        output = process.communicate()[0]
+    assert process.returncode == 130
+    assert output.endswith("The run was stopped. To go on, run the same command: it keeps finished work.\n")
+    assert "failed" not in output and "Traceback" not in output
+    assert project.policies() == GOOD
+
+    (project.folder / "stall").unlink()
+    assert project.run().count("evaluate") == {"stalling": 4}
+    assert project.policies() == [*GOOD, "stalling"]
 
 
 @pytest.fixture
@@ -193,19 +223,19 @@ def test_the_same_command_resumes_after_a_full_disk(tmp_path, small_disk):
     project.run("maps")
     filler = project.write("results/filler", bytes(shutil.disk_usage(small_disk).free - 100_000))
     full = project.attempt()
-    assert full.status != 0 and "No space left on device" in full.output
+    assert full.status != 0 and re.search("No space left on device: 'results/.+'", full.refusal)
 
     filler.unlink()
-    assert project.run().did("Reading") == []
+    assert "convert" not in project.run().rules
     assert len(project.episodes()) == 6
     assert not list(small_disk.rglob("*.part"))
 
 
-def test_a_failed_video_costs_nothing_else(project):
-    project.set(render={"maps": 1, "width": 320, "height": 240})
-    project.environment["IMAGEIO_FFMPEG_EXE"] = shutil.which("false")
+def test_a_failed_video_costs_nothing_else(project, monkeypatch):
+    project.set(render=SMALL_VIDEOS)
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", shutil.which("false"))
     assert "No video of run/model_000100" in project.run("all").output
     assert project.videos() == [] and (project.results / "report/index.html").exists()
-    del project.environment["IMAGEIO_FFMPEG_EXE"]
-    assert {job.split()[0] for job in project.run("all").jobs} == {"Rendering"}
+    monkeypatch.delenv("IMAGEIO_FFMPEG_EXE")
+    assert project.run("all").rules == ["render"]
     assert len(project.videos()) == 2

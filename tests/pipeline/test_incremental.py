@@ -5,28 +5,24 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 import roadtest
-from pipeline.project import CHECKOUT, Finished, one_class
+from pipeline.project import BIN, CHECKOUT, SMALL_VIDEOS, Project, one_class
+from roadtest.pipeline import study
 
 FIRST, SECOND = "run/model_000100", "run/model_000200"
-TABLES = ["Writing the tables"]
-
-
-def shards(policy, *classes):
-    return [f"{policy} in {name}, shard 0" for name in classes]
+TABLES = ["write_tables"]
 
 
 def test_a_run_starts_with_what_it_found_and_ends_with_where_the_results_are(finished):
-    output = (finished.folder / "first-run.log").read_text()
-    assert "Found 4 scenes in 2 classes, 1 checkpoint and 1 other policy, and up to 0 videos." in output
-    assert FIRST in output.rpartition("Writing the tables")[2]
-    assert "results/tables" in output.rpartition("Writing the tables")[2]
-    assert Finished(0, output).did("Driving") == shards("log_replay", "a", "b") + shards(FIRST, "a", "b")
+    first, *verdict, last = (finished.folder / "first-run.log").read_text().splitlines()
+    assert first == "Found 4 scenes in 2 classes, 1 checkpoint and 1 other policy, and up to 0 videos."
+    assert FIRST in "".join(verdict) and last == "  results/tables"
 
 
 def test_touching_files_or_changing_cores_redoes_nothing(project):
-    assert project.run().jobs == TABLES
+    assert project.run().rules == TABLES
     for path in [*project.folder.glob("experiments/*/*"), *project.folder.glob("data/*/*")]:
         path.touch()
     project.set(eval={"threads": 2})
@@ -37,14 +33,13 @@ def test_a_new_checkpoint_costs_only_its_own_jobs_and_a_deleted_one_is_dropped(p
     landed = project.checkpoint(200)
     project.write("experiments/run/trainer_state.pt", b"not a model")
     project.set(checkpoints=["experiments/run"])
-    jobs = project.run().jobs
-    own = [f"{verb} {shard}" for verb in ("Driving", "Scoring") for shard in shards(SECOND, "a", "b")]
-    assert jobs == sorted([*own, f"Loading {SECOND}", f"Summing up {SECOND}", *TABLES])
+    run = project.run()
+    assert run.rules == ["evaluate", *TABLES] and run.count("evaluate") == {SECOND: 4}
     assert project.policies() == ["log_replay", FIRST, SECOND]
     assert project.table("excluded").empty
 
     landed.unlink()
-    assert project.run().jobs == TABLES
+    assert project.run().rules == TABLES
     assert project.policies() == ["log_replay", FIRST]
     assert SECOND not in set(project.table("summary").policy)
 
@@ -53,7 +48,7 @@ def test_history_outlives_pruned_checkpoints_even_when_a_scene_is_added(project)
     before = project.episodes()
     project.set(keep_history=True)
     (project.folder / "experiments/run/model_000100.pt").unlink()
-    assert project.run().jobs == TABLES
+    assert project.run().rules == TABLES
     pd.testing.assert_frame_equal(project.episodes(), before)
 
     project.scene("data/a/new.json", seed=7)
@@ -66,22 +61,23 @@ def test_history_outlives_pruned_checkpoints_even_when_a_scene_is_added(project)
 def test_a_checkpoint_replaced_under_an_older_date_is_driven_again(project):
     before = project.episodes().query("policy == @FIRST")
     os.utime(project.checkpoint(100, seed=5), (1, 1))
-    assert project.run().did("Driving") == shards(FIRST, "a", "b")
+    assert project.run().count("evaluate") == {FIRST: 4}
     assert not project.episodes().query("policy == @FIRST").equals(before)
 
 
-def test_a_scene_added_edited_or_removed_redoes_its_own_class_only(project):
-    only_a = shards("log_replay", "a") + shards(FIRST, "a")
+def test_a_scene_added_edited_or_removed_is_the_only_one_read_and_driven(project):
     maps = project.results / "maps" / "a"
 
     project.scene("data/a/0 first.json", seed=8)
-    assert project.run().did("Driving") == only_a
+    run = project.run()
+    assert (run.count("convert"), run.count("evaluate")) == (1, {"log_replay": 1, FIRST: 1})
     assert len(list(maps.glob("*.bin"))) == 3
     before = project.table("scenes").set_index("scene").scene_hash
 
     os.utime(project.scene("data/a/a1.json", seed=9), (1, 1))
     (project.folder / "data/a/a0.json").unlink()
-    assert project.run().did("Driving") == only_a
+    run = project.run()
+    assert (run.count("convert"), run.count("evaluate")) == (1, {"log_replay": 1, FIRST: 1})
     after = project.table("scenes").set_index("scene").scene_hash
     assert list(after.index[after != before[after.index]]) == ["a1"]
     assert sorted(path.name for path in maps.iterdir()) == ["manifest.json", "map_000.bin", "map_001.bin"]
@@ -105,7 +101,7 @@ def test_a_threshold_rescores_without_driving(project):
     before = project.episodes()
     project.set(metrics={"gamma": 0.5})
     run = project.run()
-    assert run.did("Driving") == [] and len(run.did("Scoring")) == 4
+    assert run.rules == ["score", *TABLES] and run.count("score") == {"log_replay": 4, FIRST: 4}
     after = project.episodes()
     assert not after.discounted_return.equals(before.discounted_return)
     unaffected = [name for name in before if name != "discounted_return" and not name.startswith("value_")]
@@ -115,23 +111,23 @@ def test_a_threshold_rescores_without_driving(project):
 def test_a_simulation_setting_drives_again_but_converts_nothing(project):
     project.set(traffic="reactive")
     run = project.run()
-    assert len(run.did("Driving")) == 4
-    assert run.did("Reading") == run.did("Loading") == []
+    assert run.rules == ["evaluate", *TABLES] and run.count("evaluate") == {"log_replay": 4, FIRST: 4}
 
 
 def test_a_render_setting_only_renders_and_a_lost_video_comes_back(project):
-    project.set(render={"maps": 1, "width": 320, "height": 240})
-    assert project.run("videos").jobs == [f"Rendering {FIRST} in a", f"Rendering {FIRST} in b"]
+    project.set(render=SMALL_VIDEOS)
+    assert project.run("videos").rules == ["render"]
     first, second = (project.results / "videos" / name for name in project.videos())
     before = first.read_bytes()
 
     project.set(render={"view": "follow"})
-    assert project.run("videos").jobs == [f"Rendering {FIRST} in a", f"Rendering {FIRST} in b"]
+    assert project.run("videos").rules == ["render"]
     assert first.read_bytes() != before
 
     second.unlink()
-    assert project.run("videos").jobs == [f"Rendering {FIRST} in b"]
-    assert second.exists()
+    drawn = first.stat().st_mtime_ns
+    assert project.run("videos").rules == ["render"]
+    assert second.exists() and first.stat().st_mtime_ns == drawn
 
     # They would now show drives that the tables do not hold.
     project.checkpoint(100, seed=5)
@@ -149,21 +145,44 @@ def test_deleted_results_are_made_again(project):
     pd.testing.assert_frame_equal(project.episodes(), before)
 
 
-def test_edited_code_redoes_the_stages_that_run_it(tmp_path):
+@pytest.mark.parametrize(
+    ("version", "redone"),
+    [
+        ("READ_VERSION", ["convert", "evaluate", "manifest", "render", "write_tables"]),
+        ("CLASSES_VERSION", ["classify", "manifest", "render", "write_tables"]),
+        ("DRIVE_VERSION", ["evaluate", "render", "write_tables"]),
+        ("ROWS_VERSION", ["render", "score", "write_tables"]),
+        ("TABLES_VERSION", ["write_tables"]),
+        ("VIDEO_VERSION", ["render"]),
+    ],
+)
+def test_a_raised_version_redoes_its_stage_and_what_follows(classified, monkeypatch, version, redone):
+    monkeypatch.setattr(study, version, getattr(study, version) + 1)
+    assert classified.run("tables", "videos", dry=True).rules == redone
+
+
+@pytest.fixture(scope="module")
+def classified(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("classified"), classify="data", render=SMALL_VIDEOS)
+    project.scene("data/scene.json")
+    project.checkpoint(100)
+    project.run("tables", "videos")
+    return project
+
+
+def test_an_edited_comment_redoes_nothing_and_planning_imports_no_heavy_library(classified, tmp_path):
     checkout, skipped = tmp_path / "checkout", shutil.ignore_patterns("__pycache__")
     package = shutil.copytree(Path(roadtest.__file__).parent, checkout / "simulator/roadtest", ignore=skipped)
     for name in ("workflow", "config", "profiles", "envs"):
         shutil.copytree(CHECKOUT / name, checkout / name)
     shutil.copy(CHECKOUT / "Snakefile", checkout)
-    project = one_class(tmp_path / "project", scenes=1)
-    project.environment |= {"PYTHONPATH": str(package.parent), "PYTHONDONTWRITEBYTECODE": "1"}
-    project.run()
+    for path in [*package.rglob("*.py"), *checkout.glob("workflow/*/*")]:
+        if path.is_file():
+            path.write_text(path.read_text() + "# edited\n")
+    variables = [f"PYTHONPATH={package.parent}", "PYTHONPROFILEIMPORTTIME=1"]
+    run = classified.call("env", *variables, BIN / "roadtest", "run", "tables", "videos", "--verbose")
+    assert run.status == 0 and "Nothing to be done" in run.output
 
-    def stages_after_editing(*names):
-        for name in names:
-            (package / name).write_text((package / name).read_text() + "# edited\n")
-        return {job.split()[0] for job in project.run().jobs}
-
-    assert stages_after_editing("render/roads.py", "analysis/intervals.py") == {"Summing", "Writing"}
-    assert stages_after_editing("evaluation/metrics/comfort.py") == {"Scoring", "Summing", "Writing"}
-    assert stages_after_editing("kernels/numba/dynamics.py") == {"Driving", "Scoring", "Summing", "Writing"}
+    imported = {line.rpartition("|")[2].strip() for line in run.output.splitlines()}
+    assert "roadtest.pipeline.planner" in imported
+    assert not imported & {"torch", "numba", "matplotlib", "pandas"}

@@ -4,12 +4,13 @@ import csv
 import shutil
 
 import pytest
-from roadtest.pipeline.ini import read_behaviours, read_drive
 
 from pipeline.project import Project, one_class
 from roadtest.classes.table import CLASSES
 from roadtest.engine.dialects import COEFFICIENTS, DRIVE_3, Interface
+from roadtest.engine.protocols import PROTOCOLS
 from roadtest.errors import SettingsError
+from roadtest.pipeline.settings.ini import read_behaviours, read_drive
 
 CONDITIONED = Interface(DRIVE_3, "jerk", "discrete", reward_conditioning=True)
 PUBLISHED, CARLA = "checkpoints/pufferdrive_weights", "checkpoints/puffer_drive_weights_carla_town12"
@@ -79,7 +80,7 @@ def test_reward_sets_run_side_by_side_on_their_own_maps(tmp_path):
     assert (project.results / "maps-drive-3.0/a/map_000.bin").exists() and len(project.videos()) == 3
 
     project.set(reward_sets={"cautious": {"collision": -2.0}})
-    assert project.run().did("Driving") == [f"{variants[1]} in a, shard 0"]
+    assert project.run().count("evaluate") == {variants[1]: 2}
 
 
 def test_settings_that_a_checkpoint_does_not_take_are_named(tmp_path):
@@ -88,7 +89,7 @@ def test_settings_that_a_checkpoint_does_not_take_are_named(tmp_path):
     )
     project.set(classes=[{"name": "a", "scenes": "data/a", "episode_length": 91}])
     project.checkpoint(1, interface=Interface(DRIVE_3, "jerk", "discrete", reward_conditioning=False))
-    output = project.run("--dry-run").output
+    output = project.run(dry=True).output
     assert "Only the baselines read these env keys: goal_radius." in output
     assert "no coefficient but goal_radius: run/model_000001." in output
     assert "their own episode_length, and do not take env's: a." in output
@@ -114,7 +115,7 @@ human_replay_control_mode = "control_sdc_only"
 def test_a_drive_ini_is_read_and_nothing_in_it_is_ignored_in_silence(project):
     project.write("drive.ini", "\ufeff" + DRIVE_INI.replace("\n", "\r\n"))
     said = []
-    env = read_drive(project.folder / "drive.ini", True, said.append)
+    env = read_drive(project.folder / "drive.ini", PROTOCOLS["full"], said.append)
     assert env == {"goal_radius": 3.5, "control_mode": "control_sdc_only"}
     for unused in (
         "num_agents",
@@ -139,7 +140,8 @@ def test_the_behaviours_of_a_3_0_file_do_not_spoil_the_humans_score(tmp_path):
     assert project.episodes().pd_score.item() == 1
 
     assert project.roadtest("export", "paper", "--format", "csv").status == 0
-    assert project.run("tables", "--configfile", "paper/roadtest-settings.yaml").did("Driving") == []
+    shutil.copy(tmp_path / "paper/roadtest-settings.yaml", tmp_path / "roadtest.yaml")
+    assert "evaluate" not in project.run().rules
 
 
 def test_the_switches_of_a_behaviours_ini(tmp_path):

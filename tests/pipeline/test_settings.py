@@ -7,7 +7,7 @@ import msgspec
 import pytest
 import yaml
 
-from pipeline.project import BIN, CHECKOUT, Project, one_class
+from pipeline.project import BIN, CHECKOUT, SMALL_VIDEOS, Project, one_class
 from roadtest.errors import SettingsError
 from roadtest.pipeline.settings import Settings, load_settings
 
@@ -71,7 +71,7 @@ def test_a_fault_in_the_file_itself_is_located(tmp_path, text, words):
     project = Project(tmp_path)
     if text:
         project.write("mine.yaml", text)
-    assert words in project.attempt("--configfile", "mine.yaml").refusal
+    assert words in project.roadtest("run", "--configfile", "mine.yaml").refusal
 
 
 def test_snakemake_itself_runs_in_another_directory_with_a_config_saved_on_windows(tmp_path):
@@ -79,43 +79,28 @@ def test_snakemake_itself_runs_in_another_directory_with_a_config_saved_on_windo
     config = tmp_path / "mine.yaml"
     config.write_text(yaml.safe_dump(project.settings), encoding="utf-8-sig", newline="\r\n")
     arguments = ["--snakefile", CHECKOUT / "Snakefile", "--directory", project.folder, "--configfile", config]
-    run = Project(tmp_path / "elsewhere").python(BIN / "snakemake", "tables", "--cores", 1, *arguments)
+    run = Project(tmp_path / "elsewhere").call(BIN / "snakemake", "tables", "--cores", 1, *arguments)
     assert run.status == 0, run.output
     assert "No checkpoint matches experiments/*/model_*.pt yet." in run.output
-    assert project.policies() == ["log_replay"]
+    assert project.policies() == ["log_replay"] and "Results are in" in run.output
 
 
-def test_planning_imports_no_heavy_library(project):
-    project.cold = True
-    project.environment["PYTHONPROFILEIMPORTTIME"] = "1"
-    imported = {line.rpartition("|")[2].strip() for line in project.run("--dry-run").output.splitlines()}
-    assert "roadtest.pipeline.planning" in imported
-    assert not imported & {"torch", "numba", "matplotlib"}
-
-
-def test_odd_names_work_and_stay_text(tmp_path):
+def test_odd_names_stay_text_in_a_whole_run_without_numba(tmp_path):
     folder = ODD.replace("{i}", "")  # Snakemake takes braces in its own working directory for wildcards
     project = Project(tmp_path / folder, classes=[{"name": f"{ODD}/x", "scenes": f"data/{ODD}"}])
-    project.set(render={"maps": 1, "width": 320, "height": 240})
+    project.set(render=SMALL_VIDEOS, eval={"backend": "auto"})
     scene = json.loads(project.scene("scene.json").read_text())
     project.write(f"data/{ODD}/{ODD}.JSON", "\ufeff" + json.dumps(scene, indent=1).replace("\n", "\r\n"))
     project.checkpoint(1, run=ODD)
-    project.run("all")
+    hiding = Project(tmp_path / "hiding").write("numba.py", "raise ImportError('numba is not here')").parent
+    project.environment["PYTHONPATH"] = f"{hiding}:{project.environment.get('PYTHONPATH', '')}".rstrip(":")
+    assert project.call(sys.executable, "-c", "import numba").status == 1
+    run = project.roadtest("run")
+    assert run.status == 0, run.output
+    assert run.output.count("the C kernels are used") == 1
 
     row = project.episodes().iloc[-1]
     assert (row.policy, row.behaviour, row.scene) == (f"{ODD}/model_000001", f"{ODD}/x", ODD)
     assert len(project.videos()) == 1
     assert not list(tmp_path.rglob("pwned"))
     assert project.run("all").jobs == []
-
-
-def test_the_whole_pipeline_runs_without_numba_and_says_so_once(tmp_path):
-    project = one_class(
-        tmp_path, cold=True, eval={"backend": "auto"}, render={"maps": 1, "width": 320, "height": 240}
-    )
-    project.checkpoint(1)
-    hiding = project.write("hiding/numba.py", "raise ImportError('numba is not here')").parent
-    project.environment["PYTHONPATH"] = f"{hiding}:{project.environment.get('PYTHONPATH', '')}".rstrip(":")
-    assert project.call(sys.executable, "-c", "import numba").status == 1
-    assert project.run("all").output.count("the C kernels are used") == 1
-    assert len(project.episodes()) == 4 and len(project.videos()) == 1

@@ -9,24 +9,41 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from pipeline.project import BIN, Finished, one_class, read_until
+from pipeline.project import BIN, Project, one_class, read_until
 
 
-def test_watch_takes_the_newest_first_and_goes_on_as_checkpoints_land(tmp_path):
-    project = one_class(tmp_path, scenes=1, baselines=[])
+def test_watch_waits_for_what_is_missing_takes_the_newest_first_and_outlives_its_config(tmp_path):
+    project = Project(tmp_path, behaviours_ini="classes.ini", baselines=[])
     for step in (1, 2):
         project.checkpoint(step)
-    options = ["--interval", 0.1, "--newest", 1, "--idle-exit", 600]
-    process = project.launch("watch", "tables", "--cores", 2, *options)
+    config, away = tmp_path / "roadtest.yaml", tmp_path / "away.yaml"
+    process = project.launch("watch", "tables", "--interval", 0.05, "--newest", 1, "--idle-exit", 120)
+
+    def after(change):
+        change()
+        return read_until(process, "Watching")
+
+    def verdicts(output):
+        """The newest step that each names."""
+        return [max(re.findall(r"model_0*(\d)", text)) for text in output.split("Results are in")[:-1]]
+
     try:
-        output = read_until(process, "Watching")
+        assert "classes.ini" in read_until(process, "Watching")
+        ini = project.write("staging/ini", "[eval_a]\nmap_dir = data\nhuman_replay_eval = True")
+        assert "data of class a does not exist" in after(lambda: ini.rename(tmp_path / "classes.ini"))
+        scenes = project.scene("staging/data/a0.json").parent
+        assert verdicts(after(lambda: scenes.rename(tmp_path / "data"))) == ["2", "2"]
+        assert len(project.policies()) == 2
+
+        assert "roadtest.yaml is not a file" in after(lambda: config.rename(away))
         landed = project.checkpoint(3, run="elsewhere/staging")
-        landed.rename(tmp_path / "experiments/run" / landed.name)
-        output += read_until(process, "Watching")
+        after(lambda: landed.rename(tmp_path / "experiments/run" / landed.name))
+        assert "no longer names any scenes" in after(lambda: project.write("empty", "").rename(config))
+        assert len(project.policies()) == 2 and not (tmp_path / "demo").exists()
+        assert verdicts(after(lambda: away.rename(config))) == ["3"]
     finally:
         os.killpg(process.pid, signal.SIGTERM)
         process.communicate()
-    assert re.findall(r"Driving run/model_0*(\d)", output) == ["2", "1", "3"]
     assert len(project.policies()) == 3
 
 
@@ -43,20 +60,22 @@ def test_slurm_gives_the_rows_of_a_local_run_while_a_checkpoint_lands(tmp_path):
         pytest.skip("a cluster of the test's own takes root, slurmctld, slurmd and munge")
     cluster = one_class(tmp_path / "on the cluster", baselines=[], eval={"backend": "c", "actions": "sample"})
     cluster.set(classes=[{"name": "lane {change} 'é' $(x)/y", "scenes": "data/a"}])
+    cluster.set(eval={"shard_size": 1})
     cluster.checkpoint(1)
     local = cluster.copy(tmp_path / "local")
 
     quickly = ["--slurm-init-seconds-before-status-checks", 2, "--seconds-between-status-checks", 2]
     watch = [BIN / "roadtest", "watch", "tables", "--profile", "slurm", "--idle-exit", 0, *quickly]
+    watch += ["--verbose", "--group-components", "shard=2"]
     process = cluster.start("bash", Path(__file__).with_name("with-slurm"), *watch)
     output = read_until(process, "has been submitted with SLURM jobid")
     cluster.checkpoint(2)
     output += process.communicate()[0]
     assert process.returncode == 0, output
 
-    # One conversion, then for each checkpoint its loading, and its driving and scoring together.
-    assert output.count("has been submitted with SLURM jobid") == 5
-    assert Finished(0, output).did("Writing") == ["the tables", "the tables"]
+    # Each of the two shards is converted, and each checkpoint drives both in one submission.
+    assert output.count("has been submitted with SLURM jobid") == 4
+    assert re.findall(r"Job \d+: Writing the (verdict|tables)", output) == ["verdict", "tables"] * 2
     local.checkpoint(2)
     local.run()
     assert len(local.episodes()) == 4
