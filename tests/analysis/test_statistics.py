@@ -9,7 +9,7 @@ from roadtest.analysis.intervals import (
     across_seeds,
     estimate,
     exact_product,
-    quantile,
+    quantiles,
     wilson,
 )
 from roadtest.analysis.significance import benjamini_hochberg, holm, mcnemar, paired_p, welch
@@ -114,9 +114,9 @@ def test_intervals_of_a_change_cover_it(scenes, broken, fixed):
 def test_intervals_across_seeds_and_of_quantiles_cover(random):
     assert 0.925 <= covered(across_seeds(random.normal(size=(3, TRIALS))), 0) <= 0.975
     for share in (0.05, 0.5):
-        _, low, high = np.array([quantile(random.random(200), share) for _ in range(TRIALS)]).T
+        _, low, high = np.array([quantiles(random.random(200), (share,))[0] for _ in range(TRIALS)]).T
         assert 0.94 <= np.mean((low <= share) & (share <= high)) <= 0.985
-    assert np.isnan(quantile(np.arange(20.0), 0.05)[1])
+    assert np.isnan(quantiles(np.arange(20.0), (0.05,))[0][1])
 
 
 def test_the_gate_seldom_fires_between_equal_policies_and_does_on_a_real_drop():
