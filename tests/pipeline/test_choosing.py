@@ -54,7 +54,7 @@ def test_a_trial_takes_a_subset_that_one_more_scene_barely_moves(tmp_path):
 def test_a_clash_names_both_files_and_a_name_settles_it(tmp_path):
     project = one_class(tmp_path, scenes=1)
     first = project.checkpoint(1)
-    second = project.write("elsewhere/run/model_000001.pt", first.read_bytes())
+    second = project.write("elsewhere/run/model_000001.pt", project.checkpoint(2).read_bytes())
     project.set(checkpoints=[str(first), str(second)])
     refusal = project.attempt().refusal
     assert str(first) in refusal and str(second) in refusal

@@ -36,7 +36,8 @@ def contents(folder):
 
 def test_bad_checkpoints_are_named_and_picked_up_once_whole(tmp_path):
     project = one_class(tmp_path, scenes=1)
-    run, whole = tmp_path / "experiments/run", project.checkpoint(100).read_bytes()
+    run, whole = tmp_path / "experiments/run", project.checkpoint(100, seed=1).read_bytes()
+    project.checkpoint(100)
     project.write(run / "model_1.pt", whole[: len(whole) // 2])
     saved(torch.nn.Linear(3, 3), run / "model_2.pt")
     saved({"policy.actor_backbone.0.weight": torch.zeros(2, 2)}, run / "model_3.pt")

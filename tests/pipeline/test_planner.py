@@ -66,7 +66,8 @@ def test_classify_with_max_scenes_drives_only_what_is_kept(tmp_path):
     project = Project(tmp_path, classify="data", max_scenes=1)
     for seed in range(6):
         project.scene(f"data/s{seed}.json", seed=seed)
-    assert "Driving log_replay in up to 6 scenes" in [job.label for job in project.run().jobs]
+    labels = [job.label for job in project.run().jobs]
+    assert "Driving log_replay in 6 scenes, where max_scenes keeps them" in labels
     (stored,) = project.results.glob(".work/jobs/evaluate/*/*.rollouts")
     assert pd.read_parquet(stored).scene.nunique() == project.episodes().scene.nunique() < 6
     assert project.run().jobs == []

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import sys
+from argparse import Namespace
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -97,12 +98,12 @@ class Pipeline:
         with suppress(ResultsInUse):  # `start` says so; --dag and the like need no claim
             if not workflow.output_settings.dryrun:
                 self._claim = claim_results(Layout.of(settings.results), say)
-        resources, dag = workflow.resource_settings, workflow.dag_settings
-        cores = (resources.cores if workflow.local_exec else resources.nodes) or 1
-        forced = (RULES if dag.forceall else {str(name) for name in dag.forcerun}) if dag else ()
+        resources, asked = workflow.resource_settings, _command_line()
+        cores = resources.nodes or resources.cores or 1  # only a cluster has nodes
+        forced = RULES if asked.forceall else asked.forcerun or ()
         self._preparation = Preparation(settings, Path(workflow.basedir), cores, forced)
         plan = self._preparation.plan
-        for target in dag.targets if dag else ():
+        for target in asked.targets:
             if (video := video_named(plan.study, Path(target))) and self._claim:
                 remove_if_outdated(plan.study, video)
         say(describe(plan.study))
@@ -183,6 +184,13 @@ class Pipeline:
             say(STOPPED)
         elif not succeeded:
             say("Some jobs failed. Fix the cause above and run the same command: it keeps finished work.")
+
+
+def _command_line() -> Namespace:
+    """Snakemake tells a workflow its targets and forced rules only after it has read the Snakefile."""
+    from snakemake.cli import get_argument_parser
+
+    return get_argument_parser().parse_known_args()[0]
 
 
 def _tell_of_tables(layout: Layout, store: Store) -> bool:

@@ -59,6 +59,7 @@ def plan_evaluating(schedule: Schedule, reading: list[Job]) -> list[Job]:
             if wanted_in(shard, driver.episode_length) < len(store.scenes(shard)):
                 outlived.add((shard, name))
     store.forget_pieces(lambda shard, name: name.endswith(FAULT) or (shard, name) in outlived)
+    _forget_unscorable(schedule, drivers)
 
     alike, unscored, jobs = defaultdict(list), defaultdict(list), []
     for driver in drivers:
@@ -71,16 +72,28 @@ def plan_evaluating(schedule: Schedule, reading: list[Job]) -> list[Job]:
     for (driven, length), group in alike.items():
         shards = schedule.shards(schedule.missing(wanted[length], driven))
         for scenes in shards:
-            jobs += [
-                schedule.add(job, choosing)
-                for job in _batches(schedule, "evaluate", group, scenes, len(shards))
-            ]
+            for job in _batches(schedule, "evaluate", group, scenes, len(shards)):
+                job.label += ", where max_scenes keeps them" * bool(choosing)
+                jobs.append(schedule.add(job, choosing))
     for shard, group in unscored.items():
         for job in _batches(schedule, "score", group, list(store.scenes(shard)), len(unscored)):
             job.shard = shard
             job.inputs += [store.folder(shard, piece(driver.key, ROLLOUTS)) for driver in job.drivers]
             jobs.append(schedule.add(job))
     return jobs
+
+
+def _forget_unscorable(schedule: Schedule, drivers: list[Driver]) -> None:
+    """A shard is scored whole. If one of its scenes is no longer stored, the others are driven again."""
+    store, unscored = schedule.store, defaultdict(set)
+    for driver in drivers:
+        scored = store.shards_with(rows_piece(driver.key, schedule.study.scoring_key))
+        for shard in set(store.shards_with(piece(driver.key, ROLLOUTS))).difference(scored):
+            unscored[shard].add(driver.key)
+    if unscored:
+        packed = set[int]().union(*schedule.packs.values())
+        lost = {shard: keys for shard, keys in unscored.items() if not packed.issuperset(store.scenes(shard))}
+        store.forget_pieces(lambda shard, name: name.partition(".")[0] in lost.get(shard, ()))
 
 
 def _wanted_scenes(schedule: Schedule, reading: list[Job]) -> tuple[Wanted, list[Job]]:
