@@ -100,7 +100,8 @@ class Packs:
 
     @classmethod
     def of(cls, store: Store) -> "Packs":
-        return cls(store.path(shard, PACK).parent for shard in store.shards_with(PACK))
+        """By job and not by shard, since packs whose scenes all changed during a run share an empty one."""
+        return cls(folder.absolute() for folder in store.records if folder.parent.name == "convert")
 
     def scene(self, key: int, dialect: str = DRIVE_2) -> Scene:
         """With its roads thinned for the dialect."""
