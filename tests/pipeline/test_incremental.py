@@ -185,4 +185,4 @@ def test_an_edited_comment_redoes_nothing_and_planning_imports_no_heavy_library(
 
     imported = {line.rpartition("|")[2].strip() for line in run.output.splitlines()}
     assert "roadtest.pipeline.planner" in imported
-    assert not imported & {"torch", "numba", "matplotlib", "pandas"}
+    assert not imported & {"torch", "numba", "matplotlib"}

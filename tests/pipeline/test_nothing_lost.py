@@ -30,11 +30,10 @@ def test_at_every_moment_of_a_run_the_tables_and_the_report_are_one_whole_set(pr
             len(reader.table(name)["policy"].unique()) for name in ("episodes", "summary", "policies")
         }
         page = (report / "index.html").read_text()
-        named = set(re.findall(r"[0-9a-f]{16}", page)) & known
+        named = set(re.findall(r'"([0-9a-f]{20})"', page))
         assert named and named <= {path.stem for path in (report / "data").iterdir()}
         seen.add((policies, SECOND in page))
 
-    known = {path.stem for path in (report / "data").iterdir()}
     with at_each_change(look):
         project.run("report")
     assert seen == {(2, False), (3, False), (3, True)}

@@ -36,6 +36,7 @@ class Discovery:
         self.history = History(Layout.of(settings.results))
 
     def study(self) -> Study:
+        tell("discovered", demo=self._settings.demo)  # at once, since a missing folder ends the run
         for place in (
             self._settings.behaviours_ini,
             self._settings.drive_ini,
