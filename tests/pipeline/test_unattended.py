@@ -17,7 +17,7 @@ def test_watch_waits_for_what_is_missing_takes_the_newest_first_and_outlives_its
     for step in (1, 2):
         project.checkpoint(step)
     config, away = tmp_path / "roadtest.yaml", tmp_path / "away.yaml"
-    process = project.launch("watch", "tables", "--interval", 0.05, "--newest", 1, "--idle-exit", 120)
+    process = project.launch("watch", "tables", "--interval", 0.1, "--newest", 1, "--idle-exit", 120)
 
     def after(change):
         change()
