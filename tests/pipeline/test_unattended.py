@@ -38,7 +38,8 @@ def test_watch_waits_for_what_is_missing_takes_the_newest_first_and_outlives_its
         assert "roadtest.yaml is not a file" in after(lambda: config.rename(away))
         landed = project.checkpoint(3, run="elsewhere/staging")
         after(lambda: landed.rename(tmp_path / "experiments/run" / landed.name))
-        assert "no longer names any scenes" in after(lambda: project.write("empty", "").rename(config))
+        assert "holds no settings" in after(lambda: project.write("new", "").rename(config))
+        assert "no longer names any scenes" in after(lambda: project.write("new", "{}").rename(config))
         assert len(project.policies()) == 2 and not (tmp_path / "demo").exists()
         assert verdicts(after(lambda: away.rename(config))) == ["3"]
     finally:

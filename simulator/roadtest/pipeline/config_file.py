@@ -21,6 +21,8 @@ def check_config_file(path: Path) -> None:
         ) from None
     except yaml.YAMLError:
         raise SettingsError(f"{path} is not text in UTF-8.") from None
+    if not isinstance(root, yaml.MappingNode):
+        raise SettingsError(f"{path} holds no settings.")
     _refuse_repeats(path, root, set())
 
 
