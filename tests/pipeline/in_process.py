@@ -14,7 +14,7 @@ import yaml
 from roadtest import cli
 from roadtest.errors import RoadtestError
 from roadtest.kernels import using_backend
-from roadtest.pipeline.messages import print_verdict, say
+from roadtest.pipeline.messages import print_places, print_verdict, say
 from roadtest.pipeline.settings import load_settings
 from roadtest.pipeline.snakefile import Preparation, describe
 from roadtest.results.layout import Layout
@@ -114,4 +114,5 @@ def run_in_process(folder, targets, cores=2, forced=(), dry=False, before_job=No
             run.layout.flag("running").unlink()
             if any(job.rule == "write_tables" for job in jobs):
                 print_verdict(run.layout.results)
+                print_places(run.layout.results)
     return int(bool(failed)), output.getvalue(), started

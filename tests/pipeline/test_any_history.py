@@ -34,10 +34,11 @@ SETTINGS = [
 
 
 def change_a_scene(project, chance):
-    """a0 and b0 stay readable, so that each class has something to drive."""
+    """a0 and b0 stay, and only a1 and b1 break, so that any two scenes of a class leave one to drive."""
     name = chance.choice(["a/a1", "a/0 first", "a/both", "b/b1", "b/both"])
     path = project.scene(f"data/{name}.json", seed=chance.randrange(3))
-    chance.choice([path.touch, path.touch, path.unlink, lambda: path.write_text("{")])()
+    fates = [path.touch, path.touch, path.unlink, *[lambda: path.write_text("{")] * name.endswith("1")]
+    chance.choice(fates)()
 
 
 def change_a_checkpoint(project, chance):

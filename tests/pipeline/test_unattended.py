@@ -24,7 +24,8 @@ def test_watch_waits_for_what_is_missing_takes_the_newest_first_and_outlives_its
         return read_until(process, "Watching")
 
     def verdicts(output):
-        """The newest step that each names."""
+        """The newest step that each run's one verdict names."""
+        assert output.count("After each mean") == output.count("Results are in")
         return [max(re.findall(r"model_0*(\d)", text)) for text in output.split("Results are in")[:-1]]
 
     try:

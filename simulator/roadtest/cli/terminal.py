@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from roadtest.pipeline.messages import MARK, STOPPED, print_verdict
+from roadtest.pipeline.messages import MARK, STOPPED, print_places, print_verdict
 from roadtest.results.layout import RECORD
 
 LOOK_SECONDS, PLAIN_LINE_SECONDS = 0.25, 15
@@ -38,6 +38,7 @@ class Terminal:
         self._held, self._said = deque[str](maxlen=2000), set[str]()
         self._results: Path | None = None
         self._current = False  # the tables are
+        self._gave_verdict = False
         self._began = self._last_line = 0.0
         self._bar: Any = None
 
@@ -101,7 +102,6 @@ class Terminal:
                 ):
                     self._close_bar()
                     self._print_verdict()
-                    self._results = None
         waiting = [job for job in self._jobs.values() if job.done < 1]
         if self._verbose or not waiting:
             return
@@ -149,11 +149,13 @@ class Terminal:
                 print(*list(self._held)[-LINES_OF_A_FAILURE:], sep="\n", file=sys.stderr)
             if idle:
                 self._say("Nothing to be done.")
-            if self._current:
+            if self._current and self._results:
                 self._print_verdict()
+                print_places(self._results)
         elif self._held and not explained:  # such as the answer to --list-rules, or a mistyped option
             print(*self._held, sep="\n", file=sys.stderr)
 
     def _print_verdict(self) -> None:
-        if self._results:
+        if self._results and not self._gave_verdict:
+            self._gave_verdict = True
             print_verdict(self._results)

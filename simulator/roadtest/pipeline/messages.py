@@ -29,10 +29,14 @@ def tell(event: str, **details: Any) -> bool:
 
 
 def print_verdict(results: Path) -> None:
-    layout = Layout(results.relative_to(Path.cwd()) if results.is_relative_to(Path.cwd()) else results)
+    layout = Layout(results)
     text = layout.verdict.read_text("utf-8") if layout.verdict.exists() else ""
     coloured = sys.stdout.isatty() and "NO_COLOR" not in os.environ
-    print(text if coloured else re.sub(r"\x1b\[[0-9;]*m", "", text))
+    print(text if coloured else re.sub(r"\x1b\[[0-9;]*m", "", text), flush=True)
+
+
+def print_places(results: Path) -> None:
+    layout = Layout(results.relative_to(Path.cwd()) if results.is_relative_to(Path.cwd()) else results)
     print(f"Results are in {layout.results}")
     for place in layout.places_to_look():
         print(f"  {place}")

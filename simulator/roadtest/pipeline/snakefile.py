@@ -17,7 +17,7 @@ from roadtest.hashing import FileHashes
 from roadtest.pipeline import watching
 from roadtest.pipeline.config_file import check_config_file
 from roadtest.pipeline.discovery import Discovery
-from roadtest.pipeline.messages import LISTENING, STOPPED, print_verdict, say, tell
+from roadtest.pipeline.messages import LISTENING, STOPPED, print_places, print_verdict, say, tell
 from roadtest.pipeline.one_video import remove_if_outdated, video_named
 from roadtest.pipeline.plan import RULES, TABLES, VERDICT, Job, Plan
 from roadtest.pipeline.planner import plan_jobs
@@ -180,6 +180,7 @@ class Pipeline:
             current = _tell_of_tables(self.layout, Store.read(self.layout, ["write_tables"]))
             if current and LISTENING not in os.environ and not self._stopped:
                 print_verdict(self.layout.results)
+                print_places(self.layout.results)
         if self._stopped:
             say(STOPPED)
         elif not succeeded:
