@@ -12,6 +12,7 @@ from pipeline.project import Project
 from roadtest.cli import terminal
 from roadtest.cli.snakemake_process import completed
 from roadtest.pipeline.messages import LISTENING
+from roadtest.results.layout import Layout
 
 # Stands in for Snakemake: one of two jobs is done, and it waits for our progress line before it ends.
 HALF_DONE = """
@@ -33,8 +34,9 @@ def test_the_demo_shows_what_it_found_one_bar_and_the_verdict(demo):
     before, bar, after = re.split(r"\x1b\[\?25[lh]", shown)  # the cursor is hidden while the bar is there
     assert before.splitlines()[-1].startswith("Found ") and len(before.splitlines()) == 2
     assert re.search(r"\d+%.* \d:\d\d:\d\d left", bar) and bar.count("\n") == 1
-    assert "lane_change" in after and "results/report/index.html" in after
-    assert len(after.splitlines()) < 40 and "Job " not in shown
+    verdict, places = after.replace("\r", "").split("\nResults are in results\n")
+    assert verdict.endswith(Layout(demo.results).verdict.read_text()) and "lane_change" in verdict
+    assert places.split()[0] == "results/report/index.html" and "Job " not in shown
 
 
 @pytest.mark.parametrize("verbose", [False, True])
