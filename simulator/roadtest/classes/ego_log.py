@@ -1,11 +1,15 @@
 """A scene as the recording car met it, which is all that a class's rule looks at."""
 
+from functools import cached_property
+
 import msgspec
 import numpy as np
 
 from roadtest.classes.boxes import Boxes, clearance
+from roadtest.classes.lanes import LanesMet, Segments
 from roadtest.classes.thresholds import ClassRules
 from roadtest.kernels.maps import CYCLIST, PEDESTRIAN, VEHICLE
+from roadtest.scenes.content import FRAME_SECONDS
 from roadtest.scenes.objects import Objects
 from roadtest.scenes.scene import Scene
 
@@ -16,19 +20,21 @@ class Evidence(msgspec.Struct, frozen=True):
     first_step: int
     last_step: int
     other_id: int | None  # the `id` of the road user that decided it, if one did
-    value: float  # the smallest gap or clearance, the lanes' spacing, or the most vehicles
+    value: float  # the figure that decided it, such as the smallest gap
 
 
 class EgoLog:
     """The steps at which the recording car is valid. Arrays about the others are (others, steps)."""
 
     def __init__(self, scene: Scene, rules: ClassRules) -> None:
-        self.scene = scene
+        self.scene, self._rules = scene, rules
         self.steps = np.flatnonzero(scene.objects[scene.sdc].present)
         car, others = scene.objects[[scene.sdc]], scene.objects[np.arange(len(scene.objects)) != scene.sdc]
         self.car, self.others = self._boxes(car).at(0), self._boxes(others)
         self.speed = np.hypot(car.vx, car.vy)[0, self.steps]
-        self.travel = np.hypot(np.diff(self.car.x), np.diff(self.car.y)).sum()
+        self.path = self.car.x + 1j * self.car.y
+        self.travelled = np.cumsum(abs(np.diff(self.path, prepend=self.path[:1])))
+        self.others_speed = np.hypot(others.vx, others.vy)[:, self.steps]
         self.ids, self.valid = others.id, others.present[:, self.steps]
 
         vehicle, parked = others.kind == VEHICLE, _is_parked(others, rules)
@@ -40,6 +46,21 @@ class EgoLog:
         self.reach_ahead, reach_across = self.seen.reach()
         self.gap = self.seen.x - self.reach_ahead - self.car.length / 2  # negative unless wholly ahead
         self.beside_strip = abs(self.seen.y) - reach_across - self.car.width / 2  # negative inside it
+
+    @cached_property
+    def course(self) -> np.ndarray:
+        """How far the car has turned to the left, in radians, while driving forwards."""
+        forwards = (np.diff(self.path) * np.exp(-1j * self.car.heading[1:])).real > 0
+        turned = np.angle(np.exp(1j * np.diff(self.car.heading)))
+        return np.concatenate([[0], np.cumsum(turned * forwards)])
+
+    @cached_property
+    def segments(self) -> Segments:
+        return Segments.of(self.scene)
+
+    @cached_property
+    def lanes(self) -> LanesMet:
+        return LanesMet(self.segments, self.path, self.car.heading, self._rules.lane_change_max_spacing)
 
     def _boxes(self, objects: Objects) -> Boxes:
         poses = (objects[name][:, self.steps] for name in ("x", "y", "heading"))
@@ -55,6 +76,24 @@ class EgoLog:
         """About one other road user, over the steps at which a rule `holds`."""
         first, last = self.steps[holds][[0, -1]].tolist()
         return Evidence(first, last, int(self.ids[other]), round(float(values[other, holds].min()), 2))
+
+    def span(self, first: int, last: int, value: float, other: int | None = None) -> Evidence:
+        """Evidence from one of `steps` to another."""
+        other_id = None if other is None else int(self.ids[other])
+        return Evidence(int(self.steps[first]), int(self.steps[last]), other_id, round(float(value), 2))
+
+
+def frames(seconds: float) -> int:
+    return max(1, round(seconds / FRAME_SECONDS))
+
+
+def first_change(before: np.ndarray, after: np.ndarray) -> tuple[int, int] | None:
+    """The last step of one state, and the first of another that follows it."""
+    arrived = after & np.logical_or.accumulate(before)
+    if not arrived.any():
+        return None
+    last = int(arrived.argmax())
+    return int(np.flatnonzero(before[: last + 1])[-1]), last
 
 
 def _is_parked(objects: Objects, rules: ClassRules) -> np.ndarray:

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from roadtest.classes import rules
 from roadtest.classes.ego_log import EgoLog, Evidence
+from roadtest.classes.rules import controls, junctions, lane_moves, road_users, speeds
 from roadtest.classes.thresholds import ClassRules
 from roadtest.scenes.scene import Scene
 
 # Raise it when the same scene and thresholds would get other classes or evidence.
-CLASSES_VERSION = 1
+CLASSES_VERSION = 2
 OTHER = "other"  # the scenes that are in no class
 
 
@@ -22,20 +22,37 @@ class SceneClass:
 
 CLASSES = {
     "lead_vehicle_interaction": SceneClass(
-        rules.lead_vehicle, "Follows a vehicle in its lane.", ("min_headway", "peak_braking_needed")
+        road_users.lead_vehicle, "Follows a vehicle in its lane.", ("min_headway", "peak_braking_needed")
     ),
     "lane_change": SceneClass(
-        rules.lane_change, "Moves into the next lane.", ("lane_change_completed", "lane_change_gap")
+        lane_moves.lane_change, "Moves into the next lane.", ("lane_change_completed", "lane_change_gap")
     ),
     "dense_traffic": SceneClass(
-        rules.dense_traffic, "Drives among many moving vehicles.", ("low_ttc_share", "freezing_share")
+        road_users.dense_traffic, "Drives among many moving vehicles.", ("low_ttc_share", "freezing_share")
     ),
     "obstacles": SceneClass(
-        rules.obstacles, "Squeezes past a parked vehicle.", ("min_obstacle_clearance", "obstacles_passed")
+        road_users.obstacles,
+        "Squeezes past a parked vehicle.",
+        ("min_obstacle_clearance", "obstacles_passed"),
     ),
     "vru_interaction": SceneClass(
-        rules.vru, "Comes near a pedestrian or cyclist.", ("min_vru_clearance", "max_speed_near_vru")
+        road_users.vru, "Comes near a pedestrian or cyclist.", ("min_vru_clearance", "max_speed_near_vru")
     ),
+    "left_turn": SceneClass(junctions.left_turn, "Turns left.", ("wrong_way", "progress")),
+    "right_turn": SceneClass(junctions.right_turn, "Turns right.", ("wrong_way", "progress")),
+    "straight_through_junction": SceneClass(
+        junctions.straight_through_junction, "Goes straight across other lanes.", ("min_ttc", "progress")
+    ),
+    "unprotected_turn": SceneClass(
+        junctions.unprotected_turn, "Turns across or into moving traffic.", ("min_ttc", "freezing_share")
+    ),
+    "stop_sign": SceneClass(controls.stop_sign, "Halts at a stop sign.", ("min_ttc", "arrival_time_ratio")),
+    "cut_in": SceneClass(
+        lane_moves.cut_in, "A vehicle moves in just ahead.", ("min_headway", "peak_braking_needed")
+    ),
+    "starting": SceneClass(speeds.starting, "Pulls away from rest.", ("freezing_share", "comfort_share")),
+    "stopping": SceneClass(speeds.stopping, "Comes to rest.", ("peak_braking_needed", "comfort_share")),
+    "high_speed": SceneClass(speeds.high_speed, "Drives fast.", ("peak_speed_ratio", "comfort_share")),
 }
 
 
@@ -45,6 +62,6 @@ def classify(scene: Scene, rules: ClassRules | None = None) -> dict[str, Evidenc
     if scene.sdc < 0:
         return {}
     log = EgoLog(scene.thinned(), rules)
-    if not len(log.steps) or log.travel < rules.min_travel:
+    if not len(log.steps) or log.travelled[-1] < rules.min_travel:
         return {}
     return {name: evidence for name, entry in CLASSES.items() if (evidence := entry.rule(log, rules))}

@@ -47,6 +47,28 @@ class ClassRules(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     vru_margin: Metres = 1.0  # and this near the strip that the car would sweep;
     vru_seconds: Duration = 0.3  # for this long in total
 
+    turn_degrees: Annotated[float, Meta(ge=15, le=180)] = 35.0  # the heading changes by this much,
+    turn_length: Metres = 40.0  # within this much of the path
+    unprotected_seconds: Duration = 5.0  # between the car and another vehicle at the same place
+
+    junction_length: Metres = 20.0  # lanes that cross the path this near each other make one junction
+    junction_margin: Metres = 10.0  # from this far before it to this far after,
+    straight_degrees: Degrees = 20.0  # going straight changes the heading by this at most
+
+    traffic_light_distance: Metres = 20.0  # the car comes this near to its stop line
+    stop_sign_distance: Metres = 12.0  # the car is this near to its sign,
+    stop_sign_speed: Speed = 2.0  # and no faster than this
+
+    cut_in_from: Metres = 2.5  # a vehicle's centre comes from this far beside the car's path,
+    cut_in_to: Metres = 1.0  # to this near it,
+    cut_in_gap: Metres = 15.0  # and enters within this gap,
+    cut_in_headway: Headway = 2.0  # or within this many seconds at the car's speed
+
+    standing_speed: Speed = 0.5  # starting and stopping take the car between this speed
+    moving_speed: Speed = 2.0  # and this one
+    high_speed: Speed = 15.0  # the least,
+    high_speed_seconds: Duration = 2.0  # for this long in total
+
     def __post_init__(self) -> None:
         if self.lane_change_min_spacing > self.lane_change_max_spacing:
             raise ValueError("lane_change_min_spacing is above lane_change_max_spacing")

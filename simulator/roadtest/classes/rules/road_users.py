@@ -1,20 +1,12 @@
-"""Each class's rule: a function that returns its evidence, or None for a scene that is not in the class."""
-
-from itertools import pairwise
+"""The classes of whom the car has to deal with."""
 
 import numpy as np
 
-from roadtest.classes.ego_log import EgoLog, Evidence
-from roadtest.classes.lanes import nearest_lanes
+from roadtest.classes.ego_log import EgoLog, Evidence, frames
 from roadtest.classes.thresholds import ClassRules
-from roadtest.scenes.content import FRAME_SECONDS
 
 # A leader, as in Waymo's sim agents metrics: one that barely overlaps the car's strip must be well aligned.
 LEADER_ANGLE, THIN_OVERLAP, THIN_OVERLAP_ANGLE = np.radians(75), 0.5, np.radians(10)
-
-
-def _frames(seconds: float) -> int:
-    return max(1, round(seconds / FRAME_SECONDS))
 
 
 def lead_vehicle(log: EgoLog, rules: ClassRules) -> Evidence | None:
@@ -25,31 +17,16 @@ def lead_vehicle(log: EgoLog, rules: ClassRules) -> Evidence | None:
     columns = np.arange(len(log.steps))
     running = columns - np.maximum.accumulate(np.where(leads, -1, columns), axis=1)
     longest = running.max(initial=0)
-    if longest < _frames(rules.lead_seconds):
+    if longest < frames(rules.lead_seconds):
         return None
     other, last = np.argwhere(running == longest)[0]
     return log.evidence(other, (columns > last - longest) & (columns <= last), log.gap)
 
 
-def lane_change(log: EgoLog, rules: ClassRules) -> Evidence | None:
-    offset, direction = nearest_lanes(log.scene, log.car, reach=rules.lane_change_max_spacing)
-    jump = abs(np.diff(offset))
-    crosses = (offset[:-1] * offset[1:] < 0) & (log.speed[1:] > rules.lane_change_speed)
-    crosses &= (jump >= rules.lane_change_min_spacing) & (jump <= rules.lane_change_max_spacing)
-    crosses &= np.cos(np.diff(direction)) >= np.cos(np.radians(rules.lane_change_degrees))
-    settled = abs(offset) < rules.lane_change_settled
-    # Look at each stretch away from the lane centres. The log may cut off one end of it, but not both.
-    for first, last in pairwise(np.union1d(np.flatnonzero(settled), [0, len(settled) - 1])):
-        jumps = jump[first:last][crosses[first:last]]
-        if len(jumps) % 2 and (settled[first] or settled[last]):  # an even number is a swerve and back
-            return Evidence(int(log.steps[first]), int(log.steps[last]), None, round(float(jumps[0]), 2))
-    return None
-
-
 def dense_traffic(log: EgoLog, rules: ClassRules) -> Evidence | None:
     around = (log.moving & (log.distance <= rules.dense_radius)).sum(axis=0)
     steps = log.steps[around >= rules.dense_vehicles].tolist()
-    if len(steps) < _frames(rules.dense_seconds):
+    if len(steps) < frames(rules.dense_seconds):
         return None
     return Evidence(steps[0], steps[-1], None, float(around.max()))
 
@@ -68,8 +45,8 @@ def vru(log: EgoLog, rules: ClassRules) -> Evidence | None:
     near = (room <= rules.vru_clearance) & (log.speed > rules.vru_speed)
     ahead = (log.gap > 0) & (log.gap <= np.maximum(rules.vru_gap, rules.vru_headway * log.speed))
     meets = near | (log.vulnerable & ahead & (log.beside_strip <= rules.vru_margin))
-    frames = meets.sum(axis=1)
-    if frames.max(initial=0) < _frames(rules.vru_seconds):
+    lasting = meets.sum(axis=1)
+    if lasting.max(initial=0) < frames(rules.vru_seconds):
         return None
-    other = int(frames.argmax())
+    other = int(lasting.argmax())
     return log.evidence(other, meets[other], room)

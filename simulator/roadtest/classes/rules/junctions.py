@@ -1,0 +1,92 @@
+"""The classes of what the car does at a junction."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from roadtest.classes.ego_log import EgoLog, Evidence, frames
+from roadtest.classes.lanes import LANE_WIDTH
+from roadtest.classes.thresholds import ClassRules
+from roadtest.scenes.content import FRAME_SECONDS
+
+LEFT, RIGHT = 1, -1
+TURN_TAIL = np.radians(5)  # a turn begins and ends this near the headings before and after it
+CROSSING_ANGLE = np.radians(45)  # traffic that is nearer to parallel does not cross the car's way
+MERGING_ANGLE = np.radians(30)  # and below this, a vehicle is only taking the same turn
+SAME_PLACE = 2.0  # metres between two paths at which vehicles on them would touch
+
+
+class Turn(NamedTuple):
+    first: int  # places in the log's steps
+    last: int
+    degrees: float
+
+
+def left_turn(log: EgoLog, rules: ClassRules) -> Evidence | None:
+    turn = _turn(log, rules, LEFT)
+    return log.span(*turn) if turn else None
+
+
+def right_turn(log: EgoLog, rules: ClassRules) -> Evidence | None:
+    turn = _turn(log, rules, RIGHT)
+    return log.span(*turn) if turn else None
+
+
+def straight_through_junction(log: EgoLog, rules: ClassRules) -> Evidence | None:
+    crossings = log.lanes.crossings(CROSSING_ANGLE)
+    gaps = np.flatnonzero(np.diff(log.travelled[crossings]) > rules.junction_length)
+    for junction in np.split(crossings, gaps + 1) if len(crossings) else ():
+        entry, exit = log.travelled[junction[[0, -1]]]
+        margin = rules.junction_margin
+        around = (log.travelled >= entry - margin) & (log.travelled <= exit + margin)
+        straight = np.degrees(np.ptp(log.course[around])) <= rules.straight_degrees
+        # A log that ends just inside a junction does not show which way the car went.
+        if straight and np.ptp(log.travelled[around]) >= margin and log.travelled[-1] >= entry + LANE_WIDTH:
+            return log.span(junction[0], junction[-1] + 1, len(junction))
+    return None
+
+
+def unprotected_turn(log: EgoLog, rules: ClassRules) -> Evidence | None:
+    for side in LEFT, RIGHT:
+        turn = _turn(log, rules, side)
+        if turn and (conflict := _conflict(log, rules, turn)):
+            return conflict
+    return None
+
+
+def _turn(log: EgoLog, rules: ClassRules, side: int) -> Turn | None:
+    """The sharpest turn to one side that is not merely a bend in the road."""
+    course, least = side * log.course, np.radians(rules.turn_degrees)
+    if (course - np.minimum.accumulate(course)).max() < least:
+        return None
+    ahead = log.travelled - log.travelled[:, None]  # (from, to)
+    swing = np.where((ahead > 0) & (ahead <= rules.turn_length), course - course[:, None], 0)
+    # Where there is no lane to follow, as in a driveway, there is no bend either.
+    free = log.lanes.in_junction | ~(abs(log.lanes.offset) <= LANE_WIDTH)
+    while swing.max() >= max(least, 2 * TURN_TAIL):
+        start, end = np.unravel_index(swing.argmax(), swing.shape)
+        turned = course[start : end + 1] - course[start]
+        first = start + np.flatnonzero(turned <= TURN_TAIL)[-1]
+        last = start + np.argmax(turned >= turned[-1] - TURN_TAIL)
+        if free[first : last + 1].any():
+            return Turn(int(first), int(last), float(np.degrees(turned[-1])))
+        swing[: end + 1, start:] = 0  # a bend; a long log may hold a turn elsewhere
+    return None
+
+
+def _conflict(log: EgoLog, rules: ClassRules, turn: Turn) -> Evidence | None:
+    """The vehicle from another direction that passes through the car's turn nearest to it in time."""
+    during = np.arange(turn.first, turn.last + 1)
+    path, heading = log.path[during], log.car.heading[during]
+    others, moments = np.nonzero(log.moving & (log.others_speed >= rules.moving_speed))
+    passing = log.others.at((others, moments))
+    place = passing.x + 1j * passing.y
+    near = abs(place - path.mean()) <= abs(path - path.mean()).max() + SAME_PLACE
+    near &= np.cos(passing.heading - heading[0]) <= np.cos(CROSSING_ANGLE)  # not from the car's own road
+    meets = abs(place[near, None] - path) <= SAME_PLACE
+    meets &= np.cos(passing.heading[near, None] - heading) <= np.cos(MERGING_ANGLE)
+    apart = np.where(meets, abs(log.steps[moments[near], None] - log.steps[during]), np.inf)
+    if apart.min(initial=np.inf) > frames(rules.unprotected_seconds):
+        return None
+    other = others[near][apart.min(axis=1).argmin()]
+    return log.span(turn.first, turn.last, apart.min() * FRAME_SECONDS, other)
