@@ -1,11 +1,12 @@
 """What a scene file holds, in the same terms for every format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from roadtest.kernels import maps
 from roadtest.scenes.objects import Objects
+from roadtest.scenes.signals import SIGNAL
 
 FRAME_SECONDS = 0.1
 ROAD_KINDS = {
@@ -32,6 +33,10 @@ class Content:
     points: np.ndarray  # (points, 3) float64, road after road
     sdc: int = -1  # the recording car's index in `objects`, or -1
     tracks_to_predict: tuple[int, ...] = ()
+    signals: np.ndarray = field(default_factory=lambda: np.zeros(0, SIGNAL))  # (signals,) SIGNAL
+    lights: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.uint8))  # (signals, frames) Light
+    # (roads,) float32 m/s, or empty if no road has one. Zero is no limit, as on every bike lane.
+    speed_limits: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     notes: tuple[str, ...] = ()  # what reading the file assumed or left out, for the user
     raw_roads: bool = False  # they have every surveyed point, and are yet to be thinned
     stray_sdc: int = -1  # the file's own index where it names no object; kept only to write it back

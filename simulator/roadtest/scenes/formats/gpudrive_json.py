@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import chain, repeat, zip_longest
 from typing import TypeVar
 
+import msgspec
 import numpy as np
 
 from roadtest.errors import SceneError
@@ -14,6 +15,7 @@ from roadtest.scenes.formats import gpudrive_schema as schema
 from roadtest.scenes.formats.headings import HeadingUnit, in_radians, likely_unit
 from roadtest.scenes.limits import check_count, check_log_size
 from roadtest.scenes.objects import OBJECT_KINDS, Objects
+from roadtest.scenes.signals import Light, LoggedSignal, placed
 
 _UNCLASSIFIED = ("other", "unset")
 _KIND_OF_CODE = (
@@ -22,6 +24,8 @@ _KIND_OF_CODE = (
     | dict.fromkeys(range(14, 17), maps.EDGE)
     | {17: maps.STOP_SIGN, 18: maps.CROSSWALK, 19: maps.SPEED_BUMP, 20: maps.DRIVEWAY}
 )
+_BIKE_LANE = 3  # as a map_element_id
+_LIGHTS = {word: light for light in Light for word in (light.name.lower(), str(light.value))}
 _ORIGIN = schema.Point(0.0, 0.0)
 
 Item = TypeVar("Item")
@@ -38,6 +42,8 @@ def decode(file: bytes, heading_unit: HeadingUnit = "auto") -> Content:
         objects = _objects(bodies, notes)
         objects["heading"] = _headings(document, objects, heading_unit, notes)
         roads, points = _roads(document.roads or [], notes)
+        logged = _signals(document, roads, objects.frames, notes)
+        signals, lights = placed(logged, roads, points, objects.frames, notes)
     sdc = _recording_car(document, notes)
     return Content(
         objects=objects,
@@ -45,6 +51,8 @@ def decode(file: bytes, heading_unit: HeadingUnit = "auto") -> Content:
         points=points,
         sdc=sdc,
         tracks_to_predict=tracks,
+        signals=signals,
+        lights=lights,
         notes=tuple(notes),
         raw_roads=True,
     )
@@ -177,3 +185,30 @@ def _roads(elements: list[schema.Road], notes: list[str]) -> tuple[np.ndarray, n
     points = schema.coordinates(list(chain.from_iterable(road.geometry for road in elements)))
     roads["count"], roads["first"] = counts, np.cumsum(counts) - counts
     return roads, points
+
+
+def _signals(
+    document: schema.Document, roads: np.ndarray, frames: int, notes: list[str]
+) -> list[LoggedSignal]:
+    if not document.tl_states:
+        return []
+    try:
+        by_lane = msgspec.convert(document.tl_states, dict[str, schema.Signal], strict=False)
+    except msgspec.ValidationError as error:
+        notes.append(f"its signals are left out, since tl_states cannot be read ({error})")
+        return []
+    check_count(len(by_lane), "signals")
+    elements = document.roads or []
+    lanes = {str(elements[road].id): road for road in np.flatnonzero(roads["kind"] == maps.LANE).tolist()}
+    logged = []
+    for lane, signal in by_lane.items():
+        lights = np.zeros(frames, np.uint8)
+        for frame, state in zip(signal.time_index, signal.state, strict=False):
+            if 0 <= frame < frames:
+                lights[frame] = _LIGHTS.get(_word(state), Light.UNKNOWN)
+        road = lanes.get(lane, -1)
+        x, y = snapped(np.array([(signal.x or [None])[0], (signal.y or [None])[0]], float))
+        logged.append(
+            LoggedSignal(road, (x, y), lights, road >= 0 and elements[road].map_element_id == _BIKE_LANE)
+        )
+    return logged

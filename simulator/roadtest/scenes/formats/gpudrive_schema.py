@@ -59,10 +59,20 @@ class Metadata(msgspec.Struct):
     tracks_to_predict: list[Prediction] | None = None
 
 
+class Signal(msgspec.Struct, gc=False):
+    """Parallel lists, which skip the frames in which the signal was not seen."""
+
+    state: list[str | int | None]
+    x: list[Number]
+    y: list[Number]
+    time_index: list[Int32]
+
+
 class Document(msgspec.Struct):
     objects: list[Object] | None = None
     roads: list[Road] | None = None
     metadata: Metadata | None = None
+    tl_states: Any = None  # read apart, since a scene can be driven without them
     ego_idx: Any = None
 
 
