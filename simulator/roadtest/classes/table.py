@@ -46,6 +46,9 @@ CLASSES = {
     "unprotected_turn": SceneClass(
         junctions.unprotected_turn, "Turns across or into moving traffic.", ("min_ttc", "freezing_share")
     ),
+    "traffic_light": SceneClass(
+        controls.traffic_light, "Comes to a traffic light.", ("min_ttc", "arrival_time_ratio")
+    ),
     "stop_sign": SceneClass(controls.stop_sign, "Halts at a stop sign.", ("min_ttc", "arrival_time_ratio")),
     "cut_in": SceneClass(
         lane_moves.cut_in, "A vehicle moves in just ahead.", ("min_headway", "peak_braking_needed")

@@ -6,14 +6,17 @@ import numpy as np
 
 from roadtest.classes.ego_log import EgoLog, Evidence, frames
 from roadtest.classes.lanes import LANE_WIDTH
+from roadtest.classes.rules.controls import at_signals
 from roadtest.classes.thresholds import ClassRules
 from roadtest.scenes.content import FRAME_SECONDS
+from roadtest.scenes.signals import Light
 
 LEFT, RIGHT = 1, -1
 TURN_TAIL = np.radians(5)  # a turn begins and ends this near the headings before and after it
 CROSSING_ANGLE = np.radians(45)  # traffic that is nearer to parallel does not cross the car's way
 MERGING_ANGLE = np.radians(30)  # and below this, a vehicle is only taking the same turn
 SAME_PLACE = 2.0  # metres between two paths at which vehicles on them would touch
+PROTECTING = (Light.ARROW_GO, Light.ARROW_CAUTION)
 
 
 class Turn(NamedTuple):
@@ -36,9 +39,9 @@ def straight_through_junction(log: EgoLog, rules: ClassRules) -> Evidence | None
     crossings = log.lanes.crossings(CROSSING_ANGLE)
     gaps = np.flatnonzero(np.diff(log.travelled[crossings]) > rules.junction_length)
     for junction in np.split(crossings, gaps + 1) if len(crossings) else ():
-        entry, exit = log.travelled[junction[[0, -1]]]
+        entry, leaving = log.travelled[junction[[0, -1]]]
         margin = rules.junction_margin
-        around = (log.travelled >= entry - margin) & (log.travelled <= exit + margin)
+        around = (log.travelled >= entry - margin) & (log.travelled <= leaving + margin)
         straight = np.degrees(np.ptp(log.course[around])) <= rules.straight_degrees
         # A log that ends just inside a junction does not show which way the car went.
         if straight and np.ptp(log.travelled[around]) >= margin and log.travelled[-1] >= entry + LANE_WIDTH:
@@ -49,7 +52,7 @@ def straight_through_junction(log: EgoLog, rules: ClassRules) -> Evidence | None
 def unprotected_turn(log: EgoLog, rules: ClassRules) -> Evidence | None:
     for side in LEFT, RIGHT:
         turn = _turn(log, rules, side)
-        if turn and (conflict := _conflict(log, rules, turn)):
+        if turn and not _has_arrow(log, rules, side) and (conflict := _conflict(log, rules, turn)):
             return conflict
     return None
 
@@ -72,6 +75,16 @@ def _turn(log: EgoLog, rules: ClassRules, side: int) -> Turn | None:
             return Turn(int(first), int(last), float(np.degrees(turned[-1])))
         swing[: end + 1, start:] = 0  # a bend; a long log may hold a turn elsewhere
     return None
+
+
+def _has_arrow(log: EgoLog, rules: ClassRules, side: int) -> bool:
+    """Whether an arrow for that side gives the car the way as it passes the stop line."""
+    past, in_lane = at_signals(log)
+    entering = in_lane & (past >= 0) & (past <= rules.traffic_light_distance)
+    for signal in np.flatnonzero(entering.any(axis=1) & (side * log.scene.signals["turn"] > MERGING_ANGLE)):
+        if log.scene.lights[signal, log.steps[entering[signal].argmax()]] in PROTECTING:
+            return True
+    return False
 
 
 def _conflict(log: EgoLog, rules: ClassRules, turn: Turn) -> Evidence | None:
