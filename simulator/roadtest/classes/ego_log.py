@@ -5,10 +5,10 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from roadtest.classes.boxes import Boxes, clearance
 from roadtest.classes.lanes import LanesMet, Segments
 from roadtest.classes.thresholds import ClassRules
 from roadtest.kernels.maps import CYCLIST, PEDESTRIAN, VEHICLE
+from roadtest.scenes.boxes import Boxes, clearance
 from roadtest.scenes.content import FRAME_SECONDS
 from roadtest.scenes.objects import Objects
 from roadtest.scenes.scene import Scene
