@@ -12,7 +12,7 @@ import pytest
 from builders import TIME, line, mover, scene_of, straight_road
 from roadtest.checking import checked
 from roadtest.classes.ego_log import Evidence
-from roadtest.classes.table import CLASSES, classify
+from roadtest.classes.table import classify
 from roadtest.classes.thresholds import ClassRules
 from roadtest.errors import SettingsError
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
@@ -20,6 +20,7 @@ from roadtest.scenes.scene import Scene
 
 LEAD_VEHICLE, LANE_CHANGE, DENSE_TRAFFIC = "lead_vehicle_interaction", "lane_change", "dense_traffic"
 OBSTACLES, VRU = "obstacles", "vru_interaction"
+RELEASED = LEAD_VEHICLE, LANE_CHANGE, DENSE_TRAFFIC, OBSTACLES, VRU
 PAGE = (Path(__file__).parents[2] / "docs/classes.md").read_text()
 
 
@@ -194,7 +195,7 @@ def test_an_impossible_threshold_is_refused(setting, cause):
 
 
 def test_the_docs_give_every_threshold_with_its_default():
-    listed = re.findall(r"^\| `(\w+)` \| ([\d.]+) \|", PAGE, re.MULTILINE)
+    listed = re.findall(r"^\| `(\w+)` \| ([\d.]+) \|", PAGE.split("## Evidence")[0], re.MULTILINE)
     assert {name: float(default) for name, default in listed} == msgspec.structs.asdict(ClassRules())
 
 
@@ -205,15 +206,16 @@ def test_real_scenes_get_their_model_labels_and_few_more_from_json_and_bin_alike
     for row in rows:
         scene = Scene.load(data / "scenarios" / row["file"])
         scene.save(tmp_path / "map.bin")
-        ours, labels = classify(scene), {row["class"], *row["also_shows"].split(";")} & set(CLASSES)
-        assert classify(Scene.load(tmp_path / "map.bin")) == ours
+        ours = classify(scene, into=RELEASED)
+        labels = {row["class"], *row["also_shows"].split(";")} & set(RELEASED)
+        assert classify(Scene.load(tmp_path / "map.bin"), into=RELEASED) == ours
         assert labels or not ours, row["file"]
         given.update((name, row["confidence"]) for name in labels)
         agreed.update((name, row["confidence"]) for name in labels & ours.keys())
         extra.update(ours.keys() - labels)
         total.update(ours.keys())
     assert extra == {LEAD_VEHICLE: 5, LANE_CHANGE: 2, OBSTACLES: 2}
-    for name in CLASSES:
+    for name in RELEASED:
         assert agreed[name, "clear"] >= 0.85 * given[name, "clear"] > 0
         clear, borderline = (f"{agreed[name, how]} of {given[name, how]}" for how in ("clear", "borderline"))
         assert f"| `{name}` | {clear} | {borderline} | {extra[name]} | {total[name]} |" in PAGE

@@ -1,18 +1,18 @@
 """Where a logged car is among the lane centres. Points of the plane are x + iy."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from roadtest.kernels.maps import LANE
-from roadtest.scenes.boxes import Boxes
 from roadtest.scenes.scene import Scene
 
 LANE_ANGLE = np.radians(30)  # a lane that points further from the car's heading is not the car's
 BRANCH_ANGLE = np.radians(25)  # one that is further than this from parallel belongs to another road
+CROSSING_ANGLE = np.radians(45)  # and one that is this far from parallel crosses the car's way
 LANE_WIDTH = 3.5
 STOREY = 3.0  # metres; a lane this far above or below the car's passes over or under it
+STRETCH = 200  # steps that are compared with the lanes at once, which bounds the memory for a long log
 
 
 class Segments(NamedTuple):
@@ -35,8 +35,11 @@ class Segments(NamedTuple):
         length = abs(span)
         return Segments(start, span / length, length, scene.points[first, 2], scene.points[first + 1, 2])
 
-    def near(self, path: np.ndarray, reach: float) -> "Segments":
-        """Those that may come within `reach` of a path: they meet a box that is laid along its chord."""
+    def at(self, index: np.ndarray) -> "Segments":
+        return Segments(*(field[index] for field in self))
+
+    def near(self, path: np.ndarray, reach: float) -> np.ndarray:
+        """Which ones may come within `reach` of a path: they meet a box that is laid along its chord."""
         turn = np.exp(-1j * np.angle(path[-1] - path[0]))
         path, start = path * turn, self.start * turn
         end = start + self.direction * self.length * turn
@@ -44,55 +47,50 @@ class Segments(NamedTuple):
         for axis in np.real, np.imag:
             keep &= np.maximum(axis(start), axis(end)) >= axis(path).min() - reach
             keep &= np.minimum(axis(start), axis(end)) <= axis(path).max() + reach
-        return Segments(*(field[keep] for field in self))
+        return np.flatnonzero(keep)
 
     def locate(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(points, segments): each point as along + i left of each segment, and its distance from it."""
-        local = (points[:, None] - self.start) * self.direction.conj()
+        """Each point as along + i left of its segment, and its distance from that. They broadcast."""
+        local = (points - self.start) * self.direction.conj()
         return local, abs(local - np.clip(local.real, 0, self.length))
+
+    def pairs(self, path: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+        """Every step and segment that are within `reach` of each other, in the order of the steps."""
+        steps, segments = [], []
+        for first in range(0, len(path), STRETCH):
+            stretch = path[first : first + STRETCH]
+            near = self.near(stretch, reach)
+            rows, columns = np.nonzero(self.at(near).locate(stretch[:, None])[1] <= reach)
+            steps.append(first + rows)
+            segments.append(near[columns])
+        return np.concatenate(steps), np.concatenate(segments)
 
 
 class LanesMet:
-    """The lanes within `reach` of a car's path. Arrays are (steps,), or (steps, segments) if private."""
+    """What a car meets of the lanes, at each step of its path."""
 
     def __init__(self, segments: Segments, path: np.ndarray, heading: np.ndarray, reach: float) -> None:
-        self._segments = segments = segments.near(path, max(reach, LANE_WIDTH))
-        self._local, self._distance = segments.locate(path)
-        self._cosine = (np.exp(1j * heading)[:, None] * segments.direction.conj()).real
-        # How far the car is to the left of its lane, and that lane's direction; NaN where it has none.
-        self.offset, self.direction = np.full((2, len(path)), np.nan)
-        self._height = np.full(len(path), np.nan)
-        own = np.where(self._cosine >= np.cos(LANE_ANGLE), self._distance, np.inf)
-        steps = np.flatnonzero(own.min(axis=1, initial=np.inf) <= reach)
-        if len(steps):
-            lanes = own[steps].argmin(axis=1)
-            self.offset[steps] = np.copysign(own[steps, lanes], self._local.imag[steps, lanes])
-            self.direction[steps] = np.angle(segments.direction[lanes])
-            self._height[steps] = self._height_at(steps, lanes)
+        steps, index = segments.pairs(path, max(reach, LANE_WIDTH))
+        lanes = segments.at(index)
+        local, distance = lanes.locate(path[steps])
+        cosine = (np.exp(1j * heading[steps]) * lanes.direction.conj()).real
+        share = local.real / lanes.length
+        height = lanes.first_z + (lanes.last_z - lanes.first_z) * np.clip(share, 0, 1)
 
-    def _height_at(self, steps: np.ndarray, lanes: np.ndarray) -> np.ndarray:
-        segments = self._segments
-        share = np.clip(self._local.real[steps, lanes] / segments.length[lanes], 0, 1)
-        return segments.first_z[lanes] * (1 - share) + segments.last_z[lanes] * share
+        # How far the car is to the left of its own lane, and that lane's direction: NaN beyond `reach`.
+        self.offset, self.direction, level = np.full((3, len(path)), np.nan)
+        aligned = np.flatnonzero((cosine >= np.cos(LANE_ANGLE)) & (distance <= reach))
+        aligned = aligned[np.argsort(distance[aligned], kind="stable")]
+        on_lane, nearest = np.unique(steps[aligned], return_index=True)
+        own = aligned[nearest]
+        self.offset[on_lane] = np.copysign(distance[own], local.imag[own])
+        self.direction[on_lane], level[on_lane] = np.angle(lanes.direction[own]), height[own]
 
-    @cached_property
-    def _branches(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each step and segment at which the car passes a lane of another road, on its own level."""
-        near = (self._distance <= LANE_WIDTH) & (abs(self._cosine) < np.cos(BRANCH_ANGLE))
-        steps, lanes = np.nonzero(near)
-        along = self._local.real[steps, lanes]
-        # In a tight bend the car's own lane is askew too, but only ahead and behind.
-        abeam = (along >= 0) & (along <= self._segments.length[lanes])
-        apart = abs(self._height_at(steps, lanes) - self._height[steps]) > STOREY
-        return steps[abeam & ~apart], lanes[abeam & ~apart]
+        branch = (distance <= LANE_WIDTH) & (abs(cosine) < np.cos(BRANCH_ANGLE))
+        branch &= (share >= 0) & (share <= 1)  # a tight bend is askew too, but only ahead and behind
+        branch &= ~(abs(height - level[steps]) > STOREY)
+        self.in_junction = np.bincount(steps[branch], minlength=len(path)) > 0
 
-    @property
-    def in_junction(self) -> np.ndarray:
-        return np.bincount(self._branches[0], minlength=len(self.offset)) > 0
-
-    def crossings(self, least_angle: float) -> np.ndarray:
-        """The steps after which the car crosses a lane's centre at this angle or more, once for each lane."""
-        steps, lanes = self._branches
-        side = np.signbit(self._local.imag)
-        crosses = side[steps, lanes] != side[np.minimum(steps + 1, len(side) - 1), lanes]
-        return steps[crosses & (abs(self._cosine[steps, lanes]) <= np.cos(least_angle))]
+        following = lanes.locate(path[np.minimum(steps + 1, len(path) - 1)])[0]
+        crosses = branch & (np.signbit(local.imag) != np.signbit(following.imag))
+        self.crossings = steps[crosses & (abs(cosine) <= np.cos(CROSSING_ANGLE))]  # the steps just before

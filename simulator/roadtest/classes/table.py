@@ -1,6 +1,6 @@
 """The classes that `classify` finds. docs/classes.md defines them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from roadtest.classes.ego_log import EgoLog, Evidence
@@ -59,12 +59,15 @@ CLASSES = {
 }
 
 
-def classify(scene: Scene, rules: ClassRules | None = None) -> dict[str, Evidence]:
-    """The classes that a scene is in, in the order of `CLASSES`. There may be several, or none."""
+def classify(
+    scene: Scene, rules: ClassRules | None = None, into: Collection[str] = tuple(CLASSES)
+) -> dict[str, Evidence]:
+    """The classes among `into` that a scene is in, in the order of `CLASSES`: several, or none."""
     rules = rules or ClassRules()
     if scene.sdc < 0:
         return {}
     log = EgoLog(scene.thinned(), rules)
     if not len(log.steps) or log.travelled[-1] < rules.min_travel:
         return {}
-    return {name: evidence for name, entry in CLASSES.items() if (evidence := entry.rule(log, rules))}
+    verdicts = {name: entry.rule(log, rules) for name, entry in CLASSES.items() if name in into}
+    return {name: evidence for name, evidence in verdicts.items() if evidence}

@@ -33,10 +33,10 @@ def stop_sign(log: EgoLog, rules: ClassRules) -> Evidence | None:
     halts = (abs(seen) <= reach) & (log.speed <= rules.stop_sign_speed)
     for sign in np.flatnonzero(halts.any(axis=1)):
         # A map does not say whom a sign is for. It stands beside their lane, so that is the nearest.
-        lanes = log.segments.near(signs[[sign]], reach)
+        lanes = log.segments.at(log.segments.near(signs[[sign]], reach))
         if not len(lanes.start):
             continue
-        direction = lanes.direction[lanes.locate(signs[[sign]])[1].argmin()]
+        direction = lanes.direction[lanes.locate(signs[sign])[1].argmin()]
         facing = np.cos(log.car.heading - np.angle(direction)) >= np.cos(FACING_ANGLE)
         if len(steps := np.flatnonzero(halts[sign] & facing)):
             return log.span(steps[0], steps[-1], log.speed[steps].min())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roadtest.classes.ego_log import EgoLog, Evidence, frames
-from roadtest.classes.lanes import LANE_WIDTH
+from roadtest.classes.lanes import CROSSING_ANGLE, LANE_WIDTH
 from roadtest.classes.rules.controls import at_signals
 from roadtest.classes.thresholds import ClassRules
 from roadtest.scenes.content import FRAME_SECONDS
@@ -13,8 +13,7 @@ from roadtest.scenes.signals import Light
 
 LEFT, RIGHT = 1, -1
 TURN_TAIL = np.radians(5)  # a turn begins and ends this near the headings before and after it
-CROSSING_ANGLE = np.radians(45)  # traffic that is nearer to parallel does not cross the car's way
-MERGING_ANGLE = np.radians(30)  # and below this, a vehicle is only taking the same turn
+MERGING_ANGLE = np.radians(30)  # a vehicle that meets the car's path at less is only taking the same turn
 SAME_PLACE = 2.0  # metres between two paths at which vehicles on them would touch
 PROTECTING = (Light.ARROW_GO, Light.ARROW_CAUTION)
 
@@ -36,16 +35,16 @@ def right_turn(log: EgoLog, rules: ClassRules) -> Evidence | None:
 
 
 def straight_through_junction(log: EgoLog, rules: ClassRules) -> Evidence | None:
-    crossings = log.lanes.crossings(CROSSING_ANGLE)
+    crossings = log.lanes.crossings
     gaps = np.flatnonzero(np.diff(log.travelled[crossings]) > rules.junction_length)
     for junction in np.split(crossings, gaps + 1) if len(crossings) else ():
         entry, leaving = log.travelled[junction[[0, -1]]]
         margin = rules.junction_margin
         around = (log.travelled >= entry - margin) & (log.travelled <= leaving + margin)
-        straight = np.degrees(np.ptp(log.course[around])) <= rules.straight_degrees
+        straight = np.degrees(np.ptp(np.unwrap(log.car.heading[around]))) <= rules.straight_degrees
         # A log that ends just inside a junction does not show which way the car went.
         if straight and np.ptp(log.travelled[around]) >= margin and log.travelled[-1] >= entry + LANE_WIDTH:
-            return log.span(junction[0], junction[-1] + 1, len(junction))
+            return log.span(junction[0], junction[-1] + 1, log.speed[around].min())
     return None
 
 
@@ -62,18 +61,17 @@ def _turn(log: EgoLog, rules: ClassRules, side: int) -> Turn | None:
     course, least = side * log.course, np.radians(rules.turn_degrees)
     if (course - np.minimum.accumulate(course)).max() < least:
         return None
-    ahead = log.travelled - log.travelled[:, None]  # (from, to)
-    swing = np.where((ahead > 0) & (ahead <= rules.turn_length), course - course[:, None], 0)
+    limits = np.searchsorted(log.travelled, log.travelled + rules.turn_length, side="right")
+    ends = np.array([start + course[start:limit].argmax() for start, limit in enumerate(limits)])
+    swing = course[ends] - course
     # Where there is no lane to follow, as in a driveway, there is no bend either.
     free = log.lanes.in_junction | ~(abs(log.lanes.offset) <= LANE_WIDTH)
-    while swing.max() >= max(least, 2 * TURN_TAIL):
-        start, end = np.unravel_index(swing.argmax(), swing.shape)
-        turned = course[start : end + 1] - course[start]
+    for start in np.argsort(-swing, kind="stable")[: (swing >= least).sum()]:
+        turned = course[start : ends[start] + 1] - course[start]
         first = start + np.flatnonzero(turned <= TURN_TAIL)[-1]
         last = start + np.argmax(turned >= turned[-1] - TURN_TAIL)
         if free[first : last + 1].any():
             return Turn(int(first), int(last), float(np.degrees(turned[-1])))
-        swing[: end + 1, start:] = 0  # a bend; a long log may hold a turn elsewhere
     return None
 
 
