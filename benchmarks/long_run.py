@@ -13,7 +13,7 @@ from benchmarks.project import classes_of, configure, run
 from benchmarks.workloads import Workload
 from roadtest.files import whole_file, write_whole
 from roadtest.pipeline.layout import Layout
-from roadtest.classes.table import CLASSES
+from roadtest.scenes.demo import STREET_CLASSES
 
 SCENES, CHECKPOINTS = 10_000, 100
 
@@ -46,7 +46,7 @@ def _land_as_if_driven(folder: Path, steps: range) -> None:
         policy = _policy(step)
         shutil.copy(folder / f"{first}.pt", folder / f"{policy}.pt")
         shutil.copy(layout.loaded(first), layout.loaded(policy))
-        for name in CLASSES:
+        for name in STREET_CLASSES:
             write_whole(layout.shard("rollouts", policy, name, 0), b"")
             write_whole(layout.driven(policy, name, 0, "parquet"), b"")
             shutil.copy(layout.driven(first, name, 0, "json"), layout.driven(policy, name, 0, "json"))

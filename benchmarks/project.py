@@ -13,7 +13,7 @@ import yaml
 
 from benchmarks.workloads import Workload
 from roadtest import Scene
-from roadtest.classes.table import CLASSES
+from roadtest.scenes.demo import STREET_CLASSES
 from roadtest.scenes.folders import map_name
 
 # A child's peak memory starts at its parent's, so a small process stands between.
@@ -52,7 +52,9 @@ def run(folder: Path, cores: int, *arguments: str) -> Cost:
     return Cost(time.perf_counter() - start, int(finished.stdout) * 1024 / 1e6)
 
 
-def classes_of(work: Workload, count: int, names: Sequence[str] = tuple(CLASSES)) -> list[dict[str, str]]:
+def classes_of(
+    work: Workload, count: int, names: Sequence[str] = tuple(STREET_CLASSES)
+) -> list[dict[str, str]]:
     """The `classes` setting for `count` maps. Each has an id of its own, or it would be counted once."""
     folder = work.folder / f"{count}-maps-in-{len(names)}-classes"
     if not folder.exists():

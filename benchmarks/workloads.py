@@ -10,7 +10,7 @@ import torch
 
 from roadtest import Scene
 from roadtest.policies.reference import ReferenceNetwork
-from roadtest.scenes.demo import write_demo_scenes
+from roadtest.scenes.demo import STREET_CLASSES, write_demo_scenes
 from roadtest.scenes.folders import map_name
 
 # The first two are also the ones that are replayed.
@@ -56,7 +56,8 @@ def workloads(folder: Path) -> Iterator[Workload]:
 def _generated(folder: Path) -> Workload:
     """With a random network of the published size."""
     write_demo_scenes(folder / "scenes", per_class=8)
-    scenes = sorted(folder.glob("scenes/*/*.json"), key=lambda path: (path.stem[-3:], path))[:36]
+    streets = [path for kind in STREET_CLASSES for path in folder.glob(f"scenes/{kind}/*.json")]
+    scenes = sorted(streets, key=lambda path: (path.stem[-3:], path))[:36]
     torch.manual_seed(0)
     torch.save(ReferenceNetwork().state_dict(), checkpoint := folder / "random.pt")
     return Workload("generated", folder, checkpoint, tuple(scenes), tuple(scenes[:5]))

@@ -15,12 +15,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from roadtest import Drive, Scene
-from roadtest.classes.table import CLASSES
 from roadtest.engine.actions import CONTROLS
 from roadtest.files import whole_file
 from roadtest.kernels.maps import PEDESTRIAN
 from roadtest.policies.reference import ReferenceNetwork
-from roadtest.scenes.demo import demo_scene
+from roadtest.scenes.demo import STREET_CLASSES, demo_scene
 from roadtest.scenes.formats import gpudrive_json
 
 FIRST_SEED = 1_000_000  # far from the seeds of the scenes that the demo is scored on
@@ -168,7 +167,7 @@ def train(folder: Path, scenes_per_class: int, saves: list[int]) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
     seeds = range(FIRST_SEED, FIRST_SEED + scenes_per_class)
-    documents = (demo_scene(kind, seed) for kind in CLASSES for seed in seeds)
+    documents = (demo_scene(kind, seed) for kind in STREET_CLASSES for seed in seeds)
     scenes = [scene_of(document) for document in documents]
     experts = {scene: Expert(scene) for scene in scenes}
 

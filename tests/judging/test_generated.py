@@ -12,7 +12,7 @@ from roadtest import evaluate
 from roadtest.classes.table import CLASSES
 from roadtest.kernels import using_backend
 from roadtest.kernels.maps import EDGE, PEDESTRIAN, VEHICLE
-from roadtest.scenes.demo import demo_scene
+from roadtest.scenes.demo import STREET_CLASSES, demo_scene
 from roadtest.scenes.objects import Objects
 
 
@@ -21,7 +21,7 @@ def demo():
     """Three scenes of each class."""
     return {
         kind: [scene_from(demo_scene(kind, seed), f"{kind} {seed}").thinned() for seed in range(3)]
-        for kind in CLASSES
+        for kind in STREET_CLASSES
     }
 
 
@@ -124,7 +124,7 @@ def test_a_mirrored_scene_is_judged_alike(demo):
             expect(row, **expected)
 
 
-@pytest.mark.parametrize("kind", CLASSES)
+@pytest.mark.parametrize("kind", STREET_CLASSES)
 def test_log_replay_scores_as_the_human_does_and_has_its_classs_metrics(demo, kind):
     rows = evaluate(demo[kind], "log_replay")
     assert rows["success"].all() and (rows["driving_score"] == 1).all() and not rows["human_fails"].any()

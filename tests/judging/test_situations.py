@@ -7,6 +7,7 @@ from builders import TIME, line, mover, scene_of, straight_road
 from judging.hand_driven import expect, judge, path
 from roadtest.classes.table import CLASSES
 from roadtest.kernels.maps import LANE, PEDESTRIAN
+from roadtest.scenes.demo import STREET_CLASSES
 
 pytestmark = pytest.mark.usefixtures("backend")
 
@@ -21,7 +22,7 @@ def changing_lane(start, speed=10, to=3.7):
 
 def test_they_are_null_on_an_empty_road_except_for_the_shares_of_steps():
     row = judge(scene_of([EGO]))
-    names = [name for entry in CLASSES.values() for name in entry.metrics]
+    names = [name for kind in STREET_CLASSES for name in CLASSES[kind].metrics]
     filled = {name: row[name] for name in names if row[name] is not None}
     assert filled == {"low_ttc_share": 0, "freezing_share": 0}
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from builders import mover, scene_from, scene_of
-from roadtest.classes.table import CLASSES
 from roadtest.driving.loop import run_episodes
 from roadtest.driving.rows import episode_rows
 from roadtest.driving.waves import Options
@@ -17,7 +16,7 @@ from roadtest.judging.thresholds import Thresholds
 from roadtest.policies.loading import load_policy
 from roadtest.policies.network import Network
 from roadtest.policies.policy import Policy
-from roadtest.scenes.demo import demo_scene
+from roadtest.scenes.demo import STREET_CLASSES, demo_scene
 from roadtest.scenes.formats import pufferdrive_map
 from roadtest.scenes.scene import Scene
 
@@ -90,7 +89,7 @@ def case(number):
         protocol, traffic = "pufferdrive-release" if release else "pufferdrive", "replay"
         env |= {"goal_behavior": place % 3, "collision_behavior": place // 2 % 3}
         env |= {"offroad_behavior": pick(0, 1, 2), "termination_mode": pick(0, 1)}
-    documents = [document(pick(*CLASSES), pick(0, 1, 2)) for _ in range(2)]
+    documents = [document(pick(*STREET_CLASSES), pick(0, 1, 2)) for _ in range(2)]
     rules = Rules(protocol, interface, Env(**env), traffic=traffic)
     return Case(documents, policy, rules, Options(sample=True, seed=number, keep_observations=True))
 

@@ -45,7 +45,7 @@ def test_a_forked_child_gets_threads_of_its_own():
 
 
 def test_an_evaluation_uses_the_threads_it_is_given_and_gives_the_same_rows(backend):
-    scenes = [scene_from(cases.document(kind, 0), kind) for kind in cases.CLASSES]
+    scenes = [scene_from(cases.document(kind, 0), kind) for kind in cases.STREET_CLASSES]
     policy, tables = cases.network(Interface(), 0), []
     for threads in (1, 7):  # no other test has left a pool of this size
         before = set(threading.enumerate())

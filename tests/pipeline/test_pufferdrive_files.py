@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from pipeline.project import Project, one_class
-from roadtest.classes.table import CLASSES
 from roadtest.engine.dialects import COEFFICIENTS, DRIVE_3, Interface
 from roadtest.errors import SettingsError
 from roadtest.pipeline.ini import read_behaviours, read_drive
+from roadtest.scenes.demo import STREET_CLASSES
 
 CONDITIONED = Interface(DRIVE_3, "jerk", "discrete", reward_conditioning=True)
 PUBLISHED, CARLA = "checkpoints/pufferdrive_weights", "checkpoints/puffer_drive_weights_carla_town12"
@@ -18,7 +18,7 @@ PUBLISHED, CARLA = "checkpoints/pufferdrive_weights", "checkpoints/puffer_drive_
 def behaviours_ini(folder):
     """With the sections, keys and values of the file in PufferDrive's pull request."""
     keys = "human_replay_eval = True\nrender_eval = True\nepisode_length = 91"
-    classes = [f'[eval_{name}]\nmap_dir = "{folder}/{name}"\n{keys}' for name in CLASSES]
+    classes = [f'[eval_{name}]\nmap_dir = "{folder}/{name}"\n{keys}' for name in STREET_CLASSES]
     rewards = [f"{name} = {values[0]}" for name, values in COEFFICIENTS.items()]
     return "\n".join(["; driving behaviours", *classes, "[eval_driving_rewards]", *rewards])
 
@@ -59,7 +59,7 @@ def test_the_real_scenes_with_the_published_checkpoints(real, data, tmp_path):
     published = episodes[episodes.policy == PUBLISHED]
     assert (len(published), published.goal_reached.sum(), published.collided.sum()) == (23, 23, 4)
     assert published.pd_score.mean() == 1.0
-    assert set(episodes[episodes.policy == "run/model_000001"].behaviour) == {*CLASSES, "none"}
+    assert set(episodes[episodes.policy == "run/model_000001"].behaviour) == {*STREET_CLASSES, "none"}
 
 
 def test_reward_sets_run_side_by_side_on_their_own_maps(tmp_path):

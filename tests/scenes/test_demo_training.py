@@ -7,15 +7,14 @@ import torch
 
 from builders import scene_from
 from roadtest import Drive, evaluate
-from roadtest.classes.table import CLASSES
 from roadtest.policies.reference import ReferenceNetwork
-from roadtest.scenes.demo import demo_scene
+from roadtest.scenes.demo import STREET_CLASSES, demo_scene
 
 SCRIPT = Path(__file__).parents[2] / "examples/train.py"
 
 
 def one_of_each_class():
-    return [scene_from(demo_scene(kind, 0), kind) for kind in CLASSES]
+    return [scene_from(demo_scene(kind, 0), kind) for kind in STREET_CLASSES]
 
 
 def test_the_script_writes_the_same_checkpoint_each_time_and_it_drives(tmp_path):

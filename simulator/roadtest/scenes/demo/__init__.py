@@ -1,4 +1,4 @@
-"""Generated scenes for the five behaviour classes, in the JSON schema of GPUDrive's Waymo scenes."""
+"""Generated scenes of six behaviour classes, in the JSON schema of GPUDrive's Waymo scenes."""
 
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,10 @@ from roadtest.files import write_whole
 from roadtest.scenes.demo.document import document
 from roadtest.scenes.demo.situations import SITUATIONS
 
-__all__ = ["DEMO_CLASSES", "demo_scene", "write_demo_scenes"]
+__all__ = ["DEMO_CLASSES", "STREET_CLASSES", "demo_scene", "write_demo_scenes"]
 
 DEMO_CLASSES = tuple(SITUATIONS)  # a class's place here seeds its scenes
+STREET_CLASSES = DEMO_CLASSES[:5]  # those without traffic lights, which the demo's checkpoints learned from
 
 
 def demo_scene(kind: str, seed: int) -> dict[str, Any]:
@@ -28,8 +29,12 @@ def demo_scene(kind: str, seed: int) -> dict[str, Any]:
 
 
 def write_demo_scenes(folder: str | Path, per_class: int = 24, seed: int = 0) -> None:
-    """Write `<folder>/<class>/<class>_<seed>.json` for `per_class` seeds, counting up from `seed`."""
+    """Write `<folder>/<class>/<class>_<seed>.json` for `per_class` seeds, counting up from `seed`.
+
+    The crossroads, which vary less, get a third as many.
+    """
     for kind in DEMO_CLASSES:
-        for scene_seed in range(seed, seed + per_class):
+        count = per_class if kind in STREET_CLASSES else per_class // 3
+        for scene_seed in range(seed, seed + count):
             scene = demo_scene(kind, scene_seed)
             write_whole(Path(folder, kind, scene["name"]), msgspec.json.encode(scene))

@@ -7,6 +7,7 @@ import numpy as np
 from roadtest.kernels.maps import FAR
 from roadtest.scenes.demo.motion import FRAMES
 from roadtest.scenes.demo.traffic import Traffic, User
+from roadtest.scenes.signals import Light
 
 
 def document(traffic: Traffic, name: str, rng: np.random.Generator) -> dict[str, Any]:
@@ -36,7 +37,10 @@ def document(traffic: Traffic, name: str, rng: np.random.Generator) -> dict[str,
         "scenario_id": rng.bytes(8).hex(),
         "objects": objects,
         "roads": roads,
-        "tl_states": {},
+        "tl_states": {
+            str(lane["id"]): _signal(lane, lights)
+            for lane, lights in zip(roads, traffic.street.lights(), strict=False)
+        },
         "metadata": {
             "sdc_track_index": order.index(0),
             "objects_of_interest": [],
@@ -73,6 +77,17 @@ def _object(user: User, valid: np.ndarray, turn: complex, origin: complex, groun
         "valid": valid.tolist(),
         "goalPosition": dict(position[np.flatnonzero(valid)[-1]]),
         "type": body.type,
+    }
+
+
+def _signal(lane: dict[str, Any], lights: np.ndarray) -> dict[str, list[Any]]:
+    stop_point = {axis: [value] * FRAMES for axis, value in lane["geometry"][0].items()}
+    states = [Light(light).name.lower() for light in lights.tolist()]
+    return {
+        "state": states,
+        **stop_point,
+        "time_index": list(range(FRAMES)),
+        "lane_id": [lane["id"]] * FRAMES,
     }
 
 

@@ -1,6 +1,7 @@
 """How road users move: a route says where, and a pace says when."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,7 +54,7 @@ class Route:
     points: np.ndarray  # (points, 2): station and offset
     start: float = 0.0
 
-    @property
+    @cached_property
     def distances(self) -> np.ndarray:
         steps = np.hypot(*np.diff(self.points, axis=0).T)
         return self.start + np.concatenate([[0], np.cumsum(steps)])

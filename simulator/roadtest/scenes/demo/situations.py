@@ -1,4 +1,4 @@
-"""One script for each behaviour class. Each settles the human's drive, then builds a scene around it."""
+"""One script for each demo class. Each settles the human's drive, then builds a scene around it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,11 +7,22 @@ from typing import SupportsInt
 import numpy as np
 from numpy.random import Generator
 
+from roadtest.scenes.demo.crossroads import (
+    ALL_RED,
+    FROM_LEFT,
+    FROM_RIGHT,
+    ONCOMING,
+    OWN,
+    STOP_LINE,
+    STRAIGHT,
+    Crossroads,
+)
 from roadtest.scenes.demo.motion import TIME, Pace, Route, ease
-from roadtest.scenes.demo.street import CROSSWALK_SETBACK, LEFT, RIGHT, SIDE_LANE, Street
+from roadtest.scenes.demo.street import CROSSWALK_SETBACK, LEFT, RIGHT, SIDE_LANE, START, Street
 from roadtest.scenes.demo.traffic import Traffic, car, cyclist, pedestrian, van, vehicle
 
 CORNER_CUT = 3.8  # a turn is this much shorter than the two straight lines that it joins
+WAITING = -3.5  # where the centre of the first car at a red light stands, from the stop line
 
 
 def lead_vehicle(rng: Generator) -> Traffic:
@@ -157,6 +168,43 @@ def _crossing_pedestrians(rng: Generator) -> Traffic:
     return traffic
 
 
+def traffic_light(rng: Generator) -> Traffic:
+    """The human waits at a red light while others cross, or turns on green, behind oncoming cars."""
+    turn = int(rng.choice([LEFT, STRAIGHT, RIGHT]))
+    waits = turn == STRAIGHT or (turn == RIGHT and rng.uniform() < 0.5)
+    if waits:
+        pace, green = Pace(rng.uniform(3, 4.5)).then(0, after=-0.6), rng.uniform(2.2, 2.8)
+        stop_line = float(pace.distance(pace.settled)) - WAITING
+        pace.then(5 if turn else rng.uniform(6, 8), after=green + 0.4 - pace.settled)
+    else:
+        pace, green = Pace(rng.uniform(6, 8.5)).then(rng.uniform(3.8, 4.6), after=rng.uniform(-0.5, 0.3)), -20
+        stop_line = float(pace.distance(rng.uniform(1.8, 2.8)))
+        pace.then(6.5, after=4)
+    street = Crossroads.at(stop_line + STOP_LINE, rng.uniform(-0.008, 0.008), green)
+    route = replace(street.through(OWN, turn), start=START)
+    traffic = Traffic(rng, street, car(rng), route, pace)
+
+    oncoming = street.through(ONCOMING, STRAIGHT)
+    if waits:
+        flow, start = Pace(0).then(rng.uniform(7, 9), after=green + 0.6), WAITING
+    else:  # the last of them has just cleared the junction when the human is in its middle
+        flow, middle = Pace(rng.uniform(7, 10)), np.interp(street.junction, pace.distance(TIME), TIME)
+        start = STOP_LINE - float(flow.distance(middle - rng.uniform(1.6, 2.4)))
+    traffic.add(car(rng), oncoming, flow, start)
+    traffic.queue(oncoming, flow, start, int(rng.integers(1, 3)) * (-1 if waits else 1))
+    traffic.queue(route, pace, 0, -int(rng.integers(2)), headway=(1.8, 2.6))
+    for arm in FROM_LEFT, FROM_RIGHT:
+        across = street.through(arm, STRAIGHT)
+        if waits:  # the last to cross, on amber
+            flow = Pace(rng.uniform(9, 11))
+            traffic.add(car(rng), across, flow, 0, delay=green - ALL_RED - rng.uniform(0.3, 1.2))
+        halting = Pace(rng.uniform(5, 8)).then(0, after=rng.uniform(1, 3) if waits else rng.uniform(-5, 1))
+        start = WAITING - float(halting.distance(halting.settled))
+        traffic.add(car(rng), across, halting, start)
+        traffic.queue(across, halting, start, -int(rng.integers(3)))
+    return traffic
+
+
 def _street(
     rng: Generator, pace: Pace, *, lanes: SupportsInt, oncoming: SupportsInt, bend: float = 0.012
 ) -> Street:
@@ -202,4 +250,5 @@ SITUATIONS: dict[str, Callable[[Generator], Traffic]] = {
     "dense_traffic": dense_traffic,
     "obstacles": obstacles,
     "vru_interaction": vru_interaction,
+    "traffic_light": traffic_light,
 }

@@ -99,6 +99,10 @@ class Street:
             yield CROSSWALK, _rectangle(across, middle + np.array([-1.5, 1.5]))
             yield STOP_SIGN, np.array([(self.junction - side * (SIDE_KERB + 0.8), middle + side * 2.5)])
 
+    def lights(self) -> list[np.ndarray]:
+        """What the traffic lights show at each frame. They govern the first of `roads`, one each."""
+        return []
+
     def _kerbs(self) -> np.ndarray:
         return np.array([self.kerb(RIGHT), self.kerb(LEFT)])
 

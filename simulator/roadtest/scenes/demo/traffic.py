@@ -10,6 +10,7 @@ from roadtest.scenes.demo.motion import TIME, Pace, Route
 from roadtest.scenes.demo.street import CROSSWALK_SETBACK, LEFT, RIGHT, START, Street
 
 STANDING = Pace(0)
+LEAST_ROOM = 0.45  # metres between two road users
 
 
 class Body(NamedTuple):
@@ -50,15 +51,6 @@ class User:
     heading: np.ndarray
     on_map: np.ndarray
 
-    def boxes(self, frames: np.ndarray) -> Boxes:
-        position, (length, width) = self.position[frames], np.array([self.body.length, self.body.width])
-        return Boxes(position.real, position.imag, self.heading[frames], length, width)
-
-    def comes_within(self, margin: float, other: "User") -> bool:
-        reach = (sum(self.body[1:3]) + sum(other.body[1:3])) / 2 + margin
-        near = (abs(self.position - other.position) < reach) & self.on_map & other.on_map
-        return bool(near.any() and clearance(self.boxes(near), other.boxes(near)).min() < margin)
-
 
 class Traffic:
     """`users` starts with the recording car. Whoever would come too near an earlier user is left out."""
@@ -77,8 +69,34 @@ class Traffic:
         on_map = (distance >= route.start) & (distance <= route.distances[-1])
         direction = ahead - behind
         user = User(body, position, direction * pace.speed(TIME - delay), np.angle(direction), on_map)
-        if on_map.any() and not any(user.comes_within(0.45, other) for other in self.users):
+        if on_map.any() and self._has_room(user):
             self.users.append(user)
+
+    def _has_room(self, user: User) -> bool:
+        users = [*self.users, user]
+        position, on_map = np.array([u.position for u in users]), np.array([u.on_map for u in users])
+        length, width = np.array([u.body[1:3] for u in users]).T
+        reach = (length[:-1] + width[:-1] + length[-1] + width[-1]) / 2 + LEAST_ROOM
+        near = (abs(position[:-1] - user.position) < reach[:, None]) & on_map[:-1] & user.on_map
+        others, frames = np.nonzero(near)
+        if not len(others):
+            return True
+        heading = np.array([u.heading for u in users])
+        own, theirs = (
+            Boxes(
+                position.real[who, frames],
+                position.imag[who, frames],
+                heading[who, frames],
+                length[who],
+                width[who],
+            )
+            for who in (np.array(-1), others)
+        )
+        # Most are plainly ahead, behind or beside, which is much quicker to tell than the clearance.
+        seen = theirs.seen_from(own)
+        along, across = seen.reach()
+        apart = np.maximum(abs(seen.x) - along - own.length / 2, abs(seen.y) - across - own.width / 2)
+        return bool(apart.min() >= LEAST_ROOM or clearance(own, theirs).min() >= LEAST_ROOM)
 
     def queue(
         self, route: Route, pace: Pace, start: float, count: int, headway: tuple[float, float] = (1.1, 1.7)
