@@ -45,6 +45,40 @@ def test_the_list_means_the_same_however_it_was_saved(read, form):
     assert read(SAVED[form]) == MEANING
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "roundabout",
+        "Road works",
+        "u_turn",
+        "cut_out",
+        "low_speed",
+        "protected_turn",
+        "lane_change_left",
+        "007",
+    ],
+)
+def test_a_new_name_makes_a_class_as_it_was_first_written(read, name):
+    assert read(f"scene,class\na,{name}\nb,{name.upper()}\n") == {"a": [name], "b": [name]}
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("left_turns", "left_turn"),
+        ("rigth_turn", "right_turn"),
+        ("cut-in", "cut_in"),
+        ("ohter", "other"),
+        ("vru", "vru_interaction"),
+        ("slow_strat", "Slow_start"),
+    ],
+)
+def test_a_likely_typo_makes_no_class(tmp_path, name, meant):
+    (tmp_path / "mine.csv").write_text(f"scene,class\na,slow start\nb,{name}\n")
+    with pytest.raises(SettingsError, match=f"line 3: .* Did you mean {meant}"):
+        read_overrides(tmp_path / "mine.csv", ["Slow_start"])
+
+
 def test_a_header_alone_overrides_nothing(read):
     assert read("scene,class\n") == {}
 
@@ -57,8 +91,9 @@ def test_a_header_alone_overrides_nothing(read):
         ("My classes\n" + CLEAN, "It starts with 'my classes'"),
         ("scene,class,class\na,obstacles,other\n", "once each"),
         ("scene,class\n\na,lane_chnage\n", "line 3: 'lane_chnage' is not a class. Did you mean lane_change"),
-        ("scene,class\na,obstacles;lane_change\n", "line 2: .* A row takes one of"),
+        ("scene,class\na,obstacles;lane_change\n", "line 2: .* A row takes one class"),
         ("scene,class\na,obstacles,lane_change\n", "line 2 has more cells than the header"),
+        ("scene,class\na,All\n", "line 2: a class cannot be named all"),
         ("scene,class\na\n", "line 2 needs both a scene and a class"),
         ("scene,class\n,obstacles\n", "line 2 needs both a scene and a class"),
         ("scene,class\na,other\na,obstacles\n", "line 3: a cannot be in both other and obstacles"),

@@ -2,15 +2,21 @@
 
 import csv
 import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
 from pathlib import Path
 
-from roadtest.checking import nearest
 from roadtest.classes.table import CLASSES, OTHER
 from roadtest.errors import SettingsError
 
+ALIKE = 0.8  # difflib's ratio for two letters swapped in a word of five
 
-def read_overrides(path: str | Path) -> dict[str, list[str]]:
-    """Each scene's classes, from a CSV file with the columns `scene` and `class`, one class to a row."""
+
+def read_overrides(path: str | Path, extra_classes: Iterable[str] = ()) -> dict[str, list[str]]:
+    """Each scene's classes, from a CSV file with the columns `scene` and `class`, one class to a row.
+
+    A name that is neither built in nor among `extra_classes` makes a new class, unless it looks misspelt.
+    """
     rows = _filled_rows(Path(path))
     header = [cell.lower() for cell in rows[0][1]] if rows else []
     if header.count("scene") != 1 or header.count("class") != 1:
@@ -18,6 +24,8 @@ def read_overrides(path: str | Path) -> dict[str, list[str]]:
             f"{path} must start with a row that names the columns scene and class, once each. "
             f"It starts with {','.join(header)!r}."
         )
+    known = {_plain(name): name for name in (*CLASSES, OTHER, *extra_classes)}
+    spellings = dict(known)
     overrides: dict[str, list[str]] = {}
     for line, cells in rows[1:]:
         where = f"{path}, line {line}"
@@ -27,7 +35,10 @@ def read_overrides(path: str | Path) -> dict[str, list[str]]:
         scene = re.sub(r"(?i)^.*/|\.(json|bin)$", "", row.get("scene", ""))  # a path serves as its stem
         if not scene or not row.get("class"):
             raise SettingsError(f"{where} needs both a scene and a class. For no class, write {OTHER}.")
-        behaviour, classes = _class_named(row["class"], where), overrides.setdefault(scene, [])
+        if _plain(row["class"]) not in spellings:
+            _check_new_name(row["class"], known, where)
+        behaviour = spellings.setdefault(_plain(row["class"]), row["class"])
+        classes = overrides.setdefault(scene, [])
         if behaviour not in classes:
             classes.append(behaviour)
         if OTHER in classes and len(classes) > 1:
@@ -53,11 +64,27 @@ def _filled_rows(path: Path) -> list[tuple[int, list[str]]]:
     return [(line, cells) for line, cells in rows if any(cells)]
 
 
-def _class_named(text: str, where: str) -> str:
-    name, known = "_".join(text.lower().split()), (*CLASSES, OTHER)
-    if name not in known:
-        raise SettingsError(
-            f"{where}: {text!r} is not a class. Did you mean {nearest(name, known)}? "
-            f"A row takes one of {', '.join(known)}."
-        )
-    return name
+def _plain(name: str) -> str:
+    return "_".join(name.lower().split())
+
+
+def _check_new_name(text: str, known: dict[str, str], where: str) -> None:
+    name = _plain(text)
+    if re.search(r"[,;|]", name):
+        raise SettingsError(f"{where}: {text!r} is a list. A row takes one class, so give each its own row.")
+    if name == "all":
+        raise SettingsError(f"{where}: a class cannot be named all, which stands for all classes together.")
+    for plain, meant in known.items():
+        if _looks_misspelt(name, plain):
+            raise SettingsError(
+                f"{where}: {text!r} is not a class. Did you mean {meant}? "
+                "A new class needs a name that is less like it."
+            )
+
+
+def _looks_misspelt(name: str, known: str) -> bool:
+    if known.startswith(name):  # cut short, as in lead_vehicle
+        return True
+    if (name in known or known in name) and abs(len(name) - len(known)) > 1:
+        return False  # another word, as in protected_turn or lane_change_left
+    return SequenceMatcher(None, name, known).ratio() >= ALIKE
