@@ -14,6 +14,9 @@ from roadtest.engine.streams import stream_key
 from roadtest.policies.policy import Policy
 from roadtest.scenes.scene import Scene
 
+# Raise it when the same scene, policy, settings and seed would give other rollouts or transitions.
+DRIVE_VERSION = 1
+
 
 def run_episodes(
     scenes: Iterable[Scene],
@@ -24,7 +27,7 @@ def run_episodes(
 ) -> Iterator[Recording]:
     """Drive every scene, or pass its name and the reason why not to `exclude`."""
     policy, options = policy.prepared(rules, options.threads), with_others_prepared(options, rules)
-    for wave in waves(scenes, rules, options, exclude):
+    for wave in waves(scenes, rules, options, lambda scene, reason: exclude(scene.name, reason)):
         yield roll_out(wave, policy, options)
 
 
