@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from builders import mover, scene_from, scene_of
+from long_logs import TEN_MINUTES, UTM, highway
 from roadtest.driving.loop import run_episodes
 from roadtest.driving.rows import episode_rows
 from roadtest.driving.waves import Options
@@ -92,6 +93,17 @@ def case(number):
     documents = [document(pick(*STREET_CLASSES), pick(0, 1, 2)) for _ in range(2)]
     rules = Rules(protocol, interface, Env(**env), traffic=traffic)
     return Case(documents, policy, rules, Options(sample=True, seed=number, keep_observations=True))
+
+
+def long_policies():
+    """In reactive traffic: one that keeps up, one that leaves the road, and one that holds up the queue."""
+    return [load_policy("idm"), network(Interface(), 0), load_policy("constant_velocity")]
+
+
+def run_long(policy):
+    """The recording and the rows of ten minutes in UTM coordinates."""
+    (result,) = drive([highway(TEN_MINUTES, UTM)], policy, Rules(traffic="reactive"), Options(sample=True))
+    return result
 
 
 def run(case):
