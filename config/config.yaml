@@ -11,7 +11,9 @@ classes: null
 #   - name: lane_change
 #     scenes: data/lane_change  # a folder of JSON scenes, or of .bin maps
 behaviours_ini: null  # PufferDrive's driving_behaviours_eval.ini
-classify: null  # one unsorted folder, which roadtest sorts into five classes
+classify: null  # one unsorted folder, which roadtest sorts into fifteen classes
+classify_into: null  # with classify: the built-in classes to use; null: all
+extra_classes: {}  # with classify: your own, as functions of a scene: {slow_start: "my.py:slow_start"}
 class_rules: {}  # with classify: its thresholds (docs/classes.md)
 class_overrides: null  # with classify: a CSV of scene and class, which beats the rules
 max_scenes: null  # a stable subset of each class, for a quick trial
@@ -55,6 +57,7 @@ eval:
 # --- What is made of it
 
 metrics: {}  # thresholds and gamma (docs/metrics.md); changing them drives nothing again
+extra_metrics: {}  # your own: {top_speed: {function: "my.py:top_speed", better: lower}}
 
 compare:
   reference: null  # a policy that every checkpoint is also compared with

@@ -14,7 +14,6 @@ from roadtest.analysis.names import runs
 from roadtest.analysis.scene_values import floats, in_class, is_bounded, within_range
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.hashing import digest
-from roadtest.judging.table import METRICS
 
 
 def best_rows(policies: Mapping[str, ScoredPolicy], settings: Compare) -> Iterator[dict[str, Any]]:
@@ -31,6 +30,7 @@ def _best(checkpoints: Sequence[ScoredPolicy], settings: Compare) -> dict[str, A
     metrics = gated_metrics(settings, *(policy.overall["metrics"] for policy in candidates))
     if not metrics:
         return None
+    known = candidates[0].known
     metric, same_scenes = metrics[0], digest(common.to_numpy().tobytes())
 
     def scenes_of(policy: ScoredPolicy) -> pa.Table:
@@ -47,10 +47,10 @@ def _best(checkpoints: Sequence[ScoredPolicy], settings: Compare) -> dict[str, A
     if not n.any():
         return None
     # Candidates are newest first, so a tie goes to the later checkpoint.
-    winner = int(np.nanargmax(means if METRICS[metric].better == "higher" else -means))
+    winner = int(np.nanargmax(means if known[metric].better == "higher" else -means))
     scenes = scenes_of(candidates[winner])
     held_out = floats(scenes, metric)[scenes["held_out"].to_numpy(), None]
-    reported = within_range(estimate(held_out, is_bounded([metric])), [metric])
+    reported = within_range(estimate(held_out, is_bounded([metric], known)), [metric], known)
     return {
         "policy": candidates[winner].info.policy,
         "checkpoint_step": candidates[winner].info.checkpoint_step,

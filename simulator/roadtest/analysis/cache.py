@@ -16,6 +16,7 @@ from roadtest.analysis.scene_values import floats, in_class, measured_metrics, s
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.analysis.summary import summary_rows
 from roadtest.hashing import digest
+from roadtest.judging.table import MetricTable
 from roadtest.results import schemas
 from roadtest.results.arrow_files import load_table, save_table
 from roadtest.results.layout import Layout
@@ -29,6 +30,7 @@ class ScoredPolicy:
     behaviours: Sequence[str]
     rows: Callable[[], pa.Table]  # of episodes.parquet, in their order
     layout: Layout
+    known: MetricTable
 
     @cached_property
     def figures(self) -> pa.Table:
@@ -56,7 +58,7 @@ class ScoredPolicy:
         path = self.layout.summary(self.comparison_key(old, settings), "comparison")
         with suppress(OSError, pa.ArrowInvalid):
             return load_table(path)
-        rows = compare(old.values(), self.values(), self.behaviours, settings)
+        rows = compare(old.values(), self.values(), self.behaviours, settings, self.known)
         save_table(path, table := schemas.table_of(schemas.COMPARISONS, rows))
         return table
 
@@ -72,9 +74,9 @@ class ScoredPolicy:
 
     def _sum_up(self) -> None:
         rows = self.rows()
-        schema, values = rows.schema, scene_values(rows)
+        schema, values = rows.schema, scene_values(rows, self.known)
         del rows
-        figures = schemas.table_of(schemas.SUMMARY, summary_rows(values, self.behaviours))
+        figures = schemas.table_of(schemas.SUMMARY, summary_rows(values, self.behaviours, self.known))
         values = values.select(
             [
                 name
@@ -86,7 +88,7 @@ class ScoredPolicy:
         scenes = in_class(values, ALL)
         overall = {
             "scenes": digest(scenes["key"].to_numpy().tobytes()),
-            "metrics": {name: choice(scenes, name) for name in measured_metrics(scenes)},
+            "metrics": {name: choice(scenes, name) for name in measured_metrics(scenes, self.known)},
         }
         metadata = {"rows": schema.serialize().to_pybytes(), "overall": json.dumps(overall)}
         save_table(self.layout.summary(self.key, "figures"), figures.replace_schema_metadata(metadata))

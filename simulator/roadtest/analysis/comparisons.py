@@ -1,5 +1,6 @@
 """Paired comparisons of two policies. The table and the gate both judge here, so they agree."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -10,10 +11,11 @@ from roadtest.analysis.intervals import FEW_EVENTS, estimate_change, weighted_me
 from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix, measured_metrics
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
 from roadtest.analysis.significance import ALPHA, benjamini_hochberg, holm, paired_p
-from roadtest.judging.table import METRICS
+from roadtest.judging.table import METRICS, Metric, MetricTable
 from roadtest.results.policies import PolicyInfo
 
 BETTER, WORSE, NO_CHANGE, TOO_FEW = "better", "worse", "no change", "too few scenes to tell"
+CLASSES_PER_ALL = 5  # in the gate, a metric's classes together weigh at most this many times `all`
 
 Row = dict[str, Any]
 
@@ -27,39 +29,57 @@ def gated_metrics(settings: Compare, *measured: Collection[str]) -> list[str]:
     ]
 
 
-def compare(old: pa.Table, new: pa.Table, behaviours: Sequence[str], settings: Compare) -> list[Row]:
+def compare(
+    old: pa.Table, new: pa.Table, behaviours: Sequence[str], settings: Compare, known: MetricTable = METRICS
+) -> list[Row]:
     """Judged rows for every metric that has a better and a worse end, from two policies' scene values."""
-    measured = [name for name in measured_metrics(old) if not np.isnan(floats(new, name)).all()]
-    gated, others = gated_metrics(settings, measured), [name for name in measured if METRICS[name].better]
-    rows = differences(old, new, behaviours, list(dict.fromkeys(gated + others)))
-    judge(rows, gated, settings.tolerance)
+    measured = [name for name in measured_metrics(old, known) if not np.isnan(floats(new, name)).all()]
+    gated, others = gated_metrics(settings, measured), [name for name in measured if known[name].better]
+    rows = differences(old, new, behaviours, list(dict.fromkeys(gated + others)), known)
+    judge(rows, gated, settings.tolerance, known)
     return rows
 
 
-def differences(old: pa.Table, new: pa.Table, behaviours: Sequence[str], metrics: Sequence[str]) -> list[Row]:
+def differences(
+    old: pa.Table,
+    new: pa.Table,
+    behaviours: Sequence[str],
+    metrics: Sequence[str],
+    known: MetricTable = METRICS,
+) -> list[Row]:
     """A row for each class and metric, not yet corrected or judged."""
     return [
         {"behaviour": behaviour} | row
         for behaviour in [*behaviours, ALL]
-        for row in _paired(in_class(old, behaviour), in_class(new, behaviour), metrics)
+        for row in _paired(in_class(old, behaviour), in_class(new, behaviour), metrics, known)
     ]
 
 
-def judge(rows: list[Row], gated: Sequence[str], tolerance: float) -> None:
+def judge(rows: list[Row], gated: Sequence[str], tolerance: float, known: MetricTable = METRICS) -> None:
     """Fill in `gated`, `p_adjusted` and `verdict`. The gated rows are one family, and the rest another."""
     lone_class = len({row["behaviour"] for row in rows if row["n"]} - {ALL}) == 1
     for row in rows:
         row.update(gated=row["metric"] in gated, p_adjusted=np.nan)
-    for is_gated, correct in ((True, holm), (False, benjamini_hochberg)):
+    for is_gated in True, False:
         family = [row for row in rows if row["gated"] == is_gated and not np.isnan(row["p_value"])]
         # With a single class, `all` is the same test again, and must not count against it.
         tests = [(row["metric"], ALL if lone_class else row["behaviour"]) for row in family]
         p = {test: row["p_value"] for test, row in zip(tests, family, strict=True)}
-        adjusted = dict(zip(p, correct(np.array(list(p.values()))), strict=True))
+        raw = np.array(list(p.values()))
+        corrected = holm(raw, _weights(list(p))) if is_gated else benjamini_hochberg(raw)
+        adjusted = dict(zip(p, corrected, strict=True))
         for test, row in zip(tests, family, strict=True):
             row["p_adjusted"] = adjusted[test]
     for row in rows:
-        row["verdict"] = _verdict(row, tolerance)
+        row["verdict"] = _verdict(row, tolerance, known[row["metric"]])
+
+
+def _weights(tests: list[tuple[str, str]]) -> np.ndarray:
+    """Of each metric and class. The test over all scenes keeps its share, however many classes there are."""
+    classes = Counter(metric for metric, behaviour in tests if behaviour != ALL)
+    return np.array(
+        [max(classes[metric] / CLASSES_PER_ALL, 1) if behaviour == ALL else 1 for metric, behaviour in tests]
+    )
 
 
 def unlike_tasks(old: PolicyInfo, new: PolicyInfo) -> str | None:
@@ -69,17 +89,17 @@ def unlike_tasks(old: PolicyInfo, new: PolicyInfo) -> str | None:
     return f"Their tasks differ: {old.policy} had {old.unlike(new)}, and {new.policy} had {new.unlike(old)}."
 
 
-def _verdict(row: Row, tolerance: float) -> str:
+def _verdict(row: Row, tolerance: float, metric: Metric) -> str:
     # A change of exactly the tolerance is within it, however the mean was rounded.
     limit = tolerance + 1e-12
     if row["p_adjusted"] <= ALPHA and abs(row["difference"]) > limit:
-        return BETTER if row["difference"] * _sign(row["metric"]) > 0 else WORSE
+        return BETTER if row["difference"] * _sign(metric) > 0 else WORSE
     # A failure that strikes a share q of scenes can go unseen in up to 3 / q of them.
-    enough = row["n"] * limit >= 3 if is_bounded([row["metric"]])[0] else row["n"] >= FEW_EVENTS
+    enough = row["n"] * limit >= 3 if metric.bounded else row["n"] >= FEW_EVENTS
     return NO_CHANGE if enough and -limit <= row["ci_low"] and row["ci_high"] <= limit else TOO_FEW
 
 
-def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str]) -> list[Row]:
+def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str], known: MetricTable) -> list[Row]:
     _, in_old, in_new = np.intersect1d(old["key"].to_numpy(), new["key"].to_numpy(), return_indices=True)
     by_name = np.argsort(in_new)
     in_old, in_new = in_old[by_name], in_new[by_name]
@@ -87,17 +107,17 @@ def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str]) -> list[Row]:
     before, after = matrix(old, metrics)[in_old], matrix(new, metrics)[in_new]
     changes = after - before
     before[np.isnan(changes)] = after[np.isnan(changes)] = np.nan
-    found, p = estimate_change(changes, is_bounded(metrics)), paired_p(changes)
+    found, p = estimate_change(changes, is_bounded(metrics, known)), paired_p(changes)
     old_means, new_means = weighted_mean(before)[1], weighted_mean(after)[1]
     rows = []
     for i, name in enumerate(metrics):
         row = {"metric": name, "n": found.n[i], "unpaired": len(old) + len(new) - 2 * len(scenes)}
         row |= {"old_mean": old_means[i], "new_mean": new_means[i], "difference": found.mean[i]}
         row |= {"ci_low": found.low[i], "ci_high": found.high[i], "p_value": p[i]}
-        if is_bounded([name])[0]:
+        if known[name].bounded:
             # A score moves a little in most scenes; only a fall by half its range is a scene that broke.
-            least = 1e-9 if METRICS[name].range.yes_or_no else 0.5
-            gains = changes[:, i] * _sign(name)
+            least = 1e-9 if known[name].range.yes_or_no else 0.5
+            gains = changes[:, i] * _sign(known[name])
             broken, fixed = scenes[gains <= -least].tolist(), scenes[gains >= least].tolist()
             row |= {
                 "broken": len(broken),
@@ -109,5 +129,5 @@ def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str]) -> list[Row]:
     return rows
 
 
-def _sign(metric: str) -> int:
-    return 1 if METRICS[metric].better == "higher" else -1
+def _sign(metric: Metric) -> int:
+    return 1 if metric.better == "higher" else -1

@@ -15,7 +15,6 @@ from roadtest.analysis.names import find_policy, listed, require, series_name
 from roadtest.analysis.scene_values import (
     floats,
     in_class,
-    is_bounded,
     matrix,
     measured_metrics,
     scene_values,
@@ -25,7 +24,7 @@ from roadtest.analysis.significance import welch
 from roadtest.checking import checked
 from roadtest.errors import RoadtestError
 from roadtest.hashing import file_hash
-from roadtest.judging.table import METRICS
+from roadtest.judging.table import METRICS, MetricTable
 from roadtest.policies.names import checkpoint_step
 from roadtest.results import schemas
 from roadtest.results.policies import PolicyInfo
@@ -62,22 +61,23 @@ def gate(
     chosen |= {"metrics": metrics} if metrics else {}
     chosen |= {} if tolerance is None else {"tolerance": tolerance}
     settings = checked(chosen, Compare, "compare")
+    settings.check_metrics(known := results.metrics)
     (old, new), step, members = _sides(results, old, new)
     for info in members[0] + members[1]:
         _refuse_overwritten(info)
     before, after = ([_values(results, info.policy, settings) for info in side] for side in members)
     unpaired = _unpaired(before + after, old, new)
-    gated = gated_metrics(settings, *map(measured_metrics, before + after))
+    gated = gated_metrics(settings, *(measured_metrics(values, known) for values in before + after))
     if missing := [name for name in settings.metrics or () if name not in gated]:
         raise RoadtestError(
             f"{old} and {new} cannot be compared on {missing[0]}: not both have a value for it."
         )
     behaviours = results.behaviours
     if step is None:
-        rows = differences(before[0], after[0], behaviours, gated)
+        rows = differences(before[0], after[0], behaviours, gated, known)
     else:
-        rows = between_groups(before, after, behaviours, gated)
-    judge(rows, gated, settings.tolerance)
+        rows = between_groups(before, after, behaviours, gated, known)
+    judge(rows, gated, settings.tolerance, known)
     table = schemas.table_of(schemas.COMPARISONS, ({"old": old, "new": new} | row for row in rows))
     seeds = None if step is None else (len(before), len(after))
     table = table.drop_columns("against")
@@ -176,8 +176,8 @@ def _last_common_step(groups: dict[str, Steps]) -> int:
 
 def _values(results: Reader, policy: str, settings: Compare) -> pa.Table:
     metrics = settings.metrics or DEFAULT_GATED
-    weights = [weight for name in metrics if (weight := METRICS[name].weight)]
-    return scene_values(results.rows(policy, [*metrics, *weights]))
+    weights = [weight for name in metrics if (weight := results.metrics[name].weight)]
+    return scene_values(results.rows(policy, [*metrics, *weights]), results.metrics)
 
 
 def _unpaired(policies: list[pa.Table], old: str, new: str) -> int:
@@ -191,12 +191,16 @@ def _unpaired(policies: list[pa.Table], old: str, new: str) -> int:
 
 
 def between_groups(
-    old: list[pa.Table], new: list[pa.Table], behaviours: Sequence[str], metrics: Sequence[str]
+    old: list[pa.Table],
+    new: list[pa.Table],
+    behaviours: Sequence[str],
+    metrics: Sequence[str],
+    known: MetricTable = METRICS,
 ) -> list[Row]:
     """A change between groups must show both across scenes and across seeds: either could be luck."""
     aligned = _on_common_scenes(old + new)
     old, new = aligned[: len(old)], aligned[len(old) :]
-    rows = differences(_mean_of_seeds(old, metrics), _mean_of_seeds(new, metrics), behaviours, metrics)
+    rows = differences(_mean_of_seeds(old, metrics), _mean_of_seeds(new, metrics), behaviours, metrics, known)
     for row in rows:
         before, after = (
             np.array(
@@ -205,7 +209,7 @@ def between_groups(
             for side in (old, new)
         )
         change, p = welch(before, after)
-        limit = 1 if is_bounded([row["metric"]])[0] else np.inf
+        limit = 1 if known[row["metric"]].bounded else np.inf
         row["ci_low"] = np.minimum(row["ci_low"], change.low[0]).clip(-limit)
         row["ci_high"] = np.maximum(row["ci_high"], change.high[0]).clip(max=limit)
         row["p_value"] = np.maximum(row["p_value"], p[0])

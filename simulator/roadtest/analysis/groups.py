@@ -10,6 +10,7 @@ import pyarrow as pa
 from roadtest.analysis.intervals import across_seeds, weighted_mean
 from roadtest.analysis.names import runs
 from roadtest.analysis.scene_values import floats, within_range
+from roadtest.judging.table import MetricTable
 from roadtest.results.policies import PolicyInfo
 
 Steps = dict[int, list[PolicyInfo]]
@@ -29,17 +30,19 @@ def matching_steps(policies: Sequence[PolicyInfo]) -> dict[tuple[str, str | None
     }
 
 
-def group_rows(policies: Sequence[PolicyInfo], summaries: Mapping[str, pa.Table]) -> Iterator[dict[str, Any]]:
+def group_rows(
+    policies: Sequence[PolicyInfo], summaries: Mapping[str, pa.Table], known: MetricTable
+) -> Iterator[dict[str, Any]]:
     for (group, variant), steps in matching_steps(policies).items():
         for step, seeds in steps.items():
             agent_steps = {info.agent_steps for info in seeds}
             label = {"group": group, "variant": variant, "checkpoint_step": step}
             label["agent_steps"] = agent_steps.pop() if len(agent_steps) == 1 else None
-            for row in _across([summaries[info.policy] for info in seeds]):
+            for row in _across([summaries[info.policy] for info in seeds], known):
                 yield label | row
 
 
-def _across(summaries: list[pa.Table]) -> Iterator[dict[str, Any]]:
+def _across(summaries: list[pa.Table], known: MetricTable) -> Iterator[dict[str, Any]]:
     keys = [
         list(zip(table["behaviour"].to_pylist(), table["metric"].to_pylist(), strict=True))
         for table in summaries
@@ -52,7 +55,7 @@ def _across(summaries: list[pa.Table]) -> Iterator[dict[str, Any]]:
             row[[places[key] for key in own]] = floats(table, column)
         return values
 
-    found = within_range(across_seeds(stacked("mean")), [metric for _, metric in places])
+    found = within_range(across_seeds(stacked("mean")), [metric for _, metric in places], known)
     human = weighted_mean(stacked("human_mean"))[1]
     scenes = np.nanmin(stacked("n"), axis=0).astype(int)
     for (behaviour, metric), i in places.items():

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from roadtest.analysis.intervals import Estimates
 from roadtest.analysis.settings import ALL
-from roadtest.judging.table import METRICS
+from roadtest.judging.table import METRICS, MetricTable
 
 IDENTITY = ("behaviour", "scene", "scene_hash", "protocol")
 
 
-def scene_values(episodes: pa.Table) -> pa.Table:
+def scene_values(episodes: pa.Table, known: MetricTable = METRICS) -> pa.Table:
     """One policy's episodes, in EPISODE_ORDER, averaged within each scene of each class and of `all`.
 
     Beside `behaviour`, `scene` and the metrics (NaN where one does not apply), `key` identifies a scene by
@@ -41,10 +41,8 @@ def scene_values(episodes: pa.Table) -> pa.Table:
         columns[name] = pa.array(np.concatenate([per_class, _averaged(per_class, scene_of_entry)]))
 
     for name in episodes.column_names:
-        if name.removeprefix("human_") in METRICS or name in METRICS:
-            weights = (
-                floats(episodes, weight) if name in METRICS and (weight := METRICS[name].weight) else None
-            )
+        if name.removeprefix("human_") in known or name in known:
+            weights = floats(episodes, weight) if name in known and (weight := known[name].weight) else None
             add(name, _averaged(floats(episodes, name), entry_of_row, weights))
             if weights is not None:
                 add(f"weight_{name}", np.bincount(entry_of_row, np.nan_to_num(weights)))
@@ -57,9 +55,9 @@ def in_class(table: pa.Table, behaviour: str) -> pa.Table:
     return table.slice(rows[0] if len(rows) else 0, len(rows))
 
 
-def measured_metrics(values: pa.Table) -> list[str]:
+def measured_metrics(values: pa.Table, known: MetricTable) -> list[str]:
     """Those with a value in some scene."""
-    return [name for name in METRICS if not np.isnan(floats(values, name)).all()]
+    return [name for name in known if not np.isnan(floats(values, name)).all()]
 
 
 def floats(table: pa.Table, name: str) -> np.ndarray:
@@ -74,14 +72,14 @@ def matrix(table: pa.Table, names: Sequence[str]) -> np.ndarray:
     return np.array([floats(table, name) for name in names]).reshape(len(names), len(table)).T
 
 
-def is_bounded(metrics: Iterable[str]) -> np.ndarray:
-    return np.array([METRICS[name].bounded for name in metrics], bool)
+def is_bounded(metrics: Iterable[str], known: MetricTable) -> np.ndarray:
+    return np.array([known[name].bounded for name in metrics], bool)
 
 
-def within_range(figures: Estimates, metrics: Sequence[str]) -> Estimates:
+def within_range(figures: Estimates, metrics: Sequence[str], known: MetricTable) -> Estimates:
     """The intervals of these metrics' means, without the values that they cannot take."""
-    least = np.array([METRICS[name].range.low for name in metrics], float)
-    most = np.array([METRICS[name].range.high for name in metrics], float)
+    least = np.array([known[name].range.low for name in metrics], float)
+    most = np.array([known[name].range.high for name in metrics], float)
     return figures._replace(
         low=np.where(figures.mean >= least, np.maximum(figures.low, least), figures.low),
         high=np.where(figures.mean <= most, np.minimum(figures.high, most), figures.high),

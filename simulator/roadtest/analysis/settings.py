@@ -6,7 +6,8 @@ import msgspec
 from msgspec import Meta
 
 from roadtest.checking import nearest
-from roadtest.judging.table import METRICS
+from roadtest.errors import SettingsError
+from roadtest.judging.table import MetricTable
 
 # The behaviour that counts each scene once, whatever its classes.
 ALL = "all"
@@ -23,9 +24,12 @@ class Compare(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     # A change no larger than this, in the metric's own unit, is neither better nor worse.
     tolerance: Annotated[float, Meta(ge=0, le=1e9)] = 0.02
 
-    def __post_init__(self) -> None:
+    def check_metrics(self, known: MetricTable) -> None:
         for name in self.metrics or ():
-            if name not in METRICS:
-                raise ValueError(f"there is no metric {name} (did you mean {nearest(name, METRICS)}?)")
-            if METRICS[name].better is None:
-                raise ValueError(f"{name} has no better and worse end, so a gate cannot judge it")
+            if name not in known:
+                meant = nearest(name, known)
+                raise SettingsError(f"Setting compare: there is no metric {name} (did you mean {meant}?).")
+            if known[name].better is None:
+                raise SettingsError(
+                    f"Setting compare: {name} has no better and worse end, so a gate cannot judge it."
+                )

@@ -38,10 +38,15 @@ def welch(old: np.ndarray, new: np.ndarray) -> tuple[Estimates, np.ndarray]:
     return Estimates(np.minimum(n_old, n_new), change, change - reach, change + reach), p
 
 
-def holm(p: np.ndarray) -> np.ndarray:
-    """Holds the chance of any false alarm in the family to alpha, however the tests depend on each other."""
-    order, adjusted = np.argsort(p), np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+def holm(p: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Holds the chance of any false alarm in the family to alpha, however the tests depend on each other.
+
+    Each test that is still open gets a share of alpha in proportion to its weight.
+    """
+    weights = np.ones(len(p)) if weights is None else weights
+    order, adjusted = np.argsort(p / weights), np.empty(len(p))
+    still_open = np.cumsum(weights[order][::-1])[::-1]
+    adjusted[order] = np.maximum.accumulate((p / weights)[order] * still_open)
     return np.minimum(adjusted, 1)
 
 

@@ -9,23 +9,25 @@ import pyarrow as pa
 from roadtest.analysis.intervals import Estimates, estimate, quantile
 from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix, within_range
 from roadtest.analysis.settings import ALL
-from roadtest.judging.table import METRICS
+from roadtest.judging.table import MetricTable
 
 VALUES_AT_ONCE = 500_000  # so that memory does not grow with scenes times metrics
 
 
-def summary_rows(values: pa.Table, behaviours: Sequence[str]) -> Iterator[dict[str, Any]]:
+def summary_rows(values: pa.Table, behaviours: Sequence[str], known: MetricTable) -> Iterator[dict[str, Any]]:
     for behaviour in [*behaviours, ALL]:
-        for row in _figures(in_class(values, behaviour)):
+        for row in _figures(in_class(values, behaviour), known):
             yield {"behaviour": behaviour} | row
 
 
-def _figures(scenes: pa.Table) -> Iterator[dict[str, Any]]:
+def _figures(scenes: pa.Table, known: MetricTable) -> Iterator[dict[str, Any]]:
     """A row for each metric, from the scenes of one class."""
     present = set(scenes.column_names)
-    metrics = [name for name in METRICS if name in present] or ["success"]
+    metrics = [name for name in known if name in present] or ["success"]
     with_human = [name for name in metrics if f"human_{name}" in present]
-    figures = _estimates(scenes, metrics + [f"human_{name}" for name in with_human], metrics + with_human)
+    figures = _estimates(
+        scenes, metrics + [f"human_{name}" for name in with_human], metrics + with_human, known
+    )
     for i, name in enumerate(metrics):
         row = {"metric": name, "n": figures.n[i], "mean": figures.mean[i]}
         row |= {"ci_low": figures.low[i], "ci_high": figures.high[i]}
@@ -33,23 +35,24 @@ def _figures(scenes: pa.Table) -> Iterator[dict[str, Any]]:
             j = len(metrics) + with_human.index(name)
             row |= {"human_n": figures.n[j], "human_mean": figures.mean[j]}
             row |= {"human_ci_low": figures.low[j], "human_ci_high": figures.high[j]}
-        if METRICS[name].quantiles:
+        if known[name].quantiles:
             own, human = floats(scenes, name), floats(scenes, f"human_{name}")
-            worst = 0.05 if METRICS[name].better == "higher" else 0.95
+            worst = 0.05 if known[name].better == "higher" else 0.95
             for label, share in (("median", 0.5), ("worst_5", worst)):
                 row[label], row[f"{label}_ci_low"], row[f"{label}_ci_high"] = quantile(own, share)
                 row[f"human_{label}"] = quantile(human, share)[0]
         yield row
 
 
-def _estimates(scenes: pa.Table, columns: list[str], metrics: list[str]) -> Estimates:
+def _estimates(scenes: pa.Table, columns: list[str], metrics: list[str], known: MetricTable) -> Estimates:
     """`metrics` says what each of the columns measures."""
     parts, count = [], max(VALUES_AT_ONCE // max(len(scenes), 1), 1)
     for start in range(0, len(columns), count):
         names, measured = columns[start : start + count], metrics[start : start + count]
         weights = np.ones((len(scenes), len(names)))
         for place, name in enumerate(names):
-            if name in METRICS and METRICS[name].weight:
+            if name in known and known[name].weight:
                 weights[:, place] = floats(scenes, f"weight_{name}")
-        parts.append(within_range(estimate(matrix(scenes, names), is_bounded(measured), weights), measured))
+        figures = estimate(matrix(scenes, names), is_bounded(measured, known), weights)
+        parts.append(within_range(figures, measured, known))
     return Estimates(*map(np.concatenate, zip(*parts, strict=True)))

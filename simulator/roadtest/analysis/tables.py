@@ -31,7 +31,8 @@ def write_verdict(tables: TableSet, scored: Sequence[ScoredPolicy], settings: Co
     best = table_of(schemas.BEST, best_rows(policies, settings))
     tables.write("best", schemas.BEST, [best])
     figures = {name: policy.figures for name, policy in policies.items()}
-    tables.write("groups", schemas.GROUPS, [table_of(schemas.GROUPS, group_rows(infos, figures))])
+    groups = group_rows(infos, figures, scored[0].known) if scored else ()
+    tables.write("groups", schemas.GROUPS, [table_of(schemas.GROUPS, groups)])
     winners = set(best["policy"].to_pylist())
     rows = (msgspec.structs.asdict(info) | {"best": info.policy in winners} for info in infos)
     tables.write("policies", schemas.POLICIES, [table_of(schemas.POLICIES, rows)])

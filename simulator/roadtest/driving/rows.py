@@ -11,7 +11,7 @@ from roadtest.engine.participants import choose_participants, only_controlled
 from roadtest.engine.rules import Rules
 from roadtest.judging.judge import judge, judge_natively
 from roadtest.judging.rollouts import Rollouts
-from roadtest.judging.subjects import Task
+from roadtest.judging.subjects import Task, human_rollouts
 from roadtest.judging.thresholds import Thresholds
 from roadtest.scenes.scene import Scene
 
@@ -39,6 +39,11 @@ def episode_rows_of_each(parts: Sequence[Rollouts], rules: Rules, thresholds: Th
         tables.append(pa.table([*keys.values(), *own.columns], [*keys, *own.column_names]))
         start += len(own)
     return tables
+
+
+def human_drives(rollouts: Rollouts, rules: Rules) -> tuple[Rollouts, np.ndarray]:
+    """What the `human_` columns measure, and which of those drives belongs to each scored track."""
+    return human_rollouts(rollouts, _task(rules))
 
 
 def key_columns(rollouts: Rollouts, tracks: np.ndarray) -> dict[str, pa.Array]:

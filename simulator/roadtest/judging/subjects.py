@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roadtest.judging.rollouts import Rollouts, join_records
+from roadtest.judging.rollouts import Rollouts, blank_steps, join_records, signed_speed
 from roadtest.judging.spans import Spans
 from roadtest.kernels.judging import LEAST_SIZE, POSE, SUBJECT
 from roadtest.kernels.maps import BODY, STATE
+from roadtest.kernels.tracks import TRACK
 from roadtest.scenes.content import FRAME_SECONDS
 from roadtest.scenes.limits import MOST_FRAMES
 
@@ -59,8 +60,7 @@ class Subjects:
 
 def subjects_of(rollouts: Rollouts, task: Task) -> Subjects:
     tracks, spans, steps = rollouts.scored, rollouts.scored_spans, rollouts.scored_steps
-    owner = tracks["scene"].astype(np.int64) << 32 | tracks["agent"]
-    _, example, human = np.unique(owner, return_index=True, return_inverse=True)
+    example, human = _distinct_agents(tracks)
     scene, agent = tracks["scene"][example], tracks["agent"][example]
     logs = _humans(rollouts, scene, agent)
     driven, arrived = _human_frames(logs, steps["step"][spans.first[example]], task)
@@ -89,6 +89,29 @@ def subjects_of(rollouts: Rollouts, task: Task) -> Subjects:
     return Subjects(
         records, poses, np.concatenate([tracks["scene"], scene, scene]), arrivals, logs, len(tracks)
     )
+
+
+def human_rollouts(rollouts: Rollouts, task: Task) -> tuple[Rollouts, np.ndarray]:
+    """The humans' drives as tracks of their own, and the one that belongs to each scored track."""
+    example, human = _distinct_agents(rollouts.scored)
+    tracks = np.zeros(len(example), TRACK)
+    tracks["scene"], tracks["agent"] = rollouts.scored["scene"][example], rollouts.scored["agent"][example]
+    logs = _humans(rollouts, tracks["scene"], tracks["agent"])
+    driven, arrived = _human_frames(logs, rollouts.steps["step"][rollouts.scored["first"][example]], task)
+    spans, states = Spans(logs.spans.sum(driven).astype(np.int64)), logs.states.compress(driven)
+    tracks["first"], tracks["count"], tracks["scored"] = spans.first, spans.count, 1
+    steps = blank_steps(len(states))
+    for name in (*MOTION, "z"):
+        steps[name] = states[name]
+    steps["step"], steps["at_goal"][spans.last] = logs.spans.position[driven], arrived
+    steps["speed"] = signed_speed(steps["vx"], steps["vy"], steps["heading"])
+    return Rollouts(rollouts.scenes, tracks, steps), human
+
+
+def _distinct_agents(tracks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One track of each scene and agent, and for every track the place of its own among those."""
+    owner = tracks["scene"].astype(np.int64) << 32 | tracks["agent"]
+    return np.unique(owner, return_index=True, return_inverse=True)[1:]
 
 
 def _humans(rollouts: Rollouts, scenes: np.ndarray, agents: np.ndarray) -> Humans:

@@ -4,7 +4,7 @@ Summaries, the gate, the report and the exports take all that they know of a met
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple
 
@@ -61,6 +61,8 @@ class Detail:
     measure: Callable[[Measurements], np.ndarray]
     for_human: bool = True
 
+
+MetricTable = Mapping[str, Metric]  # METRICS, perhaps with a user's own after them
 
 METRICS: dict[str, Metric] = {
     "success": Metric(

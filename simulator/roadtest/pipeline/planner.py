@@ -191,7 +191,7 @@ class _Planner:
             after = reading + [job for job in evaluating if drivers & {driver.key for driver in job.drivers}]
             drives = [study.drivers[policy] for policy in policies]
             shown = [behaviour.name for behaviour in study.behaviours if behaviour.render]
-            depends = (drives, shown, study.classes_key, study.scoring_key, study.look_key, render, parts)
+            depends = (drives, shown, study.classes_key, study.judging_key, study.look_key, render, parts)
             for part in range(parts):
                 label = f"Rendering {policies[0]}" + f", part {part + 1} of {parts}" * (parts > 1)
                 for job in self._publish(

@@ -99,6 +99,9 @@ class Study:
     # With `classify`: the scenes to be sorted, and the user's own classes for some of them.
     unsorted: tuple[Source, ...] = ()
     overrides: dict[str, list[str]] | None = None
+    # Digests of the code behind `extra_classes` and `extra_metrics`.
+    class_code: str = ""
+    metric_code: str = ""
 
     @cached_property
     def layout(self) -> Layout:
@@ -137,12 +140,17 @@ class Study:
         return digest(DRIVE_VERSION, policy, rules, running, network, self.others and self.others.info.sha256)
 
     @cached_property
-    def scoring_key(self) -> str:
+    def judging_key(self) -> str:
+        """What the built-in columns depend on."""
         return digest(ROWS_VERSION, self.settings.metrics)
 
     @cached_property
+    def scoring_key(self) -> str:
+        return digest(self.judging_key, self.metric_code)
+
+    @cached_property
     def sorting_key(self) -> str:
-        return digest(CLASSES_VERSION, self.settings.class_rules)
+        return digest(CLASSES_VERSION, self.settings.class_rules, self.class_code)
 
     @cached_property
     def classes_key(self) -> str:
@@ -174,11 +182,11 @@ class Study:
     @cached_property
     def look_key(self) -> str:
         render = self.settings.render
-        return digest(VIDEO_VERSION, render.view, render.width, render.height)
+        return digest(VIDEO_VERSION, render.view, render.width, render.height, bool(self.unsorted))
 
     def video_key(self, policy: str, behaviour: str, scene_key: int) -> str:
         """All that decides what one video tells."""
-        return digest(self.drivers[policy][behaviour].key, self.scoring_key, scene_key)
+        return digest(self.drivers[policy][behaviour].key, self.judging_key, scene_key)
 
 
 def stable_subset(names: list[str], limit: int | None) -> list[int]:

@@ -113,7 +113,7 @@ def _array(value: Any, keep_integers: bool = False) -> np.ndarray:
     return array if keep_integers and array.dtype.kind in "iu" else array.astype(np.float32, copy=False)
 
 
-def described(error: Exception) -> str:
+def described(error: BaseException) -> str:
     """An error in a user's code, with its place, since no traceback is shown."""
     libraries = (
         str(Path(__file__).parents[1]),

@@ -2,12 +2,12 @@
 
 import copy
 import importlib
-import importlib.util
 import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from roadtest.errors import PolicyError
@@ -80,19 +80,23 @@ def instantiate(target: str, arguments: Mapping[str, Any]) -> Any:
     if not where or not name.isidentifier():
         raise PolicyError("name a class as file.py:Class or package.module:Class")
     try:
-        if where.endswith(".py"):  # imported as its own script would be, so that it finds its neighbours
-            sys.path.insert(0, str(Path(where).expanduser().resolve().parent))
-            spec: Any = importlib.util.spec_from_file_location(
-                f"roadtest_policy_{Path(where).stem}", Path(where).expanduser()
-            )
-            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(module)
-        else:
-            sys.path.append(str(Path.cwd()))
-            module = importlib.import_module(where)
-        return getattr(module, name)(**arguments)
+        return getattr(user_module(where), name)(**arguments)
     except Exception as error:
         raise PolicyError(f"building it raised {described(error)}") from error
+
+
+def user_module(where: str) -> ModuleType:
+    """`file.py` or `package.module`. A file is run as its own script would be, so it finds its neighbours."""
+    if not where.endswith(".py"):
+        sys.path.append(str(Path.cwd()))
+        return importlib.import_module(where)
+    path = Path(where).expanduser().absolute()
+    sys.path.insert(0, str(path.resolve().parent))
+    module = sys.modules[f"roadtest_policy_{path.stem}"] = ModuleType(f"roadtest_policy_{path.stem}")
+    module.__file__ = str(path)
+    # Not through Python's cache of bytecode, which misses an edit that keeps the size within a second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
 
 
 @contextmanager

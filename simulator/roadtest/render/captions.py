@@ -40,11 +40,13 @@ def header(image: np.ndarray, panel: Panel, unit: float) -> None:
         clauses[-2:] = [f"{clauses[-2]} …"]
     detail = small.mask(" · ".join(clauses), room * 0.7)
     stamp(image, detail, right - detail.shape[1], 44 * unit, colours.INK)
-    about = [row["behaviour"], panel.scene_name]
+    about = [row["behaviour"]] * panel.names_class + [panel.scene_name]
     about += [f"episode {row['episode']}"] * (row["episode"] > 0)
     about += [panel.playback.rules.protocol_name] * panel.playback.rules.protocol.native_metrics
     room -= detail.shape[1] + left
-    if small.mask(" · ".join(about)).shape[1] > room:  # the scene's name matters more than its class
+    if (
+        panel.names_class and small.mask(" · ".join(about)).shape[1] > room
+    ):  # the scene's name matters more than its class
         del about[0]
     stamp(image, small.mask(" · ".join(about), room), left, 44 * unit, colours.MUTED)
 

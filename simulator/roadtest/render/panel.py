@@ -21,6 +21,7 @@ class Panel:
     playback: Playback
     rows: Mapping[int, Row]  # of each scored agent, by object index
     seen: Sequence[Seen] = ()  # one for each row of the ego's track; only the agent view needs them
+    names_class: bool = True  # not where one video serves all the classes of a scene
 
     @property
     def scene_name(self) -> str:

@@ -15,6 +15,7 @@ from roadtest.analysis.groups import matching_steps
 from roadtest.analysis.names import counted, find_policy, listed, series_name
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.errors import RoadtestError
+from roadtest.judging.table import METRICS
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 
@@ -23,6 +24,7 @@ Lines = Iterator[Text | Table]
 
 MOST_RUNS = 3
 MOST_SCENES = 5
+MOST_CLASSES = 7  # with more, the baselines are shown over all scenes only
 STYLES = {BETTER: "green", WORSE: "bold red", TOO_FEW: "dim"}
 # Each column shows the first of its metrics that the results have.
 COLUMNS = (("success",), ("driving_score", "pd_score"), ("at_fault_collision", "collided"))
@@ -53,11 +55,13 @@ def _summary(results: Reader) -> Lines:
     latest = [info for info in policies if info.latest and info.kind == "checkpoint"]
     shown = [info for info in policies if info.kind != "checkpoint"] + latest[:MOST_RUNS]
     if shown:
-        yield from _figures(results, [info.policy for info in shown])
+        yield from _figures(results, shown)
     if latest[MOST_RUNS:]:
         yield _line(f"Not shown here: {listed([info.policy for info in latest[MOST_RUNS:]])}.", "dim")
     yield from _verdicts(results, latest[:MOST_RUNS], {info.policy: info for info in policies})
     yield from _unmet_settings(results, policies)
+    for warning in results.metadata.get("warnings", ()):
+        yield _line(warning, "yellow")
     yield from _excluded(results)
 
 
@@ -68,7 +72,7 @@ def _gate(result: GateResult) -> Lines:
         yield _line(f"{result.seeds[0]} and {result.seeds[1]} seeds, at step {result.checkpoint_step}")
     for metric, own in _grouped(rows, "metric").items():
         table = _table(metric, ["n", "old", "new", "change", "95% interval", "p"], "verdict")
-        for row in own:
+        for row in (row for row in own if row["n"] or row["behaviour"] == ALL):
             means = [_number(row["old_mean"]), _number(row["new_mean"]), _number(row["difference"], "+.3f")]
             p = "-" if row["p_adjusted"] is None else f"{row['p_adjusted']:.3f}".replace("0.000", "<.001")
             verdict = Text(row["verdict"].replace(TOO_FEW, "too few"), STYLES.get(row["verdict"], ""))
@@ -94,24 +98,52 @@ def _gate(result: GateResult) -> Lines:
         yield _line(f"PASS: no significant regression of more than {result.tolerance:g}.", "bold green")
 
 
-def _figures(results: Reader, policies: list[str]) -> Lines:
+def _figures(results: Reader, policies: list[PolicyInfo]) -> Lines:
     wanted = [name for choices in COLUMNS for name in choices]
-    filters = [("policy", "in", policies), ("metric", "in", wanted)]
+    filters = [("policy", "in", [info.policy for info in policies]), ("metric", "in", wanted)]
     rows = results.table("summary", filters=filters).to_pylist()
     present = {row["metric"] for row in rows}
     metrics = [found[0] for choices in COLUMNS if (found := [name for name in choices if name in present])]
-    by_policy = _grouped(rows, "policy")
-    for policy in policies:
-        table = _table("", ["n", *(HEADINGS.get(name, name) for name in metrics)])
-        for behaviour, own in _grouped(by_policy[policy], "behaviour").items():
-            by_metric = {row["metric"]: row for row in own}
-            n = max(row["n"] for row in own)
-            table.add_row(Text(behaviour), str(n), *(_figure(by_metric.get(name)) for name in metrics))
-        yield _line("")
-        yield _line(policy, "bold")
-        yield table
+    by_policy = {policy: _grouped(own, "behaviour") for policy, own in _grouped(rows, "policy").items()}
+    classes = results.shown_behaviours
+    brief = [info.policy for info in policies if info.kind == "baseline" and len(classes) > MOST_CLASSES]
+    if len(brief) == len(policies):
+        brief = []
+    if brief:
+        yield from _block(
+            "Baselines, over all scenes", {name: by_policy[name][ALL] for name in brief}, metrics
+        )
+    for policy in (info.policy for info in policies if info.policy not in brief):
+        lines = {name: by_policy[policy][name] for name in (*classes, ALL) if name in by_policy[policy]}
+        yield from _block(policy, lines, metrics)
+    yield from _extra_figures(results, [info.policy for info in policies])
     yield _line("")
     yield _line("n counts scenes. After each mean comes its 95% interval.", "dim")
+    if empty := [name for name in results.behaviours if name not in classes]:
+        yield _line(f"No scene was scored in {', '.join(empty)}.", "dim")
+
+
+def _extra_figures(results: Reader, policies: list[str]) -> Lines:
+    """The user's own metrics, three to a table."""
+    if not (extras := [name for name in results.metrics if name not in METRICS]):
+        return
+    filters = [("policy", "in", policies), ("metric", "in", extras), ("behaviour", "=", ALL)]
+    by_policy = _grouped(results.table("summary", filters=filters).to_pylist(), "policy")
+    lines = {policy: by_policy[policy] for policy in policies if policy in by_policy}
+    for first in range(0, len(extras), len(COLUMNS)):
+        yield from _block("Extra metrics, over all scenes", lines, extras[first : first + len(COLUMNS)])
+
+
+def _block(title: str, lines: dict[str, list[Row]], metrics: list[str]) -> Lines:
+    """`lines` has the rows of summary.parquet behind each line of the table."""
+    table = _table("", ["n", *(HEADINGS.get(name, name) for name in metrics)])
+    for name, rows in lines.items():
+        by_metric = {row["metric"]: row for row in rows}
+        n = max(row["n"] for row in rows)
+        table.add_row(Text(name), str(n), *(_figure(by_metric.get(metric)) for metric in metrics))
+    yield _line("")
+    yield _line(title, "bold")
+    yield table
 
 
 def _verdicts(results: Reader, latest: list[PolicyInfo], infos: dict[str, PolicyInfo]) -> Lines:
@@ -216,7 +248,8 @@ def _unpaired(scenes: int) -> str:
 def _figure(row: Row | None) -> Text:
     if row is None or row["mean"] is None:
         return Text("-")
-    interval = "" if row["ci_low"] is None else f"{row['ci_low']:.2f}-{row['ci_high']:.2f}"
+    low, high = row["ci_low"], row["ci_high"]
+    interval = "" if low is None else f"{low:.2f}{'-' if low >= 0 else ' to '}{high:.2f}"
     return Text.assemble(f" {row['mean']:.2f} ", (interval.ljust(9), "dim"))
 
 

@@ -25,7 +25,6 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from roadtest.analysis.names import runs as runs_of
 from roadtest.analysis.names import series_name
 from roadtest.files import whole_file
-from roadtest.judging.table import METRICS
 from roadtest.render.text import legible
 from roadtest.results.reader import Reader
 
@@ -115,7 +114,7 @@ class Curves:
         runs: Collection[str] | None = None,
         groups: Collection[str] | None = None,
     ) -> None:
-        self.policies = results.policies
+        self.policies, self.metrics = results.policies, results.metrics
         # Mean and interval, by (policy, or group and step), behaviour and metric. None is the human.
         self.figures: dict[tuple[Any, str, str], tuple[float, ...]] = {}
         self.scenes: dict[tuple[str, str], int] = defaultdict(int)  # the most that any policy was scored on
@@ -133,7 +132,7 @@ class Curves:
 
     def draw(self, axes: Axes, behaviour: str, metric: str) -> None:
         """One metric in one class, with 95% intervals: over training if there is a curve, else as points."""
-        about = METRICS[metric]
+        about = self.metrics[metric]
         drawn = (self._draw_curves if self.over_time else self._draw_points)(axes, behaviour, metric)
         axes.set_title(about.label + f" ({about.unit})" * bool(about.unit) + _ARROWS[about.better])
         if not drawn:
@@ -281,7 +280,11 @@ class Curves:
             axes.plot([x, x], [low, high], color=line.colour, lw=1.5)
             axes.plot(x, mean, color=line.colour, marker=line.marker, ms=7, clip_on=False)
             if len(lines) <= _MOST_LABELLED and np.isfinite(mean):
-                text = percent(mean) if METRICS[metric].range.yes_or_no else f"{mean:z.2f}".replace("-", "−")
+                text = (
+                    percent(mean)
+                    if self.metrics[metric].range.yes_or_no
+                    else f"{mean:z.2f}".replace("-", "−")
+                )
                 axes.annotate(text, (x, mean), (6, 0), textcoords="offset points", va="center", size=8)
             means.append(mean)
         axes.set(xticks=[], xlim=(-0.5, len(lines) - 0.2))

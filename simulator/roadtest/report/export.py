@@ -12,7 +12,6 @@ from roadtest.analysis.names import require, series_name
 from roadtest.analysis.settings import ALL, DEFAULT_GATED
 from roadtest.errors import RoadtestError
 from roadtest.files import write_whole
-from roadtest.judging.table import METRICS
 from roadtest.report.curves import HUMAN, MUTED, Curves, figure, label, save
 from roadtest.report.export_tables import WRITERS, Point
 from roadtest.results.reader import Reader
@@ -46,7 +45,7 @@ def export(
         "run": runs or [],
         "group": groups or [],
         "metric": metrics or gated or ["success"],
-        "class": behaviours or known["class"],
+        "class": behaviours or [*results.shown_behaviours, ALL],
         "format": [_LONG_NAMES.get(name.lower(), name.lower()) for name in formats or DEFAULT_FORMATS],
     }
     chosen = {
@@ -62,7 +61,7 @@ def export(
         for kind in chosen["format"]:
             paths.append(out / f"{metric}.{kind}")
             if kind in WRITERS:
-                write_whole(paths[-1], WRITERS[kind](metric, points))
+                write_whole(paths[-1], WRITERS[kind](metric, results.metrics[metric], points))
             else:
                 _draw(curves, metric, chosen["class"], paths[-1])
 
@@ -128,7 +127,7 @@ def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path) ->
     names = [name for name, _ in curves.entries()]
     columns = max(int(13 * width / (max(map(len, names), default=0) + 8)), 1)
     height = 2.0 * down + 0.2 + 0.2 * math.ceil(len(names) / columns)
-    about = METRICS[metric]
+    about = curves.metrics[metric]
     with figure((width, height), layout="constrained") as page:
         panels = [page.add_subplot(down, across, i + 1) for i in range(len(behaviours))]
         for i, (axes, behaviour) in enumerate(zip(panels, behaviours, strict=True)):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from roadtest.judging.table import METRICS
+from roadtest.judging.table import Metric
 
 
 class Point(NamedTuple):
@@ -30,7 +30,7 @@ _LATEX = str.maketrans(
 )
 
 
-def as_csv(metric: str, points: Sequence[Point]) -> str:
+def as_csv(metric: str, about: Metric, points: Sequence[Point]) -> str:
     """Every step, at full precision."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -42,17 +42,17 @@ def as_csv(metric: str, points: Sequence[Point]) -> str:
     return text.getvalue()
 
 
-def as_markdown(metric: str, points: Sequence[Point]) -> str:
+def as_markdown(metric: str, about: Metric, points: Sequence[Point]) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"([\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", re.sub(r"[\r\n]", " ", text))
 
     head, *body = _grid(points, escaped, lambda mean, low, high: f"{mean} [{low}, {high}]", str)
     rule = [":--", *["--:"] * (len(head) - 1)]
     lines = [f"| {' | '.join(cells)} |" for cells in [head, rule, *body]]
-    return "\n".join([_caption(metric, points), "", *lines, ""])
+    return "\n".join([escaped(_caption(about, points)), "", *lines, ""])
 
 
-def as_latex(metric: str, points: Sequence[Point]) -> str:
+def as_latex(metric: str, about: Metric, points: Sequence[Point]) -> str:
     head, *body = _grid(
         points,
         lambda text: text.translate(_LATEX),
@@ -65,7 +65,7 @@ def as_latex(metric: str, points: Sequence[Point]) -> str:
             r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table}",
             r"  \centering",
-            rf"  \caption{{{_caption(metric, points).translate(_LATEX)}}}",
+            rf"  \caption{{{_caption(about, points).translate(_LATEX)}}}",
             rf"  \label{{tab:{metric.replace('_', '-')}}}",
             r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"  \begin{{tabular}}{{l{'r' * (len(head) - 1)}}}",
@@ -81,8 +81,7 @@ def as_latex(metric: str, points: Sequence[Point]) -> str:
 WRITERS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 
 
-def _caption(metric: str, points: Sequence[Point]) -> str:
-    about = METRICS[metric]
+def _caption(about: Metric, points: Sequence[Point]) -> str:
     notes = [note for note in (about.unit, about.better and f"{about.better} is better") if note]
     over = "scenes, or across seeds for a group" if any(point.seeds for point in points) else "scenes"
     name = about.label + (f" ({'; '.join(notes)})" if notes else "")

@@ -13,6 +13,7 @@ from roadtest.analysis.names import runs
 from roadtest.analysis.settings import ALL
 from roadtest.classes.table import CLASSES
 from roadtest.files import file_name
+from roadtest.judging.table import METRICS
 from roadtest.report.curves import HUMAN, INK, MUTED, Curves, figure, label, percent, save
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
@@ -27,8 +28,10 @@ def write_plots(results: Reader) -> None:
     """Write `classes/<class>.png` for just the present classes and `all`, then the overview."""
     behaviours = [*results.metadata["behaviours"], ALL]
     found = set(results.table("summary", ["metric"])["metric"].unique().to_pylist())
+    extras = tuple(name for name in results.metrics if name not in METRICS)
     metrics = {
-        name: _PUFFERDRIVE if "pd_score" in found else _FULL + _own_metrics(name) for name in behaviours
+        name: (_PUFFERDRIVE if "pd_score" in found else _FULL + _own_metrics(name)) + extras
+        for name in behaviours
     }
     curves = Curves(results, sorted(set().union(*metrics.values())))
     folder = results.layout.plots / "classes"
@@ -38,7 +41,7 @@ def write_plots(results: Reader) -> None:
     for name, path in paths.items():
         _plot_class(curves, name, metrics[name], path)
     best = results.table("best", ["policy"])["policy"].to_pylist()
-    _plot_overview(curves, behaviours, best, results.layout.plots / "overview.png")
+    _plot_overview(curves, [*results.shown_behaviours, ALL], best, results.layout.plots / "overview.png")
 
 
 def _own_metrics(behaviour: str) -> tuple[str, ...]:
@@ -51,7 +54,8 @@ def _plot_class(curves: Curves, behaviour: str, metrics: Sequence[str], path: Pa
     room = [len(name) + 9 for name in names] or [1]  # in letters, of which 150 fit across
     columns = len(room) if sum(room) <= 150 else 150 // max(room)
     width, legend = 11.0, 0.1 + 0.21 * math.ceil(len(names) / columns)
-    height, scenes = 6.2 + legend, curves.scenes[behaviour, "success"]
+    scenes, down = curves.scenes[behaviour, "success"], math.ceil(len(metrics) / 3)
+    height = 0.6 + 2.8 * down + legend if scenes else 0.8
     with figure((width, height)) as page:
         title = "All classes" if behaviour == ALL else label(behaviour, 80)
         page.text(0.2 / width, 1 - 0.35 / height, title, size=14, weight="bold")
@@ -62,12 +66,14 @@ def _plot_class(curves: Curves, behaviour: str, metrics: Sequence[str], path: Pa
         note += "; a group's are across its seeds" * any(series.seeds for series in curves.series)
         note += ". Arrows point to the better end."
         page.text(0.2 / width, 1 - 0.58 / height, note if scenes else "No scene was scored", color=MUTED)
+        if not scenes:
+            save(page, path)
+            return
         margins = {"left": 0.7 / width, "right": 1 - 0.25 / width, "top": 1 - 1.0 / height}
         spacing = {"bottom": (legend + 0.55) / height, "wspace": 0.24, "hspace": 0.42}
-        for axes, metric in zip(
-            page.subplots(2, 3, gridspec_kw=margins | spacing).flat, metrics, strict=True
-        ):
-            curves.draw(axes, behaviour, metric)
+        grid = page.add_gridspec(down, 3, **margins, **spacing)
+        for place, metric in enumerate(metrics):
+            curves.draw(page.add_subplot(grid[divmod(place, 3)]), behaviour, metric)
         curves.legend(page, loc="lower center", ncols=columns)
         save(page, path)
 

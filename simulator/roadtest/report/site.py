@@ -15,7 +15,6 @@ from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
 from roadtest.checking import checked
 from roadtest.errors import RoadtestError
 from roadtest.files import write_whole
-from roadtest.judging.table import METRICS
 from roadtest.judging.thresholds import Thresholds
 from roadtest.report.changes import Comparison, Comparisons, read_comparisons, regressions
 from roadtest.report.data_files import DataFiles, columns_of, split_by
@@ -74,7 +73,7 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
         "title": settings.title,
         "made": results.made.isoformat(timespec="minutes"),
         "protocol": metadata.get("settings", {}).get("protocol"),
-        "classes": [ALL, *metadata["behaviours"]],
+        "classes": [ALL, *results.shown_behaviours],
         "policies": list(_policies(policies, summary, comparisons, outcomes, replays, files)),
         "newest": newest,
         "scenes": files.add({"name": scenes.names, "behaviour": scenes.behaviours, "original": originals}),
@@ -137,7 +136,7 @@ def _metrics(
                 {"policies": columns_of(values[name]), "groups": columns_of(of_groups.get(name, groups[:0]))}
             ),
         }
-        for name, metric in METRICS.items()
+        for name, metric in results.metrics.items()
         if name in values
     ]
 

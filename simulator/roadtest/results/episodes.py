@@ -56,6 +56,18 @@ class Catalogue(msgspec.Struct):
     # What else the study needs, and `clean` must keep:
     sources: list[int]  # every scene's key, in a class or not
     weights: list[str]
+    yes_or_no: list[str] = []  # the user's metrics whose values are all booleans
+
+
+# Stored rows have a user's metric as a number, and beside it two columns that are never published.
+
+
+def yes_or_no_column(metric: str) -> str:
+    return f".yes_or_no.{metric}"
+
+
+def fault_column(metric: str) -> str:
+    return f".fault.{metric}"
 
 
 def save_catalogue(layout: Layout, tables_key: str, catalogue: Catalogue) -> None:
@@ -94,11 +106,14 @@ class StoredEpisodes:
                 return False
         return True
 
-    def rows_hashes(self, policy: str, behaviours: Sequence[str]) -> list[str | None]:
-        """Of the pieces that `rows` reads."""
+    def rows_pieces(self, policy: str, behaviours: Sequence[str]) -> list[tuple[str, str]]:
+        """The shard and name of each piece that `rows` reads."""
         drivers, scoring = self.catalogue.policies[policy].drivers, self.catalogue.scoring
         pieces = {(shard, drivers[name]): None for name in behaviours for shard in self.shares(policy, name)}
-        return [self.store.sha256(shard, rows_piece(driver, scoring)) for shard, driver in pieces]
+        return [(shard, rows_piece(driver, scoring)) for shard, driver in pieces]
+
+    def rows_hashes(self, policy: str, behaviours: Sequence[str]) -> list[str | None]:
+        return [self.store.sha256(*where) for where in self.rows_pieces(policy, behaviours)]
 
     def rows(self, policy: str, behaviours: Sequence[str], columns: Sequence[str] | None = None) -> pa.Table:
         """As in episodes.parquet: the key, and those of `columns` that the policy has."""
@@ -124,7 +139,11 @@ class StoredEpisodes:
             else table[field.name]
             for field in EPISODE_KEY
         }
-        return pa.table(joined | {name: table[name] for name in table.column_names if name not in joined})
+        for name in table.column_names:
+            if name not in joined and not name.startswith("."):
+                is_flag = name.removeprefix("human_") in self.catalogue.yes_or_no
+                joined[name] = table[name].cast(pa.bool_()) if is_flag else table[name]
+        return pa.table(joined)
 
     def excluded(self, policy: str, behaviour: str) -> dict[str, str]:
         """Why the policy did not drive some scenes of a class, by name. Equal answers are mostly one object."""

@@ -18,6 +18,8 @@ from roadtest.checking import nearest
 from roadtest.driving.playback import Playback, playback_of
 from roadtest.errors import RoadtestError
 from roadtest.hashing import FileHashes
+from roadtest.judging.extras import ExtraMetric, with_extras
+from roadtest.judging.table import MetricTable
 from roadtest.results.episodes import Catalogue, StoredEpisodes
 from roadtest.results.layout import Layout
 from roadtest.results.policies import PolicyInfo
@@ -65,6 +67,22 @@ class Reader:
     def behaviours(self) -> list[str]:
         """The classes in the order of the settings, without `all`."""
         return list(self.metadata["behaviours"])
+
+    @cached_property
+    def shown_behaviours(self) -> list[str]:
+        """Without those into which `classify` sorted no scene that could be scored."""
+        if not self.metadata.get("settings", {}).get("classify"):
+            return self.behaviours
+        scored = self.table("summary", ["behaviour"], [("n", ">", 0)])["behaviour"].unique().to_pylist()
+        return [name for name in self.behaviours if name in scored]
+
+    @cached_property
+    def metrics(self) -> MetricTable:
+        """With the user's own, as the tables record them: their functions are not needed."""
+        extras = self.metadata.get("settings", {}).get("extra_metrics", {})
+        return with_extras(
+            msgspec.convert(extras, dict[str, ExtraMetric]), self.metadata.get("yes_or_no", ())
+        )
 
     @property
     def made(self) -> datetime:

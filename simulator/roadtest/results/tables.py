@@ -12,7 +12,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from roadtest.files import naming_file
+from roadtest.files import link_or_copy, naming_file
 from roadtest.results.layout import TABLES, Layout
 
 SCHEMA_VERSION = 1
@@ -96,11 +96,8 @@ def _identity(folder: Path) -> tuple[int, int] | None:
 def _carry_over(path: Path, kept: Path) -> None:
     if path.is_dir():
         shutil.copytree(path, kept, symlinks=True)
-        return
-    try:
-        kept.hardlink_to(path)
-    except OSError:
-        shutil.copy2(path, kept)
+    else:
+        link_or_copy(path, kept)
 
 
 def _swap(layout: Layout) -> None:

@@ -19,6 +19,7 @@ from roadtest.pipeline.discovery.checkpoints import find_checkpoints
 from roadtest.pipeline.discovery.history import History
 from roadtest.pipeline.discovery.policies import make_candidates
 from roadtest.pipeline.discovery.scenes import demo_classes, find_behaviours, find_sources, refuse_overwriting
+from roadtest.pipeline.discovery.user_code import functions_digest
 from roadtest.pipeline.messages import say, tell
 from roadtest.pipeline.settings import CheckpointEntry, ClassEntry, Settings, ini
 from roadtest.pipeline.study import Behaviour, Candidate, Study
@@ -51,12 +52,12 @@ class Discovery:
             own := [entry.name for entry in classes if entry.episode_length not in (None, length)]
         ):
             say(f"These classes have their own episode_length, and do not take env's: {', '.join(own)}.")
-        behaviours = find_behaviours(classes, settings, hashes) or [
-            Behaviour(name) for name in (*CLASSES, OTHER)
-        ]
+        behaviours = find_behaviours(classes, settings, hashes)
         unsorted = (
             find_sources(settings.classify, "classify", None, settings, hashes) if settings.classify else ()
         )
+        overrides = self._overrides({source.name for source in unsorted})
+        metrics = {name: extra.function for name, extra in settings.extra_metrics.items()}
         entries = self._checkpoint_entries()
         checkpoints = self.history.choose(
             find_checkpoints(entries), entries, settings, hashes, watching.batch_size()
@@ -65,11 +66,13 @@ class Discovery:
         study = Study(
             # The tables record these settings. Read back as set by hand, such keys would reach every policy.
             replace(settings, env=replace(settings.env, **dict.fromkeys(only_for_3))),
-            tuple(behaviours),
+            tuple(behaviours or _sorted_classes(settings, overrides)),
             tuple(make_candidates(settings, only_for_3, checkpoints, hashes)),
             self._others(),
             unsorted,
-            self._overrides({source.name for source in unsorted}),
+            overrides,
+            functions_digest("extra_classes", settings.extra_classes, hashes),
+            functions_digest("extra_metrics", metrics, hashes),
         )
         refuse_overwriting(study)
         return study
@@ -123,7 +126,15 @@ class Discovery:
 
     def _overrides(self, scenes: set[str]) -> dict[str, list[str]]:
         path = self._settings.class_overrides
-        overrides = read_overrides(Path(path).expanduser()) if path else {}
+        overrides = read_overrides(Path(path).expanduser(), self._settings.extra_classes) if path else {}
         if absent := sorted(overrides.keys() - scenes):
             say(f"{path} names {len(absent)} scenes that are not in the folder, such as {absent[0]}.")
         return overrides
+
+
+def _sorted_classes(settings: Settings, overrides: dict[str, list[str]]) -> list[Behaviour]:
+    """Under `classify`: the chosen built-in classes, then the user's own, then `other`."""
+    chosen = CLASSES if settings.classify_into is None else settings.classify_into
+    listed = sorted({name for classes in overrides.values() for name in classes})
+    names = dict.fromkeys([*(name for name in CLASSES if name in chosen), *settings.extra_classes, *listed])
+    return [Behaviour(name) for name in names if name != OTHER] + [Behaviour(OTHER)]

@@ -19,14 +19,16 @@ DEMO_SCENES = Path("demo/scenes")
 
 
 def demo_classes() -> list[ClassEntry]:
-    from roadtest.scenes.demo import DEMO_CLASSES, write_demo_scenes
+    from roadtest.scenes.demo import DEMO_CLASSES, STREET_CLASSES, write_demo_scenes
 
     if not DEMO_SCENES.exists():
         partial = DEMO_SCENES.with_name(".scenes.part")
         shutil.rmtree(partial, ignore_errors=True)
         write_demo_scenes(partial)
         partial.rename(DEMO_SCENES)
-    return [ClassEntry(name=name, scenes=str(DEMO_SCENES / name)) for name in DEMO_CLASSES]
+    # The folder of an earlier release has only the streets.
+    names = [name for name in DEMO_CLASSES if name in STREET_CLASSES or (DEMO_SCENES / name).exists()]
+    return [ClassEntry(name=name, scenes=str(DEMO_SCENES / name)) for name in names]
 
 
 def find_behaviours(entries: Sequence[ClassEntry], settings: Settings, hashes: FileHashes) -> list[Behaviour]:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from roadtest.errors import SettingsError
 from roadtest.hashing import FileHashes, digest
 from roadtest.pipeline import watching
 
@@ -31,28 +32,76 @@ _DATA = (
 )
 _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 _ROADTEST = Path(__file__).parents[2]
+_BY_ANY_NAME = {"globals", "locals", "vars", "eval", "exec", "modules", "__import__"}
+
+
+def functions_digest(setting: str, targets: Mapping[str, str], hashes: FileHashes) -> str:
+    """Of the functions that a setting names. A file that is plainly at fault is refused before any job."""
+    for name, target in targets.items():
+        if (where := target.rpartition(":")[0]).endswith(".py"):
+            watching.notice(where)
+            try:
+                ast.parse(Path(where).expanduser().read_bytes(), where)
+            except (OSError, SyntaxError, ValueError) as error:
+                cause = getattr(error, "strerror", None) or error
+                raise SettingsError(f"Setting {setting}.{name}: {where} cannot be read: {cause}.") from None
+    return digest([(name, target, code_hashes(target, (), hashes)) for name, target in targets.items()])
 
 
 def code_hashes(target: str, arguments: Any, hashes: FileHashes) -> tuple[str, ...]:
     """For `file.py:Name` or `package.module:Name`. Nothing is imported, and comments do not count."""
-    where = target.rpartition(":")[0]
+    where, _, name = target.rpartition(":")
     script = Path(where).expanduser()
     search = [str(script.parent)] * where.endswith(".py") + [*sys.path, str(Path.cwd())]
     waiting = [script] if where.endswith(".py") else list(_module_files(where, search))
-    data, trees = set(_files_in(arguments)), {}
+    # Of the target's own file only what the target can reach counts, unless another file imports that too.
+    data, trees, own = (
+        set(_files_in(arguments)),
+        dict[Path, str](),
+        waiting[-1].absolute() if waiting else None,
+    )
     while waiting:
-        if (path := waiting.pop().absolute()) in trees:
+        if (path := waiting.pop().absolute()) == own and path in trees:
+            del trees[path]
+            own = None
+        if path in trees:
             continue
         watching.notice(str(path))
         trees[path] = "unreadable"
         with suppress(OSError, SyntaxError, ValueError):
             tree = ast.parse(path.read_bytes())
+            if path == own:
+                tree.body = _reachable(tree.body, name)
             trees[path] = digest(ast.dump(tree))
             waiting += [file for file in _imported(tree, path, search) if _is_the_users(file)]
             data.update(_named_data(tree, path))
     for path in data:
         watching.notice(str(path))
     return (*sorted(trees.values()), *hashes.of(sorted(data)))
+
+
+def _reachable(statements: list[ast.stmt], target: str) -> list[ast.stmt]:
+    """Without the functions and constants that nothing uses, so that a metric can share a policy's file."""
+    used, kept = {target}, set[ast.stmt]()
+    while more := [s for s in statements if s not in kept and _only_defines(s) in (None, *used)]:
+        kept.update(more)
+        for node in (node for statement in more for node in ast.walk(statement)):
+            used.update(
+                word for field in ("id", "attr", "value") if isinstance(word := getattr(node, field, 0), str)
+            )
+    return statements if used & _BY_ANY_NAME else [statement for statement in statements if statement in kept]
+
+
+def _only_defines(statement: ast.stmt) -> str | None:
+    """The name that a statement binds, if it does nothing else."""
+    match statement:
+        case ast.FunctionDef(name=name, decorator_list=[]) if not name.startswith("__"):
+            return name
+        case ast.Assign(targets=[ast.Name(id=name)], value=value):
+            with suppress(ValueError, TypeError):
+                ast.literal_eval(value)
+                return name
+    return None
 
 
 def _is_the_users(file: Path) -> bool:

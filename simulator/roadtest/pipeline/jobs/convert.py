@@ -8,7 +8,8 @@ from roadtest.analysis.names import counted
 from roadtest.classes.table import classify
 from roadtest.errors import SceneChanged, SceneError
 from roadtest.pipeline.jobs import Work, log
-from roadtest.pipeline.sorting import Sorted, scenes_in_classes
+from roadtest.pipeline.jobs.extras import ExtraClasses
+from roadtest.pipeline.sorting import Sorted, Sorting, scenes_in_classes
 from roadtest.pipeline.study import Study
 from roadtest.results.packs import Entry, Packs, pack_writer
 from roadtest.results.records import save
@@ -17,7 +18,7 @@ from roadtest.scenes.scene import Scene
 
 
 def convert(work: Work) -> None:
-    study, classes = work.plan.study, Sorted()
+    study, classes, extras = work.plan.study, Sorted(), ExtraClasses(work.plan.study.settings)
     with pack_writer(work.output) as pack:
         for key in work.with_progress(work.job.scenes):
             source = study.sources[key]
@@ -34,7 +35,7 @@ def convert(work: Work) -> None:
                 continue
             scene = pack.add(key, scene)
             if study.unsorted:
-                classes[key] = _classes_of(scene, study)
+                classes[key] = _sorting(scene, study, extras)
     entries = {study.sources[key].path: entry for key, entry in pack.entries.items()}
     _report("could not be read", {path: entry.unreadable for path, entry in entries.items()})
     _report("had a note", {path: "; ".join(entry.notes) for path, entry in entries.items()})
@@ -45,8 +46,9 @@ def convert(work: Work) -> None:
 
 def sort_again(work: Work) -> None:
     study, packs = work.plan.study, Packs(work.inputs)
+    extras = ExtraClasses(study.settings)
     readable = [key for key in work.job.scenes if not packs.entries[key].unreadable]
-    classes = {key: _classes_of(packs.scene(key), study) for key in work.with_progress(readable)}
+    classes = {key: _sorting(packs.scene(key), study, extras) for key in work.with_progress(readable)}
     save(work.output / classes_piece(study.sorting_key), classes)
     finish_shard(work.layout, work.output, work.job.scenes)
 
@@ -58,9 +60,12 @@ def gather_classes(work: Work) -> None:
     )
 
 
-def _classes_of(scene: Scene, study: Study) -> dict[str, str]:
-    classes = classify(scene, study.settings.class_rules)
-    return {name: msgspec.json.encode(evidence).decode() for name, evidence in classes.items()}
+def _sorting(scene: Scene, study: Study, extras: ExtraClasses) -> Sorting:
+    """Into all the built-in classes, so that another `classify_into` sorts nothing again."""
+    evidence: dict[str, object] = dict(classify(scene, study.settings.class_rules))
+    own, faults = extras.of(scene)
+    evidence |= {name: {"function": study.settings.extra_classes[name]} for name in own}
+    return Sorting({name: msgspec.json.encode(why).decode() for name, why in evidence.items()}, faults)
 
 
 def _report(what: str, causes: dict[Path, str | None]) -> None:

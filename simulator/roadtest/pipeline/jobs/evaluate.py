@@ -21,6 +21,7 @@ from roadtest.engine.settings import Env, Rewards
 from roadtest.errors import PolicyError, SettingsError
 from roadtest.judging.rollouts import Rollouts
 from roadtest.pipeline.jobs import Work, log
+from roadtest.pipeline.jobs.extras import ExtraMetrics
 from roadtest.pipeline.jobs.loading import PassingFault, load_candidate, load_others
 from roadtest.pipeline.study import Driver
 from roadtest.policies.foreign import checked_device
@@ -53,6 +54,7 @@ def evaluate(work: Work) -> None:
     if "checkpoint" in kinds and study.settings.eval.device != "cpu":
         checked_device(study.settings.eval.device)  # the machine's fault, and no verdict on a policy
 
+    extras = ExtraMetrics(study.settings)
     entrants: dict[Rules, list[_Entrant]] = defaultdict(list)
     with ExitStack() as files:
         for driver in work.job.drivers if scenes else ():
@@ -62,7 +64,7 @@ def evaluate(work: Work) -> None:
                 entrants[rules].append(_Entrant(driver, policy, options, writer))
         readable = [key for key in scenes if not packs.entries[key].unreadable]
         for rules, alike in entrants.items():
-            _drive(work, packs, readable, rules, alike)
+            _drive(work, packs, readable, rules, alike, extras)
     finish_shard(work.layout, work.output, scenes)
 
 
@@ -88,7 +90,9 @@ def _prepared(work: Work, driver: Driver) -> tuple[Policy, Rules, Options]:
     return policy.prepared(rules, work.threads), rules, with_others_prepared(options, rules)
 
 
-def _drive(work: Work, packs: Packs, keys: list[int], rules: Rules, entrants: list[_Entrant]) -> None:
+def _drive(
+    work: Work, packs: Packs, keys: list[int], rules: Rules, entrants: list[_Entrant], extras: ExtraMetrics
+) -> None:
     """Each wave is built once, and its human judged once, for all the policies that share these rules."""
     study, excluded, key_of = work.plan.study, {}, {}
 
@@ -119,21 +123,23 @@ def _drive(work: Work, packs: Packs, keys: list[int], rules: Rules, entrants: li
                 going_on.append(entrant)
                 unjudged.append((entrant, replace(recording.rollouts, scenes=judged_on)))
             if sum(len(rollouts.steps) for _, rollouts in unjudged) > STEPS_JUDGED_AT_ONCE:
-                _judge(work, unjudged, rules, wave_keys)
-        _judge(work, unjudged, rules, wave_keys)
+                _judge(work, unjudged, rules, wave_keys, extras)
+        _judge(work, unjudged, rules, wave_keys, extras)
         if not (entrants := going_on):
             return
     for entrant in entrants:
         entrant.writer.finish(study.scoring_key, excluded)
 
 
-def _judge(work: Work, unjudged: list[tuple[_Entrant, Rollouts]], rules: Rules, keys: list[int]) -> None:
+def _judge(
+    work: Work, unjudged: list[tuple[_Entrant, Rollouts]], rules: Rules, keys: list[int], extras: ExtraMetrics
+) -> None:
     if unjudged:
         tables = episode_rows_of_each(
             [rollouts for _, rollouts in unjudged], rules, work.plan.study.settings.metrics
         )
         for (entrant, rollouts), rows in zip(unjudged, tables, strict=True):
-            entrant.writer.add_rows(_keyed(rows, rollouts, _keys(keys)))
+            entrant.writer.add_rows(_keyed(extras.add_to(rows, rollouts, rules, keys), rollouts, _keys(keys)))
         unjudged.clear()
 
 
@@ -153,6 +159,7 @@ def _left_out_if_it_fails(work: Work, driver: Driver) -> Iterator[None]:
 def score(work: Work) -> None:
     study, shard = work.plan.study, work.job.shard
     store, packs = Store.read(work.layout), Packs(work.inputs_from("convert"))
+    extras = ExtraMetrics(study.settings)
     for driver in work.with_progress(work.job.drivers):
         path, traffic = (
             store.path(shard, piece(driver.key, ROLLOUTS)),
@@ -166,7 +173,8 @@ def score(work: Work) -> None:
         for keys, rollouts in read_rollouts(path, traffic, packs.scene):
             own, native = native.slice(0, len(rollouts.scored)), native.slice(len(rollouts.scored))
             rollouts = replace(rollouts, native={name: np.asarray(own[name]) for name in own.column_names})
-            tables.append(_keyed(episode_rows(rollouts, rules, thresholds), rollouts, _keys(keys)))
+            rows = extras.add_to(episode_rows(rollouts, rules, thresholds), rollouts, rules, keys)
+            tables.append(_keyed(rows, rollouts, _keys(keys)))
         save_rows(work.output, driver.key, study.scoring_key, tables)
     finish_shard(work.layout, work.output, work.job.scenes)
 

@@ -35,5 +35,5 @@ def remove_outdated(contents: Contents, policies: Iterable[str]) -> None:
         return stamp.drive == drive
 
     for policy in policies:
-        key = digest(study.drivers[policy], study.scoring_key, study.classes_key)
+        key = digest(study.drivers[policy], study.judging_key, study.classes_key)
         remove_outdated_videos(study.layout, policy, key, functools.partial(holds, policy))

@@ -20,8 +20,10 @@ from roadtest.engine.rules import describe_task
 from roadtest.engine.settings import Env, Rewards
 from roadtest.files import write_whole
 from roadtest.hashing import digest
+from roadtest.judging.extras import with_extras
 from roadtest.pipeline.jobs import Work
 from roadtest.pipeline.jobs.contents import Contents
+from roadtest.pipeline.jobs.extra_outcomes import ExtraOutcomes
 from roadtest.pipeline.jobs.outdated import remove_outdated
 from roadtest.pipeline.plan import TABLES
 from roadtest.report.console import verdict_text
@@ -39,7 +41,9 @@ Row = tuple[str | None, ...]
 
 
 def summarise(work: Work) -> None:
-    for policy in work.with_progress(_scored_policies(Contents(work.plan.study))):
+    contents = Contents(work.plan.study)
+    scored = _scored_policies(contents, ExtraOutcomes(contents.study, contents.episodes))
+    for policy in work.with_progress(scored):
         if policy.info.policy in work.job.policies:
             policy.sum_up_if_new()
     record_pieces(work.layout, work.output, "")
@@ -48,7 +52,8 @@ def summarise(work: Work) -> None:
 def write_tables(work: Work) -> None:
     study, layout, whole = work.plan.study, work.layout, work.job.subject == TABLES
     contents = Contents(study)
-    scored = _scored_policies(contents)
+    extras = ExtraOutcomes(study, contents.episodes)
+    scored = _scored_policies(contents, extras)
     metadata = {
         "settings": study.recorded_settings,
         "checkpoints": {policy.info.policy: policy.info.sha256 for policy in scored if policy.info.sha256},
@@ -56,13 +61,15 @@ def write_tables(work: Work) -> None:
         # The gate judges by the settings that made the tables, so that the two agree.
         "compare": study.settings.compare,
         "behaviours": study.scored,
+        "yes_or_no": extras.yes_or_no,
+        "warnings": extras.warnings(),
         "key": digest(study.tables_key, [policy.key for policy in scored]),
     }
     for policy in work.with_progress(scored):
         policy.sum_up_if_new()
     with work.publishing() as publication:
         with new_tables(layout, metadata) as tables:
-            tables.write("scenes", schemas.SCENES, [_text_table(schemas.SCENES, _scenes(contents))])
+            tables.write("scenes", schemas.SCENES, [_text_table(schemas.SCENES, _scenes(contents, extras))])
             tables.write("excluded", schemas.EXCLUDED, [_text_table(schemas.EXCLUDED, _excluded(contents))])
             write_verdict(tables, scored, study.settings.compare)
             if whole:
@@ -75,8 +82,10 @@ def write_tables(work: Work) -> None:
         publication.add_all([*tables.written, layout.verdict, layout.catalogue(str(metadata["key"]))])
 
 
-def _scored_policies(contents: Contents) -> list[ScoredPolicy]:
+def _scored_policies(contents: Contents, extras: ExtraOutcomes) -> list[ScoredPolicy]:
     study, episodes = contents.study, contents.episodes
+    episodes.catalogue.yes_or_no = extras.yes_or_no
+    known = with_extras(study.settings.extra_metrics, extras.yes_or_no)
     working = [study.policies[name] for name in episodes.catalogue.policies]
     latest = {(c.info.run, c.info.variant): c for c in working if c.info.kind == "checkpoint"}
     classes = digest(TABLES_VERSION, [(name, episodes.catalogue.classes[name].keys) for name in study.scored])
@@ -86,9 +95,14 @@ def _scored_policies(contents: Contents) -> list[ScoredPolicy]:
         info, env, rewards = candidate.info, checked(candidate.env, Env), checked(candidate.rewards, Rewards)
         task = describe_task(protocol, candidate.dialect, env, rewards, longest_log)
         info = replace(info, task=task, latest=latest.get((info.run, info.variant)) is candidate)
-        key = digest(classes, episodes.rows_hashes(info.policy, study.scored))
+        key = digest(
+            classes,
+            study.settings.extra_metrics,
+            extras.yes_or_no,
+            episodes.rows_hashes(info.policy, study.scored),
+        )
         rows = functools.partial(episodes.rows, info.policy, study.scored)
-        scored.append(ScoredPolicy(info, key, study.scored, rows, study.layout))
+        scored.append(ScoredPolicy(info, key, study.scored, rows, study.layout, known))
     return scored
 
 
@@ -100,7 +114,7 @@ def _versions() -> dict[str, str]:
     return versions
 
 
-def _scenes(contents: Contents) -> Iterator[Row]:
+def _scenes(contents: Contents, extras: ExtraOutcomes) -> Iterator[Row]:
     layout, here = contents.study.layout, bytes(Path.cwd())
     for behaviour in contents.study.scored:
         maps = layout.maps(behaviour).relative_to(layout.results)
@@ -114,7 +128,7 @@ def _scenes(contents: Contents) -> Iterator[Row]:
                 map_path,
                 path,
                 entry.scene_hash,
-                "; ".join(entry.notes) or None,
+                "; ".join([*entry.notes, *extras.notes(source.key)]) or None,
                 evidence,
             )
 

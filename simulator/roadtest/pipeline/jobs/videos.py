@@ -1,10 +1,12 @@
 """Videos of stored episodes."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
 from roadtest.errors import RoadtestError
+from roadtest.files import link_or_copy, whole_file
 from roadtest.pipeline.jobs import Work, log
 from roadtest.pipeline.jobs.contents import Contents
 from roadtest.pipeline.jobs.outdated import remove_outdated
@@ -23,24 +25,61 @@ def render(work: Work) -> None:
     policy = next((name for name in work.job.policies if name not in contents.failures), None)
     shown = [behaviour.name for behaviour in study.behaviours if behaviour.render and policy]
     remove_outdated(contents, work.job.policies)
+    fresh: set[tuple[str, str]] = set()  # drawn by this job
     with work.publishing() as publication:
-        earlier = 0
-        for behaviour in work.with_progress(shown):
+        for behaviour, chosen in work.with_progress(_share(contents, policy, shown, part, parts).items()):
             assert policy
-            ranked = choose_scenes(contents.episodes.rows(policy, [behaviour], COLUMNS), settings.maps)
-            chosen = dict(list(ranked.items())[(part - earlier) % parts :: parts])
-            earlier += len(ranked)
-            missing = {
-                scene: episode
-                for scene, episode in chosen.items()
-                if work.plan.redraws or not _is_drawn(contents, policy, behaviour, scene)
-            }
+            missing = {}
+            for scene, episode in chosen.items():
+                # Under `classify` a scene's video is the same in all its classes.
+                twins = [behaviour, *shown] if study.unsorted else [behaviour]
+                drawn = (
+                    name
+                    for name in twins
+                    if ((name, scene) in fresh or not work.plan.redraws)
+                    and _is_drawn(contents, policy, name, scene)
+                )
+                if (source := next(drawn, None)) is None:
+                    missing[scene] = episode
+                    fresh.add((behaviour, scene))
+                elif source != behaviour:
+                    _link(contents, policy, scene, source, behaviour)
             for scene, error in _draw(work, contents, policy, behaviour, missing, settings):
                 log.warning("No video of %s in %s: %s", policy, scene, error)
                 publication.key = ""
             publication.add_all(
                 work.layout.video(policy, behaviour, scene, settings.format) for scene in chosen
             )
+
+
+def _share(
+    contents: Contents, policy: str | None, behaviours: list[str], part: int, parts: int
+) -> dict[str, dict[str, int]]:
+    """One job's scenes of each class, with their episodes. All the classes of a scene go to the same job."""
+    study, shares, numbers = contents.study, {}, dict[tuple[str, str], int]()
+    for behaviour in behaviours:
+        assert policy
+        ranked = choose_scenes(
+            contents.episodes.rows(policy, [behaviour], COLUMNS), study.settings.render.maps
+        )
+        owner = "" if study.unsorted else behaviour
+        shares[behaviour] = {
+            scene: episode
+            for scene, episode in ranked.items()
+            if numbers.setdefault((owner, scene), len(numbers)) % parts == part
+        }
+    return shares
+
+
+def _link(contents: Contents, policy: str, scene: str, source: str, behaviour: str) -> None:
+    study = contents.study
+    drawn, path = (
+        study.layout.video(policy, name, scene, study.settings.render.format) for name in (source, behaviour)
+    )
+    path.unlink(missing_ok=True)  # renaming one link of a file onto another does nothing
+    with whole_file(path) as partial:
+        link_or_copy(drawn, partial)
+    write_stamp(study.layout, path, scene, _drive_key(contents, policy, behaviour, scene), study.look_key)
 
 
 def render_one(work: Work) -> None:
@@ -92,7 +131,12 @@ def _draw(
         path = work.layout.video(policy, behaviour, scene, settings.format)
         try:
             path.unlink(missing_ok=True)
-            write_video(path, [panel], settings, work.threads)
+            write_video(
+                path,
+                [dataclasses.replace(panel, names_class=not contents.study.unsorted)],
+                settings,
+                work.threads,
+            )
             write_stamp(
                 work.layout,
                 path,

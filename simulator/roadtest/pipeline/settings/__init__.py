@@ -1,23 +1,28 @@
 """Every setting of the pipeline. config/config.yaml shows the defaults."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, field
 
-from roadtest.analysis.settings import Compare
-from roadtest.checking import checked
+from roadtest.analysis.settings import ALL, Compare
+from roadtest.checking import checked, nearest
+from roadtest.classes.table import CLASSES, OTHER
 from roadtest.classes.thresholds import ClassRules
 from roadtest.engine.dialects import DialectName
 from roadtest.engine.protocols import ProtocolName
 from roadtest.engine.settings import Env, EpisodeLength, Rewards, Traffic
 from roadtest.errors import SettingsError
+from roadtest.judging.extras import ExtraMetric, Function, with_extras
+from roadtest.judging.table import DETAILS, METRICS
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import Backend
 from roadtest.render.settings import Render
 from roadtest.report.settings import Report
 from roadtest.report.track_settings import Track
+from roadtest.results.schemas import EPISODE_KEY
 from roadtest.scenes.formats.headings import HeadingUnit
 
 Text = Annotated[str, Meta(min_length=1)]
@@ -78,6 +83,8 @@ class Settings(_Section, frozen=True, kw_only=True):
     classes: Annotated[tuple[ClassEntry, ...], Meta(min_length=1)] | None = None
     behaviours_ini: Text | None = None
     classify: Text | None = None
+    classify_into: tuple[Text, ...] | None = None
+    extra_classes: dict[Text, Function] = field(default_factory=dict)
     class_rules: ClassRules = field(default_factory=ClassRules)
     class_overrides: Text | None = None
     max_scenes: Count | None = None
@@ -103,6 +110,7 @@ class Settings(_Section, frozen=True, kw_only=True):
 
     eval: Eval = field(default_factory=Eval)
     metrics: Thresholds = field(default_factory=Thresholds)
+    extra_metrics: dict[Text, ExtraMetric] = field(default_factory=dict)
     compare: Compare = field(default_factory=Compare)
     render: Render = field(default_factory=Render)
     report: Report = field(default_factory=Report)
@@ -130,7 +138,35 @@ def load_settings(config: Mapping[str, Any]) -> Settings:
         raise SettingsError(f"Settings {' and '.join(sources)} each name the classes: keep one of them.")
     if not settings.classify and (settings.class_overrides or settings.class_rules != ClassRules()):
         raise SettingsError("Settings class_rules and class_overrides apply only with classify.")
+    _check_classes(settings)
+    for name in settings.extra_metrics:
+        _check_metric_name(name)
+    settings.compare.check_metrics(with_extras(settings.extra_metrics))
     checked(settings.rewards, Rewards, "rewards")
     for name, coefficients in settings.reward_sets.items():
         checked(coefficients, Rewards, f"reward_sets.{name}")
     return settings
+
+
+def _check_classes(settings: Settings) -> None:
+    if not settings.classify and (settings.extra_classes or settings.classify_into is not None):
+        raise SettingsError("Settings classify_into and extra_classes apply only with classify.")
+    for name in settings.classify_into or ():
+        if name not in (*CLASSES, OTHER, *settings.extra_classes):
+            raise SettingsError(
+                f"Setting classify_into: there is no class {name}. Did you mean {nearest(name, CLASSES)}?"
+            )
+    for name in settings.extra_classes:
+        if name.lower() in (*CLASSES, OTHER, ALL):
+            raise SettingsError(f"Setting extra_classes: {name} is a name of roadtest's. Choose another.")
+
+
+def _check_metric_name(name: str) -> None:
+    """It names a column, a file and a tracker's tag."""
+    if not re.fullmatch(r"[^\W\d_]\w{0,99}", name):
+        raise SettingsError(
+            f"Setting extra_metrics: {name!r} must start with a letter, and have only letters, digits and _."
+        )
+    taken = (*METRICS, *DETAILS, *EPISODE_KEY.names, "key", "held_out", "n")
+    if name in taken or name.startswith(("human_", "weight_", "pd_")):
+        raise SettingsError(f"Setting extra_metrics: {name} is a name of roadtest's. Choose another.")
