@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and turning users' names into file names."""
 
+import glob
 import hashlib
 import os
 import re
@@ -48,6 +49,14 @@ def link_or_copy(source: Path, path: Path) -> None:
         path.hardlink_to(source)
     except OSError:  # not every file system has links
         shutil.copy2(source, path)
+
+
+def files_matching(pattern: str) -> list[Path]:
+    """Brackets are more often part of a folder's name than a set of characters."""
+    for text in (pattern, pattern.replace("[", "[[]")):
+        if paths := glob.glob(text, recursive=True):  # noqa: PTH207
+            return sorted(map(Path, paths))
+    return []
 
 
 def file_name(name: str) -> str:

@@ -4,11 +4,11 @@ import csv
 import shutil
 
 import pytest
+from roadtest.pipeline.ini import read_behaviours, read_drive
 
 from pipeline.project import Project, one_class
 from roadtest.engine.dialects import COEFFICIENTS, DRIVE_3, Interface
 from roadtest.errors import SettingsError
-from roadtest.pipeline.ini import read_behaviours, read_drive
 from roadtest.scenes.demo import STREET_CLASSES
 
 CONDITIONED = Interface(DRIVE_3, "jerk", "discrete", reward_conditioning=True)

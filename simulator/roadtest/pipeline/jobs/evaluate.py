@@ -55,6 +55,7 @@ def evaluate(work: Work) -> None:
         checked_device(study.settings.eval.device)  # the machine's fault, and no verdict on a policy
 
     extras = ExtraMetrics(study.settings)
+    work.output.mkdir(parents=True, exist_ok=True)
     entrants: dict[Rules, list[_Entrant]] = defaultdict(list)
     with ExitStack() as files:
         for driver in work.job.drivers if scenes else ():
