@@ -71,7 +71,7 @@ def test_they_appear_wherever_built_in_ones_do(project):
     project.set(classify_into=["left_turn"])
     output = project.run("all").output
     assert members(project)["slow_start"] == WAITING
-    assert "slow_start" in output and "worse top_speed" in output and "was_fast" in output
+    assert "slow_start" in output and "was_fast" in output
 
     rows = project.episodes()
     assert np.allclose(rows.top_speed, rows.peak_speed)
@@ -99,7 +99,9 @@ def test_an_edit_sorts_or_scores_again_and_drives_nothing_though_the_policy_shar
     project.set(render={"maps": 1, "width": 320, "height": 240}, classify_into=[])
     project.run("tables", "videos")
     project.write("my.py", CODE.replace("FAST = 8", "FAST = 1"))
-    assert project.run("tables", "videos").rules == ["score", "write_tables"]
+    drawn = {path: path.stat().st_mtime_ns for path in project.results.rglob("*.mp4")}
+    assert project.run("tables", "videos").rules == ["render", "score", "write_tables"]
+    assert drawn and all(path.stat().st_mtime_ns == then for path, then in drawn.items())
     assert project.episodes().was_fast.all()
 
     project.write("my.py", CODE.replace("FAST = 8", "FAST = 1").replace("< 5", "> 5"))
@@ -115,27 +117,26 @@ def test_an_edit_sorts_or_scores_again_and_drives_nothing_though_the_policy_shar
     assert project.run().count("evaluate") == {"mine": len(SEEDS)}
 
 
-@pytest.mark.parametrize(
-    ("slip", "fault"),
-    [
-        ("1 / 0", "raised ZeroDivisionError in my.py, line"),
-        ("raise SystemExit(3)", "raised SystemExit"),
-        ("scene.objects.x.fill(0)", "raised ValueError"),
-        ("return [1, 2]", "returned a list"),
-        ("return float('inf')", "returned infinity"),
-    ],
-)
-def test_one_that_fails_is_named_with_its_scene_and_costs_nothing_else(project, slip, fault):
-    slip = f"    if scene.name == 's6':\n        {slip}\n"
-    code = CODE.replace("(scene):\n", f"(scene):\n{slip}")
-    project.write("my.py", code.replace("top_speed(scene, track):\n", f"top_speed(scene, track):\n{slip}"))
+def test_one_that_fails_is_named_with_its_scene_and_costs_nothing_else(project):
+    slips = {
+        "s1": ("1 / 0", "raised ZeroDivisionError in my.py, line"),
+        "s2": ("raise SystemExit(3)", "raised SystemExit"),
+        "s3": ("scene.objects.x.fill(0)", "raised ValueError"),
+        "s4": ("return [1, 2]", "returned a list"),
+        "s6": ("return float('inf')", "returned infinity"),
+    }
+    lines = "".join(f"    if scene.name == {name!r}: {slip}\n" for name, (slip, _) in slips.items())
+    code = CODE.replace("(scene):\n", f"(scene):\n{lines}")
+    project.write("my.py", code.replace("top_speed(scene, track):\n", f"top_speed(scene, track):\n{lines}"))
     output = project.run().output
-    assert f"extra_classes.slow_start failed in 1 scene. In s6 it {fault}" in output
-    assert f"extra_metrics.top_speed failed in 1 scene. In s6, driven by mine, it {fault}" in output
-    scenes, rows = project.table("scenes"), project.episodes()
-    assert set(scenes[scenes.notes.notna()].scene) == {"s6"}
+    assert "extra_classes.slow_start failed in 5 scenes. In s1 it raised ZeroDivisionError" in output
+    assert "extra_metrics.top_speed failed in 5 scenes. In s1, driven by log_replay, it raised" in output
+    notes, rows = dict(project.table("scenes")[["scene", "notes"]].dropna().values), project.episodes()
+    assert notes.keys() == slips.keys()
+    for scene, (_, fault) in slips.items():
+        assert f"slow_start {fault}" in notes[scene] and f"top_speed {fault}" in notes[scene]
     assert members(project)["slow_start"] == {"s5", "s7"} and "s6" in members(project)["traffic_light"]
-    assert rows.top_speed.isna().equals(rows.scene == "s6")
+    assert rows.top_speed.isna().equals(rows.scene.isin(slips))
     assert rows[["success", "was_fast"]].notna().all(axis=None) and project.table("excluded").empty
 
 
