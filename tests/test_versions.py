@@ -14,7 +14,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from builders import TIME, line, map_of, mover, scene_of, straight_road
+from builders import TIME, line, map_of, mover, scene_from, scene_of, straight_road
 from judging.hand_driven import path, rollouts_of
 from kernels.cases import network
 from long_logs import UTM, highway, overtaking
@@ -29,6 +29,7 @@ from roadtest.engine.settings import Env
 from roadtest.judging.table import ROWS_VERSION
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
+from roadtest.scenes.demo import demo_scene
 from roadtest.scenes.formats import READ_VERSION
 
 GOLDEN, RENEW = Path(__file__).with_name("golden"), "python tests/test_versions.py"
@@ -88,7 +89,8 @@ def read():
 
 def classes():
     figures = {}
-    for scene in [*map(street, range(4)), highway(600)]:
+    crossroads = [scene_from(demo_scene("traffic_light", seed), f"crossroads {seed}") for seed in (0, 3, 5)]
+    for scene in [*map(street, range(4)), highway(600), *crossroads]:
         for name, evidence in classify(scene).items():
             figures[f"{scene.name}: {name}"] = list(msgspec.structs.astuple(evidence))
     return figures

@@ -84,7 +84,7 @@ def test_they_appear_wherever_built_in_ones_do(project):
     report = (project.results / "report/index.html").read_text()
     assert '"name":"was_fast","kind":"rate"' in report and '"slow_start"' in report
     assert Image.open(project.results / "plots/classes/slow_start.png").height > 1000  # a third row of panels
-    events = b"".join(path.read_bytes() for path in project.results.glob("tensorboard/mine/events*"))
+    events = b"".join(path.read_bytes() for path in project.results.glob("tensorboard/**/events*"))
     assert b"driving_behaviours/slow_start/top_speed" in events
 
     (project.folder / "my.py").unlink()

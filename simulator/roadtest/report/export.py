@@ -123,6 +123,7 @@ def _points(results: Reader, curves: Curves, metric: str, behaviours: Sequence[s
 def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path) -> None:
     """A panel for each class, on common axes. Three panels fill the width of a page."""
     across = 2 if len(behaviours) == 4 else min(len(behaviours), PANELS_ACROSS)
+    across += len(behaviours) > 4 * PANELS_ACROSS  # or the figure would be taller than a page
     down, width = math.ceil(len(behaviours) / across), max(2.35 * across, 3.4)
     names = [name for name, _ in curves.entries()]
     columns = max(int(13 * width / (max(map(len, names), default=0) + 8)), 1)

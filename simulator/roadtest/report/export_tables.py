@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from roadtest.judging.table import Metric
 
+MOST_COLUMNS = 8  # of classes, across a page
+
 
 class Point(NamedTuple):
     name: str  # of a run, group or baseline
@@ -59,7 +61,7 @@ def as_latex(metric: str, about: Metric, points: Sequence[Point]) -> str:
         lambda mean, low, high: rf"${mean}$ {{\scriptsize $[{low}, {high}]$}}",
         lambda mean: f"${mean}$",
     )
-    head_line, *body_lines, counts = (f"    {' & '.join(cells)} \\\\" for cells in [head, *body])
+    head_line, *body_lines, last = (f"    {' & '.join(cells)} \\\\" for cells in [head, *body])
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs,graphicx}",
@@ -69,7 +71,7 @@ def as_latex(metric: str, about: Metric, points: Sequence[Point]) -> str:
             rf"  \label{{tab:{metric.replace('_', '-')}}}",
             r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"  \begin{{tabular}}{{l{'r' * (len(head) - 1)}}}",
-            *[r"    \toprule", head_line, r"    \midrule", *body_lines, r"    \midrule", counts],
+            *[r"    \toprule", head_line, r"    \midrule", *body_lines, r"    \midrule", last],
             r"    \bottomrule",
             r"  \end{tabular}}",
             r"\end{table}",
@@ -94,7 +96,10 @@ def _grid(
     with_interval: Callable[[str, str, str], str],
     alone: Callable[[str], str],
 ) -> list[list[str]]:
-    """The heading, a row for the last step of each line, and the number of scenes."""
+    """The heading, a row for the last step of each line, and the number of scenes.
+
+    With many classes, the rows and columns change places.
+    """
     lines: dict[tuple[str, int | None, bool], dict[str, Point]] = {}
     for point in points:
         line = lines.setdefault((point.name, point.seeds, point.checkpoint_step is None), {})
@@ -117,4 +122,8 @@ def _grid(
         step = line[behaviours[0]].checkpoint_step
         start = [text(name) + (f" ({seeds} seeds)" if seeds else ""), "" if step is None else str(step)]
         grid.append(start + [cell(line[behaviour]) for behaviour in behaviours])
-    return [*grid, ["Scenes", "", *map(scenes, behaviours)]]
+    grid.append(["Scenes", "", *map(scenes, behaviours)])
+    if len(behaviours) <= max(MOST_COLUMNS, len(lines)):
+        return grid
+    head = ["Class", *(f"{name}, {step}" if step else name for name, step, *_ in grid[1:])]
+    return [head, *(list(column) for column in list(zip(*grid, strict=True))[2:])]

@@ -5,9 +5,11 @@ import re
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 
 from roadtest.analysis.names import runs
 from roadtest.analysis.settings import ALL
@@ -19,6 +21,7 @@ from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 
 MOST_ROWS = 24  # in the overview
+MOST_COLUMNS = 9  # in one band of it; more classes go on in further bands
 _FULL = ("success", "driving_score", "at_fault_collision", "offroad")
 _FULL_REST = ("goal_reached", "collided")  # where a class has no metrics of its own
 _PUFFERDRIVE = ("success", "pd_score", "collided", "offroad", "goal_reached", "pd_episode_return")
@@ -96,10 +99,13 @@ def _plot_overview(curves: Curves, behaviours: Sequence[str], best: Sequence[str
     rows: dict[str | None, str] = {p: label(p, 60) + " ★" * (p in best) for p in policies if p != HUMAN}
     if HUMAN in policies or (None, ALL, "success") in curves.figures:
         rows[None] = "human"
-    heads = [_heading(name, curves.scenes[name, "success"]) for name in behaviours]
+    heads = {name: _heading(name, curves.scenes[name, "success"]) for name in behaviours}
+    across = math.ceil(len(behaviours) / math.ceil(len(behaviours) / MOST_COLUMNS))
+    bands = [behaviours[first : first + across] for first in range(0, len(behaviours), across)]
     left = 0.45 + 0.078 * max(map(len, rows.values()), default=0)
-    top = 0.95 + 0.155 * max(head.count("\n") + 1 for head in heads)
-    width, height = max(left + 1.15 * len(heads) + 0.2, 7.5), top + 0.44 * max(len(rows), 1) + 0.2
+    above = 0.2 + 0.155 * max(head.count("\n") + 1 for head in heads.values())
+    cells = 0.44 * max(len(rows), 1)
+    width, height = max(left + 1.15 * across + 0.2, 7.5), 0.95 + (above + cells) * len(bands)
     with figure((width, height)) as page:
         page.text(0.2 / width, 1 - 0.35 / height, "Success in each class", size=14, weight="bold")
         note = "With 95% intervals." if rows else "No policy was scored."
@@ -107,29 +113,37 @@ def _plot_overview(curves: Curves, behaviours: Sequence[str], best: Sequence[str
         if len(policies) < len(curves.policies):
             note += f" {len(policies)} of {len(curves.policies):,} policies are shown."
         page.text(0.2 / width, 1 - 0.58 / height, note, color=MUTED)
-        axes = page.add_axes((left / width, 0.2 / height, 1 - (left + 0.2) / width, 1 - (top + 0.2) / height))
-        axes.set(xlim=(0, len(heads)), ylim=(max(len(rows), 1), 0))
-        axes.set_axis_off()
-        shades = np.ones((max(len(rows), 1), len(heads), 4))
-        for x, head in enumerate(heads):
-            axes.text(x + 0.5, -0.15, head, ha="center", va="bottom")
-        for y, (key, name) in enumerate(rows.items()):
-            axes.text(-0.08, y + 0.5, name, ha="right", va="center")
-            for x, behaviour in enumerate(behaviours):
-                mean, low, high = curves.figures.get((key, behaviour, "success"), (math.nan,) * 3)
-                shades[y, x] = (
-                    (0.95, 0.95, 0.95, 1) if math.isnan(mean) else colormaps["Blues"](0.08 + 0.8 * mean)
-                )
-                ink = {"color": "white" if mean > 0.7 else INK, "ha": "center"}
-                axes.text(x + 0.5, y + 0.47, percent(mean), size=10, weight="bold", **ink)
-                if not math.isnan(low):
-                    axes.text(x + 0.5, y + 0.79, f"{percent(low)[:-1]}–{percent(high)}", size=7.5, **ink)
-        axes.pcolormesh(shades, edgecolors="white", linewidth=2)
-        run_of = {info.policy: (info.run, info.variant) for info in curves.policies}
-        blocks = [run_of[key] if key else (None, None) for key in rows]
-        gaps = [y for y in range(1, len(rows)) if blocks[y] != blocks[y - 1]]
-        axes.hlines(gaps, 0, len(heads), "white", linewidth=6, zorder=2)
+        for place, band in enumerate(bands):
+            bottom = height - 0.75 - (above + cells) * (place + 1)
+            room = (width - left - 0.2) * len(band) / across
+            axes = page.add_axes((left / width, bottom / height, room / width, cells / height))
+            _draw_band(axes, curves, {name: heads[name] for name in band}, rows)
         save(page, path)
+
+
+def _draw_band(axes: Axes, curves: Curves, heads: dict[str, str], rows: dict[str | None, str]) -> None:
+    """`heads` has the heading of each class, and `rows` that of each policy."""
+    axes.set(xlim=(0, len(heads)), ylim=(max(len(rows), 1), 0))
+    axes.set_axis_off()
+    shades = np.ones((max(len(rows), 1), len(heads), 4))
+    for x, head in enumerate(heads.values()):
+        axes.text(x + 0.5, -0.15, head, ha="center", va="bottom")
+    for y, (key, name) in enumerate(rows.items()):
+        axes.text(-0.08, y + 0.5, name, ha="right", va="center")
+        for x, behaviour in enumerate(heads):
+            mean, low, high = curves.figures.get((key, behaviour, "success"), (math.nan,) * 3)
+            shades[y, x] = (
+                (0.95, 0.95, 0.95, 1) if math.isnan(mean) else colormaps["Blues"](0.08 + 0.8 * mean)
+            )
+            ink: dict[str, Any] = {"color": "white" if mean > 0.7 else INK, "ha": "center"}
+            axes.text(x + 0.5, y + 0.47, percent(mean), size=10, weight="bold", **ink)
+            if not math.isnan(low):
+                axes.text(x + 0.5, y + 0.79, f"{percent(low)[:-1]}–{percent(high)}", size=7.5, **ink)
+    axes.pcolormesh(shades, edgecolors="white", linewidth=2)
+    run_of = {info.policy: (info.run, info.variant) for info in curves.policies}
+    blocks = [run_of[key] if key else (None, None) for key in rows]
+    gaps = [y for y in range(1, len(rows)) if blocks[y] != blocks[y - 1]]
+    axes.hlines(gaps, 0, len(heads), "white", linewidth=6, zorder=2)
 
 
 def _heading(behaviour: str, scenes: int) -> str:
