@@ -11,7 +11,7 @@ SHARES = [0.32, 0.05, 0.03, 0.05, 0.12, 0.2, 0.11, 0.24, 0.18, 0.2, 0.26, 0.04, 
 
 
 def gate_rates(classes, drop, trials, scenes=500):
-    """How often the gate fires, how often it does over all scenes, and how often unweighted Holm would there."""
+    """How often the gate fires: at all, over all scenes, and over all scenes if Holm had no weights."""
     random, fired = np.random.default_rng(0), []
     members = np.random.default_rng(1).random((len(SHARES), scenes)) < np.array(SHARES)[:, None]
     members = np.vstack([members[:classes], np.ones(scenes, bool)])

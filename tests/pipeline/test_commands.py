@@ -4,7 +4,7 @@ import imageio_ffmpeg
 import pytest
 
 from pipeline.project import CHECKOUT, Project
-from roadtest.classes.table import CLASSES
+from roadtest.scenes.demo import DEMO_CLASSES
 
 EARLY, MIDDLE, LATE = (
     f"demo/{path.stem}" for path in sorted(CHECKOUT.glob("examples/checkpoints/demo/*.pt"))
@@ -16,8 +16,8 @@ def test_the_demo_makes_everything_and_shows_learning(demo):
     summary = demo.table("summary").query("metric == 'goal_reached'").set_index(["policy", "behaviour"])
     early, middle, late = (summary["mean"][policy, "all"] for policy in (EARLY, MIDDLE, LATE))
     assert early < middle < late and late > 0.5
-    assert set(summary.loc[LATE].index) == {*CLASSES, "all"}
-    assert [video.split("/")[2] for video in demo.videos()] == sorted(CLASSES)
+    assert set(summary.loc[LATE].index) == {*DEMO_CLASSES, "all"}
+    assert [video.split("/")[2] for video in demo.videos()] == sorted(DEMO_CLASSES)
     assert (demo.results / "plots/overview.png").exists() and (demo.results / "report/index.html").exists()
 
 

@@ -9,6 +9,8 @@ from PIL import Image
 from pipeline.project import Project
 from roadtest import Results
 from roadtest.errors import SettingsError
+from roadtest.hashing import FileHashes
+from roadtest.pipeline.discovery.user_code import code_hashes
 from roadtest.pipeline.settings import load_settings
 from roadtest.report.export import export
 from roadtest.results.reader import Reader
@@ -211,3 +213,33 @@ def test_a_scene_in_several_classes_is_drawn_once(project):
 def test_a_faulty_setting_is_refused(settings, cause):
     with pytest.raises(SettingsError, match=cause):
         load_settings({"classify": "data"} | settings)
+
+
+def test_groups_of_seeds_are_summed_up_and_gated_on_an_extra_metric(project):
+    project.set(checkpoints=None, policies=[], groups={"a": ["a*"], "b": ["b*"]})
+    project.set(compare={"metrics": ["top_speed"]})
+    for seed, run in enumerate(["a1", "a2", "b1", "b2"]):
+        project.checkpoint(1, run, seed)
+    project.run()
+    assert {"top_speed", "was_fast"} <= set(project.table("groups").metric)
+    assert set(project.table("best").metric) == {"top_speed"}
+    assert Results(project.results).compare("a", "b").set_index("behaviour").difference["all"] != 0
+
+
+@pytest.mark.parametrize(
+    ("rest", "counts"),
+    [
+        ("def target(): return 0", False),
+        ("def target(): return middle()\ndef middle(): return helper()", True),
+        ("TABLE = [helper]\ndef target(): return TABLE[0]()", True),
+        ("def target(): return globals()['hel' + 'per']()", True),
+        ("import neighbour\ndef target(): return neighbour.call()", True),
+    ],
+)
+def test_an_edit_counts_only_where_the_function_could_meet_it(tmp_path, rest, counts):
+    (tmp_path / "neighbour.py").write_text("def call():\n    import my\n    return my.helper()")
+    digests = set()
+    for value in 1, 2:
+        (tmp_path / "my.py").write_text(f"def helper(): return {value}\n{rest}")
+        digests.add(code_hashes(f"{tmp_path}/my.py:target", (), FileHashes(tmp_path / "hashes")))
+    assert len(digests) == 1 + counts

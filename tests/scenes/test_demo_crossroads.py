@@ -6,6 +6,7 @@ import pytest
 from builders import scene_from
 from roadtest import evaluate
 from roadtest.classes.table import classify
+from roadtest.pipeline.discovery.scenes import demo_classes
 from roadtest.scenes.demo import STREET_CLASSES, demo_scene
 from roadtest.scenes.signals import Light
 
@@ -45,3 +46,12 @@ def test_the_streets_are_still_those_of_the_first_release(demo_scenes):
         for path in sorted((demo_scenes / kind).iterdir()):
             digest.update(path.read_bytes())
     assert digest.hexdigest()[:16] == "0e364fc9b64a83b4"
+
+
+def test_a_demo_folder_without_the_crossroads_is_used_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for kind in STREET_CLASSES:
+        (tmp_path / "demo/scenes" / kind).mkdir(parents=True)
+    assert tuple(entry.name for entry in demo_classes()) == STREET_CLASSES
+    (tmp_path / "demo/scenes/traffic_light").mkdir()
+    assert demo_classes()[-1].name == "traffic_light"
