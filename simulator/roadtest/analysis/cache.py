@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from roadtest.analysis.scene_values import floats, in_class, measured_metrics, s
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.analysis.summary import summary_rows
 from roadtest.hashing import digest
-from roadtest.judging.table import MetricTable
+from roadtest.judging.table import METRICS, MetricTable
 from roadtest.results import schemas
 from roadtest.results.arrow_files import load_table, save_table
 from roadtest.results.layout import Layout
@@ -30,7 +30,7 @@ class ScoredPolicy:
     behaviours: Sequence[str]
     rows: Callable[[], pa.Table]  # of episodes.parquet, in their order
     layout: Layout
-    known: MetricTable
+    known: MetricTable = field(default_factory=lambda: METRICS)
 
     @cached_property
     def figures(self) -> pa.Table:
