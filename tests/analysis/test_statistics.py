@@ -45,11 +45,13 @@ def test_corrections(random):
     assert benjamini_hochberg(p) == pytest.approx(stats.false_discovery_control(p))
 
 
-def test_welch_agrees_with_scipy(random):
-    old, new = random.normal(0, 1, (3, 4)), random.normal(1, 2, (5, 4))
-    (change, p), expected = welch(old, new), stats.ttest_ind(new, old, equal_var=False)
-    assert p == pytest.approx(expected.pvalue)
-    assert change.low == pytest.approx(expected.confidence_interval().low)
+def test_a_change_between_runs_by_hand_and_when_they_tie():
+    # Variances of 1 in three runs each give an error of sqrt(2/3), with 4 degrees of freedom.
+    old, new = np.array([[0, 1], [1, 1], [2, 1.0]]), np.array([[3, 1], [4, 1], [5, 1.0]])
+    change, p = welch(old, new)
+    assert change.mean.tolist() == [3, 0]
+    assert change.high == pytest.approx([3 + 2.776445 * (2 / 3) ** 0.5, 0])
+    assert p == pytest.approx([0.021312, 1], abs=1e-6)
 
 
 def test_the_bootstrap_agrees_with_scipys(random):
