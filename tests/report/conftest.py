@@ -4,14 +4,20 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from report.driven import drive_results, reported
+from sharing import made_once
 
 expect.set_options(timeout=30_000)
+
+
+# Chromium would otherwise start processes for a graphics card, an address bar and the next tab.
+UNUSED = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,SpareRendererForSitePerProcess"
+LEAN = ["--disable-gpu", f"--disable-features={UNUSED}"]
 
 
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path="/usr/bin/chromium")
+        yield playwright.chromium.launch(executable_path="/usr/bin/chromium", args=LEAN)
 
 
 @pytest.fixture
@@ -38,7 +44,10 @@ def visit(browser):
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     """The report of `driven.DRIVERS`, moved away from results that no longer exist."""
-    results, laptop = tmp_path_factory.mktemp("results"), tmp_path_factory.mktemp("a laptop #1")
-    shutil.move(reported(drive_results(results)), laptop)
-    shutil.rmtree(results)
-    return laptop / "report"
+
+    def make(laptop):
+        results = tmp_path_factory.mktemp("results")
+        shutil.move(reported(drive_results(results)), laptop / "report")
+        shutil.rmtree(results)
+
+    return made_once(tmp_path_factory, "a laptop #1", make) / "report"

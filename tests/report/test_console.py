@@ -1,12 +1,12 @@
 """What a run and `roadtest compare` print, on made-up results."""
 
-import subprocess
 import sys
 
 import pytest
 
 from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, write_rows
 from roadtest.analysis.gate import gate
+from roadtest.cli import main
 from roadtest.errors import RoadtestError
 from roadtest.pipeline.messages import print_verdict
 from roadtest.report.console import print_gate, verdict_text
@@ -168,7 +168,8 @@ def test_the_demos_class_names_fit_an_80_column_log(tmp_path, printed):
         ("1 model_00002", 2, "Did you mean run/model_000002?"),
     ],
 )
-def test_the_exit_status_of_compare(results, arguments, status, words):
-    command = [sys.executable, "-m", "roadtest", "compare", *arguments.split(), "--results", results]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == status and words in done.stdout + done.stderr
+def test_the_exit_status_of_compare(results, monkeypatch, capsys, arguments, status, words):
+    monkeypatch.setattr(sys, "argv", ["roadtest", "compare", *arguments.split(), "--results", str(results)])
+    with pytest.raises(SystemExit) as ending:
+        main()
+    assert ending.value.code == status and words in "".join(capsys.readouterr())

@@ -16,9 +16,16 @@ CLASSES = {
 }
 
 
+@pytest.fixture(scope="module")
+def driven(tmp_path_factory):
+    return drive_results(
+        tmp_path_factory.mktemp("driven"), {checkpoint(1): COASTS, checkpoint(2): HURRIES}, CLASSES
+    )
+
+
 @pytest.fixture
-def results(tmp_path):
-    return drive_results(tmp_path, {checkpoint(1): COASTS, checkpoint(2): HURRIES}, CLASSES)
+def results(driven, tmp_path):
+    return shutil.copytree(driven, tmp_path / "results")
 
 
 def index_of(report):
