@@ -1,30 +1,28 @@
-"""Scenes driven into a results folder by the real loop, and videos read back by the real ffmpeg."""
+"""Scenes driven by the real loop, and videos read back by the real ffmpeg."""
 
 import imageio_ffmpeg
 import numpy as np
-import pyarrow as pa
+import pytest
 
-from results.public_files import publish_drives, publish_maps
+from roadtest.driving.loop import run_episodes
+from roadtest.driving.observed import observed
+from roadtest.driving.playback import playback_of
+from roadtest.driving.rows import episode_rows, labelled
+from roadtest.driving.waves import Options
 from roadtest.engine.rules import Rules
+from roadtest.judging.thresholds import Thresholds
 from roadtest.policies.loading import load_policy
-from roadtest.render.panel import load_panels
-from roadtest.results.layout import Layout
-from roadtest.results.published import PublishedEpisodes
-
-BEHAVIOUR = "class"
+from roadtest.render.panel import Panel
 
 
-def store(results, scene, policy, rules=None):
-    """Returns where the drive is to be had, and its episode rows."""
-    policy, maps = load_policy(policy), pa.Table.from_pylist(publish_maps(results, BEHAVIOUR, [scene]))
-    rows = publish_drives(results, policy.name, BEHAVIOUR, [scene], policy, rules or Rules(), {})
-    return PublishedEpisodes(Layout(results), lambda *_: maps), pa.concat_tables(rows)
-
-
-def panel_of(results, scene, policy="constant_velocity", rules=None, view="topdown"):
-    episodes, rows = store(results, scene, policy, rules)
-    (panel,) = load_panels(episodes, rows["policy"][0].as_py(), BEHAVIOUR, rows, {scene.name: 0}, view)
-    return panel
+def panel_of(scene, policy="constant_velocity", rules=None, view="topdown"):
+    policy, rules = load_policy(policy), rules or Rules()
+    (recording,) = run_episodes([scene], policy, rules, Options(), pytest.fail)
+    rollouts = recording.rollouts
+    rows = labelled(episode_rows(rollouts, rules, Thresholds()), policy.name, "class").to_pylist()
+    playback = playback_of(rollouts, rollouts.tracks, policy.name, rules)
+    seen = list(observed(playback, scene)) if view == "agent" else []
+    return Panel(playback, {row["agent"]: row for row in rows}, seen)
 
 
 def decode(path):
