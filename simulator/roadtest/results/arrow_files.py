@@ -20,8 +20,8 @@ def save_table(path: Path, table: pa.Table, compressed: bool = False) -> None:
 
 def load_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
     """A whole file, or those of `columns` that it has."""
-    with pa.OSFile(str(path)) as file:
-        names = pa.ipc.open_file(file).schema.names if columns else []
-        chosen = [place for place, name in enumerate(names) if name in (columns or ())]
-        options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=chosen)
-        return pa.ipc.open_file(file, options=options).read_all()
+    content = pa.py_buffer(path.read_bytes())  # from a file, pyarrow would read through its thread pool
+    names = pa.ipc.open_file(content).schema.names if columns else []
+    chosen = [place for place, name in enumerate(names) if name in (columns or ())]
+    options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=chosen)
+    return pa.ipc.open_file(content, options=options).read_all()
