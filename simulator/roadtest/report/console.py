@@ -72,7 +72,7 @@ def _gate(result: GateResult) -> Lines:
         yield _line(f"{result.seeds[0]} and {result.seeds[1]} seeds, at step {result.checkpoint_step}")
     for metric, own in _grouped(rows, "metric").items():
         table = _table(metric, ["n", "old", "new", "change", "95% interval", "p"], "verdict")
-        for row in (row for row in own if row["n"] or row["behaviour"] == ALL):
+        for row in own:
             means = [_number(row["old_mean"]), _number(row["new_mean"]), _number(row["difference"], "+.3f")]
             p = "-" if row["p_adjusted"] is None else f"{row['p_adjusted']:.3f}".replace("0.000", "<.001")
             verdict = Text(row["verdict"].replace(TOO_FEW, "too few"), STYLES.get(row["verdict"], ""))
