@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from roadtest.classes import rules
 from roadtest.classes.ego_log import EgoLog, Evidence
 from roadtest.classes.thresholds import ClassRules
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 
 # Raise it when the same scene and thresholds would get other classes or evidence.
@@ -39,12 +40,12 @@ CLASSES = {
 }
 
 
-def classify(scene: Scene, rules: ClassRules | None = None) -> dict[str, Evidence]:
+def classify(scene: Scene, rules: ClassRules | None = None, *, repair_logs: bool = True) -> dict[str, Evidence]:
     """The classes that a scene is in, in the order of `CLASSES`. There may be several, or none."""
     rules = rules or ClassRules()
     if scene.sdc < 0:
         return {}
-    log = EgoLog(scene.thinned(), rules)
+    log = EgoLog((repaired(scene) if repair_logs else scene).thinned(), rules)
     if not len(log.steps) or log.travel < rules.min_travel:
         return {}
     return {name: evidence for name, entry in CLASSES.items() if (evidence := entry.rule(log, rules))}

@@ -18,6 +18,7 @@ class Protocol:
     as_recorded: bool
     # The figures are the simulator's own, as PufferDrive works them out. Otherwise they are the judge's.
     native_metrics: bool
+    repairs_logs: bool  # unless the user turns that off
     frames: int | None  # of a log that are used, and of an episode by default; None: all
     replays_velocity: bool  # a replayed object is seen at its logged speed, and not as standing
     freezes_for_recording_car: bool  # driving it alone freezes the objects before it, as self-play does
@@ -31,6 +32,7 @@ FULL = Protocol(
     name="full",
     as_recorded=True,
     native_metrics=False,
+    repairs_logs=True,
     frames=None,
     replays_velocity=True,
     freezes_for_recording_car=False,
@@ -52,6 +54,7 @@ PUFFERDRIVE = Protocol(
     name="pufferdrive",
     as_recorded=False,
     native_metrics=True,
+    repairs_logs=False,
     frames=MAP_FRAMES,
     replays_velocity=True,
     freezes_for_recording_car=False,
@@ -61,6 +64,7 @@ PUFFERDRIVE_RELEASE = Protocol(
     name="pufferdrive-release",
     as_recorded=False,
     native_metrics=True,
+    repairs_logs=False,
     frames=MAP_FRAMES,
     replays_velocity=False,
     freezes_for_recording_car=True,

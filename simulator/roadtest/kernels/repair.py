@@ -1,0 +1,31 @@
+"""The kernels that repair a log. docs/repairs.md states their rules.
+
+Each sets `changed[object]` to 1 where it alters a track, and none finds more to do in its own result.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from roadtest.kernels.declare import Array, Ints, kernel
+from roadtest.kernels.maps import STATE, Bodies, Log, Points, Roads
+
+Mended = Annotated[np.ndarray, Array(STATE, 2)]  # (objects, frames)
+
+
+@kernel("gaps")
+def bridge_gaps(bodies: Bodies, log: Log, mended: Mended, changed: Ints) -> int:
+    """Fill gaps in `mended`, which starts as a copy of `log`. Returns how many were filled.
+
+    It goes by `log` alone, so that the objects' order does not matter. Call it again until it returns 0.
+    """
+
+
+@kernel("velocities")
+def mend_velocities(log: Mended, changed: Ints) -> None:
+    """Take velocities from positions, where the two contradict each other."""
+
+
+@kernel("headings")
+def mend_headings(bodies: Bodies, roads: Roads, points: Points, log: Mended, changed: Ints) -> None:
+    """Turn round the headings of vehicles and cyclists that are off by half a turn."""

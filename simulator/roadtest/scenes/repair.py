@@ -1,0 +1,40 @@
+"""Repairing the faults of real logs. docs/repairs.md says what is repaired, and what is not."""
+
+import dataclasses
+
+import numpy as np
+
+from roadtest.kernels.repair import bridge_gaps, mend_headings, mend_velocities
+from roadtest.scenes.objects import Objects
+from roadtest.scenes.scene import Scene
+
+# Raise it when the same log would be repaired in another way.
+REPAIR_VERSION = 1
+
+_NOTES = (
+    "objects with gaps in their tracks ({}) had them bridged",
+    "objects whose velocities contradict their positions ({}) take their motion from the positions",
+    "objects whose headings are off by half a turn ({}) were turned round",
+)
+
+
+def repaired(scene: Scene) -> Scene:
+    """With a note for each kind of repair. A clean scene, or one repaired before, comes back itself."""
+    bodies, before = scene.objects.bodies, scene.objects.log
+    bridged, remeasured, turned = changed = np.zeros((len(_NOTES), len(bodies)), np.int32)
+    # One bridge can show the motion that justifies the next.
+    while bridge_gaps(bodies, before, log := _copy(before), bridged):
+        before = log
+    mend_velocities(log, remeasured)
+    mend_headings(bodies, scene.roads, scene.points, log, turned)
+
+    counts = changed.sum(axis=1).tolist()
+    if not any(counts):
+        return scene
+    notes = [note.format(count) for note, count in zip(_NOTES, counts, strict=True) if count]
+    return dataclasses.replace(scene, objects=Objects(bodies, log), notes=(*scene.notes, *notes))
+
+
+def _copy(log: np.ndarray) -> np.ndarray:
+    """As bytes, since numpy copies records field by field."""
+    return log.view(np.uint8).copy().view(log.dtype)
