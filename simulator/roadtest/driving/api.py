@@ -24,10 +24,13 @@ from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import Backend, using_backend
 from roadtest.policies.loading import load_policy, naming
 from roadtest.scenes.formats.headings import HeadingUnit
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.sources import Source, read_sources
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_LOG = logging.getLogger("roadtest")
 
 
 def evaluate(
@@ -46,6 +49,7 @@ def evaluate(
     transitions: str | os.PathLike[str] | None = None,
     behaviour: str = "all",
     heading_unit: HeadingUnit = "auto",
+    repair_logs: bool = True,
     backend: Backend | None = None,
     threads: int = 1,
 ) -> "pd.DataFrame":
@@ -68,16 +72,22 @@ def evaluate(
         keep_observations=transitions is not None,
     )
     excluded: dict[str, str] = {}
+    too_short: set[str] = set()
     writer = nullcontext() if transitions is None else transition_writer(Path(transitions), None)
     with using_backend(backend), naming(loaded.name), writer as store:
         tables, readable = [], read_sources(scenes, heading_unit, excluded.__setitem__)
+        if checked(repair_logs, bool, "repair_logs") and rules.protocol.repairs_logs:
+            readable = map(repaired, readable)
         for recording in run_episodes(readable, loaded, rules, options, excluded.__setitem__):
             tables.append(episode_rows(recording.rollouts, rules, thresholds))
+            too_short |= {scene.name for scene in recording.rollouts.scenes if scene.too_short}
             if store:
                 store(labelled(transition_table(recording), loaded.name, behaviour))
         tables = tables or [episode_rows(Rollouts.empty(), rules, thresholds)]
     rows = labelled(pa.concat_tables(tables), loaded.name, behaviour).to_pandas()
+    if too_short:
+        _LOG.warning("Logs too short to tell anything: %d, such as %s.", len(too_short), min(too_short))
     if excluded:
-        logging.getLogger("roadtest").warning('Scenes not scored: %d. See attrs["excluded"].', len(excluded))
+        _LOG.warning('Scenes not scored: %d. See attrs["excluded"].', len(excluded))
     rows.attrs["excluded"] = excluded
     return rows

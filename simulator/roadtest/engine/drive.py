@@ -21,6 +21,7 @@ from roadtest.engine.streams import stream_key
 from roadtest.errors import SceneError
 from roadtest.kernels.maps import FAR
 from roadtest.scenes.formats.headings import HeadingUnit
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.sources import Source, read_sources
 
 
@@ -57,6 +58,7 @@ class Drive:
         threads: int = 1,
         skip_undrivable: bool = False,
         heading_unit: HeadingUnit = "auto",
+        repair_logs: bool = True,
         env: Mapping[str, Any] | None = None,
         **env_keys: Any,
     ) -> None:
@@ -73,7 +75,8 @@ class Drive:
             traits.has_coefficients and settings.reward_conditioning != 0,
         )
         rules = library_rules(protocol, interface, env, rewards, traffic)
-        prepared, self.excluded = _prepare_all(scenes, rules, heading_unit, skip_undrivable)
+        repair = checked(repair_logs, bool, "repair_logs") and rules.protocol.repairs_logs
+        prepared, self.excluded = _prepare_all(scenes, rules, heading_unit, repair, skip_undrivable)
         self.names = [item.scene.name for item in prepared]
         threads = checked(threads, Annotated[int, Meta(ge=1)], "threads")
         self._simulator = Simulator(prepared, rules, threads)
@@ -198,7 +201,7 @@ class Drive:
 
 
 def _prepare_all(
-    sources: Source | Iterable[Source], rules: Rules, heading_unit: HeadingUnit, skip: bool
+    sources: Source | Iterable[Source], rules: Rules, heading_unit: HeadingUnit, repair: bool, skip: bool
 ) -> tuple[list[PreparedScene], dict[str, str]]:
     """The scenes that can be driven, and the reasons why the others cannot."""
     prepared, excluded = [], {}
@@ -212,7 +215,7 @@ def _prepare_all(
 
     for scene in read_sources(sources, heading_unit, exclude):
         try:
-            prepared.append(prepare(scene, rules))
+            prepared.append(prepare(repaired(scene) if repair else scene, rules))
         except NotDrivable as refusal:
             exclude(scene.name, refusal.reason)
     if not prepared:

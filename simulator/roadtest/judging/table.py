@@ -14,7 +14,7 @@ from roadtest.judging.measurements import Measurements
 from roadtest.judging.metrics import collisions, comfort, progress, returns, road, score, situations
 
 # Raise it when the same rollouts and thresholds would get other rows, or further columns.
-ROWS_VERSION = 1
+ROWS_VERSION = 2
 
 Better = Literal["higher", "lower"] | None
 
@@ -415,7 +415,9 @@ DETAILS: dict[str, Detail] = {
     "at_fault_step": Detail(collisions.at_fault_step),
     "offroad_step": Detail(road.offroad_step),
     "offroad_method": Detail(road.offroad_method, for_human=False),
+    "offroad_forgiven": Detail(road.offroad_forgiven, for_human=False),
     "driving_direction": Detail(road.driving_direction),
+    "wrong_way_forgiven": Detail(road.wrong_way_forgiven, for_human=False),
     "comfort_failure": Detail(comfort.failure),
     "score_version": Detail(score.version, for_human=False),
 }

@@ -17,6 +17,7 @@ MOST = {
     "roads": 100_000,
     "road points": 2_000_000,
     "tracks to predict": 4096,
+    "values beside its objects and roads": 2_000_000,
 }
 WIDEST_ROADS = 40_000  # metres; the simulator's float32 then resolves 2 mm
 FARTHEST = 20_000_000  # metres from the origin, which holds any UTM coordinate

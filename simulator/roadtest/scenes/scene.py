@@ -11,11 +11,13 @@ import numpy as np
 
 from roadtest.errors import SceneChanged, SceneError, SettingsError
 from roadtest.files import write_whole
-from roadtest.scenes.content import Content
+from roadtest.scenes.content import FRAME_SECONDS, Content
 from roadtest.scenes.formats import format_of, pufferdrive_map
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.limits import MOST_BYTES, within_limits
 from roadtest.scenes.thinning import CONVERTERS, STANDARD, Thinning, as_converted
+
+SHORTEST_LOG = 30  # steps
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,7 +56,11 @@ class Scene(Content):
         if content.stray_sdc != -1:
             count = len(content.objects)
             notes.append(f"the recording car's index, {content.stray_sdc}, names none of its {count} objects")
-        return Scene(name=name, **vars(dataclasses.replace(content, notes=tuple(notes))))
+        scene = Scene(name=name, **vars(dataclasses.replace(content, notes=tuple(notes))))
+        if not scene.too_short:
+            return scene
+        note = f"the log lasts {scene.last_frame * FRAME_SECONDS:.1f} s, which is too short to tell anything"
+        return dataclasses.replace(scene, notes=(*notes, note))
 
     def save(self, path: str | Path, map_id: int = 0) -> None:
         """Write a .bin map, as PufferDrive would."""
@@ -73,6 +79,11 @@ class Scene(Content):
     def last_frame(self) -> int:
         """The last frame at which any object is present."""
         return int(np.flatnonzero(self.objects.present.any(axis=0)).max(initial=0))
+
+    @property
+    def too_short(self) -> bool:
+        """Whether coasting would pass for driving, as in a test split, which has history and no future."""
+        return len(self.objects) > 0 and not self.objects.log["valid"][:, SHORTEST_LOG:].any()
 
     def content_hash(self) -> str:
         """The same for a scene and for its map, wherever that holds all of it."""

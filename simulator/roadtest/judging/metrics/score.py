@@ -9,7 +9,7 @@ from roadtest.judging.measurements import Measurements
 from roadtest.judging.metrics import collisions, comfort, progress, road
 from roadtest.judging.spans import only
 
-SCORE_VERSION = 1  # raise it whenever the same trajectory would get another score
+SCORE_VERSION = 2  # raise it whenever the same trajectory would get another score
 
 _TERMS = {
     "at_fault_collision": collisions.at_fault,
@@ -19,7 +19,11 @@ _TERMS = {
     "progress": progress.progress,
     "ttc_ok": collisions.ttc_ok,
     "comfortable": comfort.comfortable,
+    "offroad_forgiven": road.offroad_forgiven,
+    "wrong_way_forgiven": road.wrong_way_forgiven,
 }
+# An offence is forgiven only where the human committed the same one, which these columns say.
+_SAME_OFFENCE = {"offroad": "offroad_forgiven", "driving_direction": "wrong_way_forgiven"}
 
 
 def success(measured: Measurements) -> np.ndarray:
@@ -62,7 +66,13 @@ def driving_score(rows: Any, whose: str = "") -> np.ndarray:
         values = pa.array(np.ma.ravel(rows[name]), from_pandas=True).cast(pa.float64())
         return values.to_numpy(zero_copy_only=False).reshape(np.shape(rows[name]))
 
-    return _formula(lambda name: column(whose + name), lambda name: column(f"human_{name}"))
+    def own(name: str) -> np.ndarray:
+        # Rows of score version 1 lack these columns, and the human's offences are always its own.
+        if name in _SAME_OFFENCE.values() and (whose or name not in getattr(rows, "column_names", rows)):
+            return np.array(np.nan)
+        return column(whose + name)
+
+    return _formula(own, lambda name: column(f"human_{name}"))
 
 
 def _formula(own: Callable[[str], np.ndarray], human: Callable[[str], np.ndarray]) -> np.ndarray:
@@ -70,7 +80,8 @@ def _formula(own: Callable[[str], np.ndarray], human: Callable[[str], np.ndarray
 
     def term(name: str, bad: bool = False) -> np.ndarray:
         value, humans = (1 - own(name), 1 - human(name)) if bad else (own(name), human(name))
-        return np.where(np.isnan(value) | (humans == 0), 1, value)
+        same = own(_SAME_OFFENCE[name]) != 0 if name in _SAME_OFFENCE else True
+        return np.where(np.isnan(value) | ((humans == 0) & same), 1, value)
 
     allowed = (1 - own("at_fault_collision")) * term("offroad", bad=True)
     allowed *= term("driving_direction") * term("making_progress")

@@ -109,11 +109,10 @@ static bool is_taken(BodyArray bodies, StateArray log, int64_t index, StateArray
     for (int64_t number = 0; number < log.n; number++) {
         const Body *other = &bodies.at[number];
         const State *path = track_of(log, number).at;
-        if (number == index || (body->kind == PEDESTRIAN && other->kind == PEDESTRIAN)) continue; /* crowds overlap */
+        if (number == index) continue;
         for (int frame = first + 1; frame < last; frame++) {
             if (!meet(body, &track.at[frame], other, &path[frame])) continue;
-            if (meet(body, &track.at[first], other, &path[first]) || meet(body, &track.at[last], other, &path[last]))
-                break; /* the log has them overlap anyway */
+            if (meet(body, &track.at[first], other, &path[first])) break; /* they overlapped before the gap */
             return true;
         }
     }

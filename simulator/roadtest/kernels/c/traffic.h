@@ -11,6 +11,8 @@
 #define HARDEST_BRAKING 6.0f
 #define STRAYED 0.5f /* an agent this far from its logged position is no longer the one that the traffic met */
 #define PATH_POINTS 512 /* a metre or more apart, which is enough to stop from 40 m/s */
+#define FORESIGHT 30  /* frames of its log that a vehicle which is behind looks ahead */
+#define OVERLAP 0.02f /* it aims this far past its log, or it would close in for ever */
 
 typedef struct { float gap, speed; } Leader;
 
@@ -74,6 +76,19 @@ static inline Leader leader(const World *world, const Scene *scene, int index, b
     return nearest;
 }
 
+/* The highest steady acceleration that keeps it behind its log, and so meets that at the log's speed. */
+static inline float to_meet_log(const World *world, const Scene *scene, int index) {
+    const Actor *actor = &world->actors.at[scene->first_actor + index];
+    float dt = world->rules.at->dt, most = MOST_ACCELERATION;
+    for (int steps = 1; steps <= FORESIGHT && scene->clock + steps < scene->frames; steps++) {
+        const Frame *frame = logged(world, scene, index, scene->clock + steps);
+        if (!frame->valid) continue;
+        float seconds = (float)steps * dt, room = frame->arc + OVERLAP - actor->arc - fabsf(actor->speed) * seconds;
+        most = MIN(most, 2 * room / (seconds * (seconds + dt)));
+    }
+    return most;
+}
+
 /* Choose every IDM acceleration from the world as it stands, before anything moves. */
 static inline void plan_speeds(const World *world, const Scene *scene) {
     Actor *actors = world->actors.at + scene->first_actor;
@@ -89,10 +104,11 @@ static inline void plan_speeds(const World *world, const Scene *scene) {
     }
     for (int index = 0; index < scene->actors; index++) {
         Actor *actor = &actors[index];
+        const Frame *frame = logged(world, scene, index, t);
         bool watching = world->rules.at->reactive && index >= scene->agents && actor->may_react;
         if (actor->x == FAR || !(watching || actor->motion == BY_IDM)) continue;
         if (actor->motion == BY_LOG) {
-            actor->cursor = t, actor->arc = logged(world, scene, index, t)->arc;
+            actor->cursor = t, actor->arc = frame->arc;
             if (leader(world, scene, index, true).gap == INFINITY) continue;
             actor->motion = BY_IDM;
             if (actor->left_log < 0) actor->left_log = scene->clock + 1;
@@ -103,8 +119,25 @@ static inline void plan_speeds(const World *world, const Scene *scene) {
         float crowding = (STANDING_GAP + MAX(speed * HEADWAY + closing, 0)) / MAX(lead.gap, 0.1f);
         float haste = speed / MAX(actor->peak_speed, 0.1f);
         float wanted = MOST_ACCELERATION * (1 - haste * haste * haste * haste - crowding * crowding);
+        if (watching && actor->arc < frame->arc) {
+            float most = to_meet_log(world, scene, index);
+            wanted = MIN(wanted, most);
+        }
         actor->acceleration = clamp(wanted, -HARDEST_BRAKING, MOST_ACCELERATION);
     }
+}
+
+/* It replays again once the log's speed is within its reach. Until then it only keeps level. */
+static inline void join_log(Actor *actor, const Frame *due, int clock, float dt) {
+    float before = actor->speed, reach = HARDEST_BRAKING * dt;
+    place(actor, due, true);
+    if (fabsf(actor->speed - before) <= reach) {
+        actor->motion = BY_LOG;
+        return;
+    }
+    float speed = clamp(actor->speed, before - reach, before + reach);
+    set_velocity(actor, speed * actor->cos, speed * actor->sin);
+    actor->cursor = clock, actor->arc = due->arc;
 }
 
 static inline void follow_path(const World *world, const Scene *scene, int index) {
@@ -117,8 +150,7 @@ static inline void follow_path(const World *world, const Scene *scene, int index
         /* Traffic never gets ahead of its log, which knows of red lights and right of way. */
         const Frame *due = logged(world, scene, index, scene->clock);
         if (due->valid && actor->arc >= due->arc) {
-            actor->motion = BY_LOG;
-            place(actor, due, true);
+            join_log(actor, due, scene->clock, dt);
             return;
         }
     }

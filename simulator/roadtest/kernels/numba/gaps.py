@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roadtest.kernels.judging import OTHER_LEVEL
-from roadtest.kernels.maps import PEDESTRIAN, VEHICLE
+from roadtest.kernels.maps import VEHICLE
 from roadtest.kernels.numba.box_pairs import Pair, overlap
 from roadtest.kernels.numba.jit import Record, inline, jit
 from roadtest.kernels.numba.logs import (
@@ -134,13 +134,12 @@ def _is_taken(
     body = bodies[index]
     for number in range(len(log)):
         other, path = bodies[number], log[number]
-        if number == index or (body.kind == PEDESTRIAN and other.kind == PEDESTRIAN):  # crowds overlap
+        if number == index:
             continue
         for frame in range(first + 1, last):
             if _meet(body, track[frame], other, path[frame]):
-                at_first = _meet(body, track[first], other, path[first])
-                if at_first or _meet(body, track[last], other, path[last]):
-                    break  # the log has them overlap anyway
+                if _meet(body, track[first], other, path[first]):
+                    break  # they overlapped before the gap
                 return True
     return False
 

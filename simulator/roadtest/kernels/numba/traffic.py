@@ -15,6 +15,8 @@ STANDING_GAP, HEADWAY, MOST_ACCELERATION, EASY_BRAKING = f32(1), f32(1.5), f32(1
 HARDEST_BRAKING = f32(6)
 STRAYED = f32(0.5)  # an agent this far from its logged position is no longer the one that the traffic met
 PATH_POINTS = 512  # a metre or more apart, which is enough to stop from 40 m/s
+FORESIGHT = 30  # frames of its log that a vehicle which is behind looks ahead
+OVERLAP = f32(0.02)  # it aims this far past its log, or it would close in for ever
 
 
 @inline
@@ -79,6 +81,18 @@ def _leader(world: World, scene: Record, index: int, only_strays: bool) -> tuple
     return nearest
 
 
+@inline
+def _to_meet_log(world: World, scene: Record, index: int) -> float:
+    """The highest steady acceleration that keeps it behind its log, and so meets that at the log's speed."""
+    actor, dt, most = world.actors[scene.first_actor + index], world.rules[0].dt, MOST_ACCELERATION
+    for steps in range(1, min(FORESIGHT + 1, scene.frames - scene.clock)):
+        frame, seconds = logged(world, scene, index, scene.clock + steps), f32(steps) * dt
+        if frame.valid != 0:
+            room = frame.arc + OVERLAP - actor.arc - abs(actor.speed) * seconds
+            most = min(most, f32(2) * room / (seconds * (seconds + dt)))
+    return most
+
+
 @jit
 def plan_speeds(world: World, scene: Record) -> None:
     """Choose every IDM acceleration from the world as it stands, before anything moves."""
@@ -92,12 +106,12 @@ def plan_speeds(world: World, scene: Record) -> None:
         else:
             actor.strayed = actor.motion == BY_IDM
     for index in range(scene.actors):
-        actor = world.actors[scene.first_actor + index]
+        actor, frame = world.actors[scene.first_actor + index], logged(world, scene, index, t)
         watching = world.rules[0].reactive and index >= scene.agents and actor.may_react
         if actor.x == FAR or not (watching or actor.motion == BY_IDM):
             continue
         if actor.motion == BY_LOG:
-            actor.cursor, actor.arc = t, logged(world, scene, index, t).arc
+            actor.cursor, actor.arc = t, frame.arc
             if _leader(world, scene, index, True)[0] == np.inf:
                 continue
             actor.motion = BY_IDM
@@ -109,7 +123,22 @@ def plan_speeds(world: World, scene: Record) -> None:
         crowding = (STANDING_GAP + max(speed * HEADWAY + closing, f32(0))) / max(gap, f32(0.1))
         haste = speed / max(actor.peak_speed, f32(0.1))
         wanted = MOST_ACCELERATION * (f32(1) - haste * haste * haste * haste - crowding * crowding)
+        if watching and actor.arc < frame.arc:
+            wanted = min(wanted, _to_meet_log(world, scene, index))
         actor.acceleration = clamp(wanted, -HARDEST_BRAKING, MOST_ACCELERATION)
+
+
+@inline
+def _join_log(actor: Record, due: Record, clock: int, dt: float) -> None:
+    """It replays again once the log's speed is within its reach. Until then it only keeps level."""
+    before, reach = actor.speed, HARDEST_BRAKING * dt
+    place(actor, due, True)
+    if abs(actor.speed - before) <= reach:
+        actor.motion = BY_LOG
+        return
+    speed = clamp(actor.speed, before - reach, before + reach)
+    set_velocity(actor, speed * actor.cos, speed * actor.sin)
+    actor.cursor, actor.arc = clock, due.arc
 
 
 @jit
@@ -123,8 +152,7 @@ def follow_path(world: World, scene: Record, index: int) -> None:
         # Traffic never gets ahead of its log, which knows of red lights and right of way.
         due = logged(world, scene, index, scene.clock)
         if due.valid != 0 and actor.arc >= due.arc:
-            actor.motion = BY_LOG
-            place(actor, due, True)
+            _join_log(actor, due, scene.clock, dt)
             return
     for t in range(actor.cursor + 1, scene.frames):
         start, end = logged(world, scene, index, actor.cursor), logged(world, scene, index, t)

@@ -105,7 +105,7 @@ def _records(elements: Sequence[schema.Element], dtype: np.dtype) -> np.ndarray:
     return records
 
 
-def _points(log: list[schema.Point] | schema.Columns) -> list[schema.Point]:
+def _points(log: Sequence[schema.Point] | schema.Columns) -> Sequence[schema.Point]:
     if isinstance(log, schema.Columns):  # a missing x or y is for `limits` to refuse
         places = zip_longest(log.x, log.y)
         return [schema.Point(x, y, z) for (x, y), z in zip(places, chain(log.z, repeat(0.0)), strict=False)]

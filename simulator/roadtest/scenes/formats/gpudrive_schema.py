@@ -3,12 +3,14 @@
 import codecs
 import json
 import math
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
 from roadtest.errors import SceneError
+from roadtest.scenes.formats.gpudrive_census import check_counts
 
 Int32 = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
 Number = float | None  # null is how some writers spell NaN
@@ -37,17 +39,18 @@ class Element(msgspec.Struct, gc=False):
 
 class Object(Element, gc=False):
     type: str | int = "vehicle"
-    position: list[Point] | Columns = []
-    velocity: list[Point] | Columns = []
-    heading: list[Number] = []
-    valid: list[bool | Int32] = []
+    # An empty list as a default would be made anew for each object, and triple what an empty one takes.
+    position: Sequence[Point] | Columns = ()
+    velocity: Sequence[Point] | Columns = ()
+    heading: Sequence[Number] = ()
+    valid: Sequence[bool | Int32] = ()
     is_sdc: bool | int = False
 
 
 class Road(Element, gc=False):
     type: str | int | None = None
     map_element_id: Int32 | None = None
-    geometry: list[Point] = []
+    geometry: Sequence[Point] = ()
 
 
 class Prediction(msgspec.Struct, gc=False):
@@ -66,6 +69,7 @@ class Document(msgspec.Struct):
     ego_idx: Any = None
 
 
+_LARGE = 6 * 2**20  # bytes; whatever a smaller file holds, parsing it takes under 500 MB
 _DECODER = msgspec.json.Decoder(Document, strict=False)
 # A Point in MessagePack: a byte that opens the map, then for each axis a 2-byte key and a tagged float64.
 _PACKED = np.dtype([("map", "u1"), ("axes", [("key_and_tag", "V3"), ("value", ">f8")], 3)])
@@ -82,13 +86,9 @@ def coordinates(points: list[Point]) -> np.ndarray:
 
 def parse(content: bytes) -> Document:
     try:
-        try:
-            document = _DECODER.decode(content.removeprefix(codecs.BOM_UTF8))
-        except msgspec.ValidationError:
-            raise
-        except msgspec.DecodeError:
-            # Python writes NaN, which only its own slower parser reads. That one also names the line.
-            document = msgspec.convert(json.loads(content), Document, strict=False)
+        document = _parse_large(content) if len(content) > _LARGE else _parse_small(content)
+    except SceneError:
+        raise
     except msgspec.ValidationError as error:
         cause = str(error).replace("`", "").replace(" - at $.", " at ")
         raise SceneError(f"it is not a scene: {cause[0].lower()}{cause[1:]}") from None
@@ -97,3 +97,23 @@ def parse(content: bytes) -> Document:
     if document.objects is None and document.roads is None:
         raise SceneError("it is not a scene: it has neither `objects` nor `roads`")
     return document
+
+
+def _parse_small(content: bytes) -> Document:
+    try:
+        return _DECODER.decode(content.removeprefix(codecs.BOM_UTF8))
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:
+        # Python writes NaN, which only its own slower parser reads. That one also names the line.
+        return msgspec.convert(json.loads(content), Document, strict=False)
+
+
+def _parse_large(content: bytes) -> Document:
+    """Python's own parser builds all that it meets, so what only it reads is rewritten instead."""
+    if (encoding := json.detect_encoding(content)) != "utf-8":
+        content = content.decode(encoding).encode()
+    for word in (b"NaN", b"-Infinity", b"Infinity"):
+        content = content.replace(word, b"null")
+    check_counts(content)
+    return _DECODER.decode(content)
