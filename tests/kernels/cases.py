@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+import faults
 from builders import mover, scene_from, scene_of
 from roadtest.classes.table import CLASSES
 from roadtest.driving.loop import run_episodes
@@ -19,6 +20,7 @@ from roadtest.policies.network import Network
 from roadtest.policies.policy import Policy
 from roadtest.scenes.demo import demo_scene
 from roadtest.scenes.formats import pufferdrive_map
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 
 MODES = ["control_sdc_only", "control_vehicles", "control_agents", "control_wosac"]
@@ -100,6 +102,7 @@ def run(case):
     thinned = [scene_from(document).thinned(case.rules.dialect.thinning) for document in case.documents]
     maps = [pufferdrive_map.encode(scene, 0) for scene in thinned]
     scenes = [Scene.of(pufferdrive_map.decode(file), str(k)) for k, file in enumerate(maps)]
+    scenes.append(repaired(faults.wrecked(scenes[0], np.random.default_rng(case.options.seed))))
     return maps, drive(scenes + awkward_scenes(), case.policy, case.rules, case.options)
 
 

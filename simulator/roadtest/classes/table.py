@@ -40,7 +40,9 @@ CLASSES = {
 }
 
 
-def classify(scene: Scene, rules: ClassRules | None = None, *, repair_logs: bool = True) -> dict[str, Evidence]:
+def classify(
+    scene: Scene, rules: ClassRules | None = None, *, repair_logs: bool = True
+) -> dict[str, Evidence]:
     """The classes that a scene is in, in the order of `CLASSES`. There may be several, or none."""
     rules = rules or ClassRules()
     if scene.sdc < 0:

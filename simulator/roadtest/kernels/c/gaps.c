@@ -1,6 +1,4 @@
 /* Bridging the gaps in a track, where the object plainly went on existing. */
-#include <stdlib.h>
-
 #include "judging_layout.h"
 #include "logs.h"
 
@@ -24,11 +22,14 @@ typedef struct {
 } Adjacent;
 
 static Adjacent adjacent(StateArray track, int frame, int direction) {
-    int other = next_valid(track, frame, direction), further;
-    if (other < 0 || abs(other - frame) - 1 > LONGEST_MOVING) return (Adjacent){0, 0, 0};
-    while ((further = next_valid(track, other, direction)) >= 0 && abs(further - frame) <= BASELINE) other = further;
-    Vector velocity = mean_velocity(track, frame, other);
-    return (Adjacent){abs(other - frame), velocity.x, velocity.y};
+    int other = next_valid(track, frame, direction), frames = direction * (other - frame);
+    if (other < 0 || frames - 1 > LONGEST_MOVING) return (Adjacent){0, 0, 0};
+    for (int further = frames + 1; further <= BASELINE; further++) {
+        int at = frame + direction * further;
+        if (0 <= at && at < track.n && track.at[at].valid) frames = further;
+    }
+    Vector velocity = mean_velocity(track, frame, frame + direction * frames);
+    return (Adjacent){frames, velocity.x, velocity.y};
 }
 
 static bool stood(StateArray track, int first, int last, Adjacent before, Adjacent after) {

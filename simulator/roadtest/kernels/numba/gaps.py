@@ -38,12 +38,15 @@ class Adjacent(NamedTuple):
 @inline
 def _adjacent(track: np.ndarray, frame: int, direction: int) -> Adjacent:
     other = next_valid(track, frame, direction)
-    if other < 0 or abs(other - frame) - 1 > LONGEST_MOVING:
+    frames = abs(other - frame)
+    if other < 0 or frames - 1 > LONGEST_MOVING:
         return Adjacent(0, 0.0, 0.0)
-    while (further := next_valid(track, other, direction)) >= 0 and abs(further - frame) <= BASELINE:
-        other = further
-    vx, vy = mean_velocity(track, frame, other)
-    return Adjacent(abs(other - frame), vx, vy)
+    for further in range(frames + 1, BASELINE + 1):
+        at = frame + direction * further
+        if 0 <= at < len(track) and track[at].valid != 0:
+            frames = further
+    vx, vy = mean_velocity(track, frame, frame + direction * frames)
+    return Adjacent(frames, vx, vy)
 
 
 @inline
@@ -145,9 +148,12 @@ def _is_taken(
 
 
 @jit
-def _bridge(bodies: np.ndarray, log: np.ndarray, index: int, mended: np.ndarray, first: int, last: int) -> bool:
+def _bridge(
+    bodies: np.ndarray, log: np.ndarray, index: int, mended: np.ndarray, first: int, last: int
+) -> bool:
     track = log[index]
-    start, end, before, after = track[first], track[last], _adjacent(track, first, -1), _adjacent(track, last, 1)
+    start, end = track[first], track[last]
+    before, after = _adjacent(track, first, -1), _adjacent(track, last, 1)
     sharpest = HEADING_NOISE + distance(start, end) / TIGHTEST_RADIUS
     if bodies[index].kind == VEHICLE and abs(_turn(start, end)) > sharpest:
         return False

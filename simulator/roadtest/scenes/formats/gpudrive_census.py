@@ -58,7 +58,9 @@ def check_counts(content: bytes) -> None:
         document = msgspec.json.decode(content, type=Document)
     except _Excess as excess:
         what = str(excess)
-        raise SceneError(f"it has at least {counts[what]:,} {what}, and the limit is {MOST[what]:,}") from None
+        raise SceneError(
+            f"it has at least {counts[what]:,} {what}, and the limit is {MOST[what]:,}"
+        ) from None
     rest = (document.metadata, document.tl_states, document.ego_idx)
     check_count(sum(map(_values, rest)), "values beside its objects and roads")
 
