@@ -88,7 +88,7 @@ def test_a_long_log_is_driven_to_its_end(policy):
 
 def test_a_log_that_is_too_short_says_so(caplog):
     assert Scene.load(case("log-11-frames")).notes == (
-        "the log lasts 1.0 s, which is too short to tell anything",
+        "the log lasts under 3 s, which is too short to tell anything",
     )
     evaluate(case("leader"), "log_replay")
     assert not caplog.text

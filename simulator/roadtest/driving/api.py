@@ -73,7 +73,7 @@ def evaluate(
     )
     excluded: dict[str, str] = {}
     too_short: set[str] = set()
-    writer = nullcontext() if transitions is None else transition_writer(Path(transitions), None)
+    writer = nullcontext() if transitions is None else transition_writer(Path(transitions))
     with using_backend(backend), naming(loaded.name), writer as store:
         tables, readable = [], read_sources(scenes, heading_unit, excluded.__setitem__)
         if checked(repair_logs, bool, "repair_logs") and rules.protocol.repairs_logs:

@@ -5,19 +5,17 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from roadtest.errors import SceneChanged, SceneError, SettingsError
 from roadtest.files import write_whole
-from roadtest.scenes.content import FRAME_SECONDS, Content
+from roadtest.scenes.content import TOO_SHORT, Content
 from roadtest.scenes.formats import format_of, pufferdrive_map
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.limits import MOST_BYTES, within_limits
 from roadtest.scenes.thinning import CONVERTERS, STANDARD, Thinning, as_converted
-
-SHORTEST_LOG = 30  # steps
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -56,11 +54,10 @@ class Scene(Content):
         if content.stray_sdc != -1:
             count = len(content.objects)
             notes.append(f"the recording car's index, {content.stray_sdc}, names none of its {count} objects")
-        scene = Scene(name=name, **vars(dataclasses.replace(content, notes=tuple(notes))))
-        if not scene.too_short:
-            return scene
-        note = f"the log lasts {scene.last_frame * FRAME_SECONDS:.1f} s, which is too short to tell anything"
-        return dataclasses.replace(scene, notes=(*notes, note))
+        if content.too_short:
+            notes.append(TOO_SHORT)
+        fields: dict[str, Any] = vars(content) | {"name": name, "notes": tuple(notes)}
+        return Scene(**fields)
 
     def save(self, path: str | Path, map_id: int = 0) -> None:
         """Write a .bin map, as PufferDrive would."""
@@ -78,12 +75,9 @@ class Scene(Content):
     @cached_property
     def last_frame(self) -> int:
         """The last frame at which any object is present."""
+        if np.count_nonzero(self.objects.log["valid"][:, -1]):  # nearly always, and much quicker to see
+            return self.objects.frames - 1
         return int(np.flatnonzero(self.objects.present.any(axis=0)).max(initial=0))
-
-    @property
-    def too_short(self) -> bool:
-        """Whether coasting would pass for driving, as in a test split, which has history and no future."""
-        return len(self.objects) > 0 and not self.objects.log["valid"][:, SHORTEST_LOG:].any()
 
     def content_hash(self) -> str:
         """The same for a scene and for its map, wherever that holds all of it."""
