@@ -16,6 +16,7 @@ class_rules: {}  # with classify: its thresholds (docs/classes.md)
 class_overrides: null  # with classify: a CSV of scene and class, which beats the rules
 max_scenes: null  # a stable subset of each class, for a quick trial
 heading_unit: auto  # auto | radians | degrees
+repair_logs: true  # under full: mend gaps, velocities and headings (docs/repairs.md); false takes logs as they are
 
 # --- Policies
 

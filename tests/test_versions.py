@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 from builders import TIME, line, map_of, mover, scene_of, straight_road
+from faults import wrecked
 from judging.hand_driven import path, rollouts_of
 from kernels.cases import network
 from long_logs import UTM, highway, overtaking
@@ -30,6 +31,7 @@ from roadtest.judging.table import ROWS_VERSION
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
 from roadtest.scenes.formats import READ_VERSION
+from roadtest.scenes.repair import repaired
 
 GOLDEN, RENEW = Path(__file__).with_name("golden"), "python tests/test_versions.py"
 TOLERANCE = 1e-3  # processors round sines differently
@@ -83,6 +85,10 @@ def read():
             figures |= figures_of(scene.objects.log, f"{name}, log")
             figures |= figures_of(scene.thinned().roads, f"{name}, roads")
             figures[f"{name}: points"] = (scene.points - scene.points[0]).mean(axis=0).tolist()
+    for number in range(3):  # packs hold the repairs too
+        scene = repaired(wrecked(street(number), np.random.default_rng(number)))
+        figures[f"repaired {number}"] = list(scene.notes)
+        figures |= figures_of(scene.objects.log, f"repaired {number}")
     return figures
 
 

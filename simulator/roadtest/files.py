@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 LONGEST_NAME_BYTES = 200
+LFS_POINTER = "it is only a Git LFS pointer: run `git lfs pull` in its repository to fetch the file itself"
 
 
 @contextmanager
@@ -40,6 +41,11 @@ def naming_file(path: Path, stand_in: Path | None = None) -> Iterator[None]:
 def write_whole(path: Path, content: bytes | str) -> None:
     with whole_file(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def is_lfs_pointer(content: bytes) -> bool:
+    """Whether this is the text that a clone leaves in place of a large file. Its start is enough to tell."""
+    return content.startswith(b"version https://git-lfs.github.com/spec/")
 
 
 def file_name(name: str) -> str:

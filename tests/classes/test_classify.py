@@ -40,7 +40,8 @@ def weaving(offsets, lanes=(0, 3.5), speed=10):
     """A car that is at these offsets at 0, 2, 4, 6 and 8 s."""
     car = mover(speed=speed)
     car["y"] = np.interp(TIME, [0, 2, 4, 6, 8], offsets)
-    car["heading"] = np.arctan2(np.gradient(car["y"], TIME), speed).clip(-0.3, 0.3)
+    car["vy"] = np.gradient(car["y"], TIME)
+    car["heading"] = np.arctan2(car["vy"], speed).clip(-0.3, 0.3)
     return scene_of([car], straight_road(lanes))
 
 
@@ -80,7 +81,7 @@ CASES = {
     "a swerve over the line and back": (weaving([0, 0, 2.2, 0, 0]), []),
     "a drift inside the lane": (weaving([0, 0, 1.5, 1.5, 1.5]), []),
     "straddling the line throughout": (weaving([1.5, 1.5, 2, 2, 2]), []),
-    "a change at walking pace": (weaving([0, 0, 3.5, 3.5, 3.5], speed=1.5), []),
+    "a change at walking pace": (weaving([0, 0, 1.5, 3.5, 3.5], speed=1.5), []),
     "lanes that almost coincide": (weaving([0, 0, 2, 2, 2], lanes=(0, 2)), []),
     "lanes too far apart": (weaving([0, 0, 6, 6, 6], lanes=(0, 6)), []),
     "into the oncoming lane": (across_the_centre_line(), []),
@@ -212,7 +213,7 @@ def test_real_scenes_get_their_model_labels_and_few_more_from_json_and_bin_alike
         agreed.update((name, row["confidence"]) for name in labels & ours.keys())
         extra.update(ours.keys() - labels)
         total.update(ours.keys())
-    assert extra == {LEAD_VEHICLE: 5, LANE_CHANGE: 2, OBSTACLES: 2}
+    assert extra == {LEAD_VEHICLE: 5, LANE_CHANGE: 2, DENSE_TRAFFIC: 1, OBSTACLES: 2}
     for name in CLASSES:
         assert agreed[name, "clear"] >= 0.85 * given[name, "clear"] > 0
         clear, borderline = (f"{agreed[name, how]} of {given[name, how]}" for how in ("clear", "borderline"))

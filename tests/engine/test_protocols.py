@@ -88,7 +88,8 @@ def test_an_object_is_there_whenever_its_log_is_valid():
 
     def seen(protocol):
         return [
-            partners(now)[:, 1].round().tolist() for now in coast(scene_of(objects), 6, protocol=protocol)
+            partners(now)[:, 1].round().tolist()
+            for now in coast(scene_of(objects), 6, protocol=protocol, repair_logs=False)
         ]
 
     assert seen("full") == [[10], [10], [], [20], [10, 20], [10, 20], [20]]
@@ -97,10 +98,10 @@ def test_an_object_is_there_whenever_its_log_is_valid():
 
 @pytest.mark.parametrize(
     ("protocol", "speeds", "x"),
-    [("full", [-7, -7], -0.8), ("pufferdrive", [0, -7], -0.8), ("pufferdrive-release", [0, 0], -0.1)],
+    [("full", [-4, -4], -0.5), ("pufferdrive", [0, -4], -0.5), ("pufferdrive-release", [0, 0], -0.1)],
 )
 def test_others_move_at_their_logged_velocity(protocol, speeds, x):
-    steps = coast(scene_of([mover(y=10, speed=-7), mover(speed=1)], sdc=1), 1, protocol=protocol)
+    steps = coast(scene_of([mover(y=10, speed=-4), mover(speed=1)], sdc=1), 1, protocol=protocol)
     assert [partners(now)[0, 6] for now in steps] == approx(speeds)
     assert partners(steps[1])[0, 0] == approx(x, abs=1e-4)
 

@@ -155,10 +155,8 @@ def test_real_traffic_reproduces_the_log_behind_the_human(backend, real):
 def test_no_real_vehicle_runs_into_an_ego_that_stops(backend, real):
     def hit_by_vehicles(traffic):
         rows = evaluate(real, Braking(), traffic=traffic)
-        hits = zip(real, rows["collided_with"], rows["collision_type"], strict=True)
-        return [
-            s.name for s, k, kind in hits if k >= 0 and kind != "artefact" and s.objects["kind"][int(k)] == 1
-        ]
+        hits = zip(real, rows["collided_with"], rows["not_at_fault_collision"], strict=True)
+        return [s.name for s, k, blameless in hits if blameless and s.objects["kind"][int(k)] == 1]
 
     assert len(hit_by_vehicles("replay")) > 15 and hit_by_vehicles("reactive") == []
 

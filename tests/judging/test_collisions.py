@@ -29,7 +29,7 @@ def test_driving_into_a_stopped_car_is_at_fault():
     expect(row, collided=True, collision_step=21, collided_with=2, collision_type="stopped_other")
     expect(row, at_fault_collision=True, at_fault_step=21, not_at_fault_collision=False, collision_severity=5)
     expect(row, vru_collision=False, min_ttc=0, goal_reached=True, success=False, driving_score=0)
-    expect(row, artefact_overlap=False, human_at_fault_collision=True, score_version=1)
+    expect(row, artefact_overlap=False, human_at_fault_collision=True, score_version=2)
 
 
 def test_running_into_a_slower_car_is_at_fault():

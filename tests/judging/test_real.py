@@ -25,11 +25,10 @@ def test_the_recording_cars_drive_cleanly(scenes, backend):
 def test_so_do_nearly_all_other_recorded_vehicles(scenes):
     rows = evaluate(scenes, "log_replay", env={"control_mode": "control_vehicles"})
     assert len(rows) == 358 and not rows["at_fault_collision"].any()
-    # One car pulls in over the kerb, and the box of one bus overhangs a central reservation.
+    # One car pulls in over the kerb. A bus that starts over a central reservation is not blamed.
     offroad = rows.query("offroad == True")
     assert dict(zip(offroad["scene"], offroad["agent"], strict=True)) == {
-        "90_tfrecord-00126-of-00150_187": 23,
-        "tfrecord-00005-of-00150_792d65eb579314db": 58,
+        "90_tfrecord-00126-of-00150_187": 23
     }
 
 

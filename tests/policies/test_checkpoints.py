@@ -138,7 +138,7 @@ def changed(**tensors):
     [
         (lambda weights: torch.nn.Linear(3, 3), "not a PufferDrive policy"),
         (lambda weights: [torch.zeros(3)], "not a plain state dict"),
-        (lambda weights: {"model": weights}, "not a plain state dict"),
+        (lambda weights: {"net": weights}, "not a plain state dict.* under one of state_dict"),
         (lambda weights: {"optimizer_state_dict": {}, "update": 3}, "trainer's state"),
         (lambda weights: {k: v for k, v in weights.items() if "value_fn" not in k}, "value_fn.* is missing"),
         (changed(policy__actor__bias=torch.full([91], torch.nan)), "actor.bias holds NaN"),

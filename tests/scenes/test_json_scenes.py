@@ -152,7 +152,10 @@ def test_a_frame_that_is_not_valid_may_hold_any_marker(backend, marker, kept):
 
 def test_a_log_keeps_its_length_with_a_note_if_a_map_would_not():
     short, long = read(document([car(frames=11)])), read(document([car(frames=199)]))
-    assert (short.last_frame, short.notes) == (10, ())
+    assert (short.last_frame, short.notes) == (
+        10,
+        ("the log lasts under 3 s, which is too short to tell anything",),
+    )
     assert long.last_frame == 198
     assert long.notes == ("the log has 199 frames, of which a map and PufferDrive's protocols keep 91",)
 

@@ -65,6 +65,7 @@ def gate(
     (old, new), step, members = _sides(results, old, new)
     for info in members[0] + members[1]:
         _refuse_overwritten(info)
+    _refuse_mixed_versions(results, members[0] + members[1])
     before, after = ([_values(results, info.policy, settings) for info in side] for side in members)
     unpaired = _unpaired(before + after, old, new)
     gated = gated_metrics(settings, *map(measured_metrics, before + after))
@@ -111,6 +112,18 @@ def _sides(results: Reader, old: str, new: str) -> tuple[tuple[str, str], int | 
 def _refuse_overwritten(info: PolicyInfo) -> None:
     if info.sha256 and info.path and Path(info.path).is_file() and file_hash(info.path) != info.sha256:
         raise RoadtestError(f"{info.path} has changed since it was evaluated. Run the pipeline again.")
+
+
+def _refuse_mixed_versions(results: Reader, policies: list[PolicyInfo]) -> None:
+    """A run scores every policy alike, but its tables may since have been joined with older ones."""
+    scored_by: dict[int, str] = {}
+    for info in policies:
+        rows = results.rows(info.policy, ["score_version"])
+        if "score_version" in rows.column_names:  # PufferDrive's own figures have none
+            scored_by |= dict.fromkeys(rows["score_version"].drop_null().unique().to_pylist(), info.policy)
+    if len(scored_by) > 1:
+        versions = " and ".join(f"{version} ({policy})" for version, policy in sorted(scored_by.items()))
+        raise RoadtestError(f"Rows of score_version {versions} cannot be paired. Run the pipeline again.")
 
 
 def _failures(results: Reader) -> dict[PolicyInfo, str]:

@@ -18,22 +18,28 @@ def scene_values(episodes: pa.Table) -> pa.Table:
     """One policy's episodes, in EPISODE_ORDER, averaged within each scene of each class and of `all`.
 
     Beside `behaviour`, `scene` and the metrics (NaN where one does not apply), `key` identifies a scene by
-    name, content and protocol, and `held_out` marks the half on which a best checkpoint is reported.
+    content and protocol, and `held_out` marks the half on which a best checkpoint is reported. Copies of a
+    scene are one scene, under the first of their names: they are no further evidence.
     """
-    # Rows of one class and scene lie together, so each change of identity starts an entry.
+    # Rows of one class and name lie together, so each change of identity starts a run of them.
     starts = np.arange(len(episodes)) == 0
     for name in IDENTITY:
         column = episodes[name]
         starts[1:] |= pc.not_equal(column[1:], column[:-1]).fill_null(False).to_numpy()
-    entry_of_row, entries = np.cumsum(starts) - 1, episodes.select(IDENTITY).filter(starts)
-    scenes, scene_of_entry = _numbered(
-        list(zip(*(entries[name].to_pylist() for name in IDENTITY[1:]), strict=True))
-    )
+    runs = episodes.select(IDENTITY).filter(starts).to_pydict()
+    scenes, scene_of_run = _distinct_scenes(runs["scene"], runs["scene_hash"], runs["protocol"])
+    behaviours = {name: place for place, name in enumerate(dict.fromkeys(runs["behaviour"]))}
+    class_of_run = np.array([behaviours[name] for name in runs["behaviour"]], np.intp)
+    # An entry is one scene in one class.
+    entries, entry_of_run = np.unique(class_of_run * len(scenes) + scene_of_run, return_inverse=True)
+    class_of_entry, scene_of_entry = np.divmod(entries, len(scenes))
+    entry_of_row = entry_of_run[np.cumsum(starts) - 1]
     order = np.concatenate([scene_of_entry, np.arange(len(scenes))])
+    classes = np.concatenate([class_of_entry, np.full(len(scenes), len(behaviours))])
     columns = {
-        "behaviour": pa.concat_arrays([*entries["behaviour"].chunks, pa.repeat(ALL, len(scenes))]),
+        "behaviour": pa.array([*behaviours, ALL], pa.string()).take(classes),
         "scene": pa.array([scene[0] for scene in scenes], pa.string()).take(order),
-        "key": pa.array([_hash(repr(scene)) for scene in scenes], pa.int64()).take(order),
+        "key": pa.array([_hash(repr(scene[1:])) for scene in scenes], pa.int64()).take(order),
         "held_out": pa.array([_hash(scene[0]) % 2 == 1 for scene in scenes], pa.bool_()).take(order),
     }
 
@@ -88,11 +94,15 @@ def within_range(figures: Estimates, metrics: Sequence[str]) -> Estimates:
     )
 
 
-def _numbered(identities: list[tuple]) -> tuple[list[tuple], np.ndarray]:
-    """The distinct identities, sorted, and the place of each given one among them."""
-    distinct = sorted(set(identities), key=lambda identity: [part or "" for part in identity])
-    places = {identity: place for place, identity in enumerate(distinct)}
-    return distinct, np.array([places[identity] for identity in identities], np.intp)
+def _distinct_scenes(
+    names: list[str], hashes: list[str | None], protocols: list[str]
+) -> tuple[list[tuple[str, str, str]], np.ndarray]:
+    """The name, content and protocol of each, sorted; and the place of each given scene among them."""
+    contents = [(own or name, protocol) for name, own, protocol in zip(names, hashes, protocols, strict=True)]
+    first_names = dict(sorted(zip(contents, names, strict=True), key=lambda pair: pair[1], reverse=True))
+    distinct = sorted((name, *content) for content, name in first_names.items())
+    places = {scene[1:]: place for place, scene in enumerate(distinct)}
+    return distinct, np.array([places[content] for content in contents], np.intp)
 
 
 @np.errstate(invalid="ignore")

@@ -15,7 +15,7 @@ from roadtest.policies.policy import Policy
 from roadtest.scenes.scene import Scene
 
 # Raise it when the same scene, policy, settings and seed would give other rollouts or transitions.
-DRIVE_VERSION = 1
+DRIVE_VERSION = 2
 
 
 def run_episodes(

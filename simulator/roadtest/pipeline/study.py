@@ -134,7 +134,8 @@ class Study:
         rules = (settings.protocol, settings.traffic, candidate.env_for(episode_length), candidate.rewards)
         running = (options.actions, options.episodes, options.seed, options.backend)
         network = None if info.kind == "baseline" else (options.device, options.transitions)
-        return digest(DRIVE_VERSION, policy, rules, running, network, self.others and self.others.info.sha256)
+        others = self.others and self.others.info.sha256
+        return digest(DRIVE_VERSION, policy, rules, settings.repairs, running, network, others)
 
     @cached_property
     def scoring_key(self) -> str:
@@ -142,7 +143,7 @@ class Study:
 
     @cached_property
     def sorting_key(self) -> str:
-        return digest(CLASSES_VERSION, self.settings.class_rules)
+        return digest(CLASSES_VERSION, self.settings.class_rules, self.settings.repairs)
 
     @cached_property
     def classes_key(self) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from roadtest.errors import PolicyError
-from roadtest.policies.peek import plain_arrays
+from roadtest.policies.peek import WRAPPERS, plain_arrays, unwrapped
 from roadtest.policies.shapes import architecture_of, flat_architecture, plain_key
 
 Weights = dict[str, np.ndarray]
@@ -43,11 +43,14 @@ def _state_dict(content: bytes) -> Weights:
             return {key: arrays[key] for key in architecture.shapes()}
     import torch
 
-    loaded = safely_unpickled(content)
+    loaded = unwrapped(safely_unpickled(content))
     if isinstance(loaded, Mapping) and "optimizer_state_dict" in loaded:
         raise PolicyError("it is a trainer's state, not a model")
     if not isinstance(loaded, Mapping) or not all(isinstance(item, torch.Tensor) for item in loaded.values()):
-        raise PolicyError("it is not a plain state dict of tensors; save `model.state_dict()`")
+        raise PolicyError(
+            "it is not a plain state dict of tensors; save `model.state_dict()`, "
+            f"alone or in a dict under one of {', '.join(WRAPPERS)}"
+        )
     tensors = {plain_key(str(key)): tensor for key, tensor in loaded.items()}
     architecture = architecture_of({key: tuple(tensor.shape) for key, tensor in tensors.items()})
     for key, tensor in tensors.items():

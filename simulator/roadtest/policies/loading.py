@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from roadtest.errors import PolicyError
+from roadtest.files import LFS_POINTER, is_lfs_pointer
 from roadtest.policies.baselines import MOTIONS, Baseline
 from roadtest.policies.checkpoints import Weights, read_weights
 from roadtest.policies.foreign import OnDevice, described, from_export, from_instance
@@ -71,6 +72,8 @@ def checkpoint_bytes(path: Path) -> bytes:
         raise PolicyError(f"it cannot be read ({error.strerror})") from error
     if not content:
         raise PolicyError("it is empty, so probably half-written")
+    if is_lfs_pointer(content):
+        raise PolicyError(LFS_POINTER)
     return content
 
 

@@ -5,6 +5,7 @@ import io
 import pickle
 import zipfile
 from collections import OrderedDict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,19 @@ import numpy as np
 from roadtest.engine.dialects import Interface
 from roadtest.policies.shapes import architecture_of, flat_architecture, plain_key
 
+WRAPPERS = ("state_dict", "model_state_dict", "model")
+
 
 class _Inert:
     """Stands in for every class and function in the pickle, and keeps its arguments."""
 
     def __init__(self, *arguments: Any) -> None:
         self.arguments = arguments
+
+    def _ignore(self, *_: Any) -> None:
+        pass
+
+    __setstate__ = __setitem__ = extend = _ignore  # how a pickle fills an object
 
 
 class _InertUnpickler(pickle.Unpickler):
@@ -27,12 +35,12 @@ class _InertUnpickler(pickle.Unpickler):
             OrderedDict if (module, name) == ("collections", "OrderedDict") else type("Inert", (_Inert,), {})
         )
 
-    def persistent_load(self, _: Any) -> None:
+    def persistent_load(self, storage: Any) -> Any:
         return None
 
 
-class _ArrayUnpickler(pickle.Unpickler):
-    """Knows only what torch writes for a dict of contiguous float32 tensors."""
+class _ArrayUnpickler(_InertUnpickler):
+    """Knows only what torch writes for contiguous float32 tensors. Whatever is saved beside them is inert."""
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         name = next(name for name in archive.namelist() if name.endswith("/data.pkl"))
@@ -41,31 +49,42 @@ class _ArrayUnpickler(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         known = {
-            ("collections", "OrderedDict"): OrderedDict,
             ("torch", "FloatStorage"): "<f4",
             ("torch._utils", "_rebuild_tensor_v2"): _tensor,
         }
-        return known[module, name]
+        return known.get((module, name)) or super().find_class(module, name)
 
-    def persistent_load(self, storage: Any) -> np.ndarray:
+    def persistent_load(self, storage: Any) -> np.ndarray | None:
         _, dtype, key, *_ = storage
+        if dtype != "<f4":
+            return None
         if self._archive.read(f"{self._folder}byteorder") != b"little":
             raise ValueError("another byte order")
         return np.frombuffer(self._archive.read(f"{self._folder}data/{key}"), dtype)
 
 
-def _tensor(storage: np.ndarray, offset: int, shape: tuple, strides: tuple, *_: object) -> np.ndarray:
+def _tensor(storage: np.ndarray | None, offset: int, shape: tuple, strides: tuple, *_: object) -> Any:
+    if storage is None:
+        return None
     array = storage[offset : offset + int(np.prod(shape))].reshape(shape)
-    if array.strides != tuple(4 * stride for stride in strides):
-        raise ValueError("not contiguous")
-    return array
+    return array if array.strides == tuple(4 * stride for stride in strides) else None
+
+
+def unwrapped(saved: Any) -> Any:
+    """The state dict, which people often save inside a dict with their optimiser and step."""
+    for key in WRAPPERS if isinstance(saved, Mapping) else ():
+        if isinstance(saved.get(key), Mapping):
+            return saved[key]
+    return saved
 
 
 def plain_arrays(content: bytes) -> dict[str, np.ndarray] | None:
     """The tensors of the usual kind of checkpoint. None for any other, which torch must then read."""
     with contextlib.suppress(Exception), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        loaded = _ArrayUnpickler(archive).load()
-        if all(isinstance(key, str) and isinstance(array, np.ndarray) for key, array in loaded.items()):
+        loaded = unwrapped(_ArrayUnpickler(archive).load())
+        if loaded and all(
+            isinstance(key, str) and isinstance(array, np.ndarray) for key, array in loaded.items()
+        ):
             return dict(loaded)
     return None
 
@@ -90,7 +109,7 @@ def peek_interface(path: Path) -> Interface | None:
         if path.suffix.lower() == ".bin":
             return flat_architecture(path.stat().st_size).interface
         return architecture_of(
-            {plain_key(key): _shape(item) for key, item in _outline(path).items()}
+            {plain_key(key): _shape(item) for key, item in unwrapped(_outline(path)).items()}
         ).interface
     return None
 

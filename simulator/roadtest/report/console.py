@@ -15,6 +15,7 @@ from roadtest.analysis.groups import matching_steps
 from roadtest.analysis.names import counted, find_policy, listed, series_name
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.errors import RoadtestError
+from roadtest.report.scene_remarks import scene_remarks
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 
@@ -58,6 +59,8 @@ def _summary(results: Reader) -> Lines:
         yield _line(f"Not shown here: {listed([info.policy for info in latest[MOST_RUNS:]])}.", "dim")
     yield from _verdicts(results, latest[:MOST_RUNS], {info.policy: info for info in policies})
     yield from _unmet_settings(results, policies)
+    for lines, style in zip(scene_remarks(results), ("dim", "yellow"), strict=True):
+        yield from (_line(line, style) for line in lines)
     yield from _excluded(results)
 
 

@@ -37,7 +37,8 @@ def record(results: Reader, metadata: dict[str, Any], files: DataFiles) -> dict[
 def _notes(results: Reader) -> list[tuple[str, int, str]]:
     """The commonest notes, each with how many scenes have it and the name of one."""
     scenes = results.table("scenes", ["scene", "notes"])
-    names, notes = scenes["scene"].to_pylist(), pc.split_pattern(scenes["notes"], "; ").to_pylist()
+    without_counts = pc.replace_substring_regex(scenes["notes"], r" \(\d+\)", "")
+    names, notes = scenes["scene"].to_pylist(), pc.split_pattern(without_counts, "; ").to_pylist()
     noted = dict.fromkeys((note, name) for name, own in zip(names, notes, strict=True) for note in own or ())
     examples = dict(reversed(noted.keys()))
     counts = Counter(note for note, _ in noted)

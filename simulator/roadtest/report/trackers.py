@@ -16,6 +16,7 @@ import msgspec
 from roadtest.analysis.names import runs, series_name
 from roadtest.errors import RoadtestError
 from roadtest.files import file_name, write_whole
+from roadtest.judging.metrics.score import SCORE_VERSION
 from roadtest.render.selection import COLUMNS, choose_scenes
 from roadtest.render.settings import Format
 from roadtest.report.track_settings import Track
@@ -37,6 +38,7 @@ class _Ledger(msgspec.Struct):
 
     id: str = msgspec.field(default_factory=lambda: uuid.uuid4().hex[:12])
     policies: dict[str, _Sent] = {}
+    judging: tuple[int, bool] = (1, False)  # the score's version, and whether the logs were repaired
 
 
 def track(results: Reader, settings: Track) -> None:
@@ -45,7 +47,7 @@ def track(results: Reader, settings: Track) -> None:
     writers += [Wandb(results.layout, settings)] if settings.wandb else []
     if not writers:
         return
-    figures = _figures(results)
+    figures, judging = _figures(results), (SCORE_VERSION, results.repaired)
     for run, infos in _runs(results.policies):
         steps = {
             i.policy: (i.agent_steps if run.axis == AGENT_STEPS else i.checkpoint_step) or 0 for i in infos
@@ -59,12 +61,16 @@ def track(results: Reader, settings: Track) -> None:
             # A tracker cannot take a point back, so figures that changed (more scenes, say) start a new run.
             if any(_differs(now[policy], sent) for policy, sent in ledger.policies.items() if policy in now):
                 ledger = _Ledger()
+            # So do points of checkpoints that have gone, if they were judged in another way.
+            if ledger.judging != judging and ledger.policies.keys() - now.keys():
+                ledger = _Ledger()
             last = _last_steps(ledger)
             entries = list(_news(results, ledger, now, figures, settings.videos))
             if writer.needs_order and any(e.step <= last.get(tag, -1) for e in entries for tag in _kinds(e)):
                 ledger, last = _Ledger(), {}
                 entries = list(_news(results, ledger, now, figures, settings.videos))
             if entries and writer.write(run, ledger.id, entries, afresh=not last):
+                ledger.judging = judging
                 write_whole(path, msgspec.json.encode(ledger))
 
 

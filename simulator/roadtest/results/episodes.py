@@ -53,6 +53,7 @@ class Catalogue(msgspec.Struct):
     classes: dict[str, ClassList]
     policies: dict[str, PolicyKeys]
     scoring: str
+    repair_logs: bool
     # What else the study needs, and `clean` must keep:
     sources: list[int]  # every scene's key, in a class or not
     weights: list[str]
@@ -167,7 +168,7 @@ class StoredEpisodes:
 
     @property
     def packs(self) -> Packs:
-        self._packs = self._packs or Packs.of(self.store)
+        self._packs = self._packs or Packs.of(self.store, self.catalogue.repair_logs)
         return self._packs
 
 

@@ -15,9 +15,11 @@ from roadtest.kernels.maps import BODY, ROAD, STATE
 from roadtest.results.records import load, save
 from roadtest.results.store import PACK, PACK_INDEX, Store
 from roadtest.scenes.objects import Objects
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 
 _CODEC = pa.Codec("lz4")
+_BYTES = np.dtype(f"S{STATE.itemsize}")
 
 Block = tuple[int, int, int]  # its offset in the pack, and its size with and without compression
 
@@ -33,14 +35,18 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     frames: int = 0
     log: Block = (0, 0, 0)
     roads: dict[str, Block] = {}  # by dialect
+    repairs: tuple[str, ...] = ()  # the further notes of the repaired scene
 
 
 class _Log(msgspec.Struct, array_like=True):
     bodies: bytes
-    states: bytes
+    states: bytearray
     sdc: int
     stray_sdc: int
     tracks_to_predict: tuple[int, ...]
+    # The states that repairing changes, and their places among all.
+    mended: bytes
+    mended_places: bytes
 
 
 class PackWriter:
@@ -48,15 +54,19 @@ class PackWriter:
         self._file = file
         self.entries: dict[int, Entry] = {}  # by scene key
 
-    def add(self, key: int, scene: Scene) -> Scene:
-        """Returns the scene as it will be read back."""
+    def add(self, key: int, scene: Scene, repair_logs: bool) -> Scene:
+        """Returns the scene as it will be read back. Its repairs are stored either way."""
         objects, standard = scene.objects, scene.thinned()
+        mended = repaired(standard)
+        places = np.flatnonzero(_as_bytes(mended.objects.log) != _as_bytes(objects.log))
         log = _Log(
             objects.bodies.tobytes(),
-            objects.log.tobytes(),
+            bytearray(objects.log.data),
             scene.sdc,
             scene.stray_sdc,
             scene.tracks_to_predict,
+            _as_bytes(mended.objects.log)[places].tobytes(),
+            places.tobytes(),
         )
         roads = dict.fromkeys(DIALECTS, self._write_roads(standard))
         for name in DIALECTS.keys() - {DRIVE_2} if scene.raw_roads else ():
@@ -68,8 +78,9 @@ class PackWriter:
             frames=objects.frames,
             log=self._write(log),
             roads=roads,
+            repairs=mended.notes[len(scene.notes) :],
         )
-        return standard
+        return mended if repair_logs else standard
 
     def _write_roads(self, scene: Scene) -> Block:
         return self._write((scene.roads.tobytes(), scene.points.tobytes()))
@@ -89,7 +100,8 @@ def pack_writer(folder: Path) -> Iterator[PackWriter]:
 class Packs:
     """The scenes of some packs, by their keys."""
 
-    def __init__(self, folders: Iterable[Path]) -> None:
+    def __init__(self, folders: Iterable[Path], repair_logs: bool) -> None:
+        self.repair_logs = repair_logs
         self.entries: dict[int, Entry] = {}
         self._files: dict[int, Path] = {}
         for folder in folders:
@@ -99,8 +111,12 @@ class Packs:
                     self.entries[key], self._files[key] = entry, pack
 
     @classmethod
-    def of(cls, store: Store) -> "Packs":
-        return cls(store.path(shard, PACK).parent for shard in store.shards_with(PACK))
+    def of(cls, store: Store, repair_logs: bool) -> "Packs":
+        return cls((store.path(shard, PACK).parent for shard in store.shards_with(PACK)), repair_logs)
+
+    def notes(self, key: int) -> tuple[str, ...]:
+        entry = self.entries[key]
+        return entry.notes + entry.repairs * self.repair_logs
 
     def scene(self, key: int, dialect: str = DRIVE_2) -> Scene:
         """With its roads thinned for the dialect."""
@@ -109,6 +125,8 @@ class Packs:
             log = msgspec.msgpack.decode(_read(file, entry.log), type=_Log)
             roads, points = msgspec.msgpack.decode(_read(file, entry.roads[dialect]))
         states = np.frombuffer(log.states, STATE).reshape(-1, entry.frames)
+        if self.repair_logs:
+            _as_bytes(states)[np.frombuffer(log.mended_places, np.int64)] = np.frombuffer(log.mended, _BYTES)
         return Scene(
             name=entry.name,
             objects=Objects(np.frombuffer(log.bodies, BODY), states),
@@ -117,8 +135,13 @@ class Packs:
             sdc=log.sdc,
             stray_sdc=log.stray_sdc,
             tracks_to_predict=log.tracks_to_predict,
-            notes=entry.notes,
+            notes=self.notes(key),
         )
+
+
+def _as_bytes(log: np.ndarray) -> np.ndarray:
+    """A flat view, in which a NaN equals itself, and states are compared and copied quickly."""
+    return log.reshape(-1).view(_BYTES)
 
 
 def _read(file: BinaryIO, block: Block) -> bytes:

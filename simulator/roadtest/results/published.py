@@ -12,12 +12,13 @@ from roadtest.judging.rollouts import Rollouts
 from roadtest.results.layout import Layout
 from roadtest.results.rollout_files import read_rollouts, stored_rules
 from roadtest.results.schemas import EPISODE_KEY
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 
 
 class PublishedEpisodes:
-    def __init__(self, layout: Layout, read_table: Callable[..., pa.Table]) -> None:
-        self._layout, self._read_table = layout, read_table
+    def __init__(self, layout: Layout, read_table: Callable[..., pa.Table], repair_logs: bool) -> None:
+        self._layout, self._read_table, self._repair_logs = layout, read_table, repair_logs
         self._maps: dict[str, dict[str, tuple[Path, str]]] = {}
 
     def rows(self, policy: str, behaviours: Sequence[str], columns: Sequence[str] | None = None) -> pa.Table:
@@ -53,7 +54,8 @@ class PublishedEpisodes:
             raise RoadtestError(f"{path} has changed since {scene} was scored. Run the pipeline again.")
         own = self._layout.maps(behaviour, dialect) / path.name  # a ready map has none
         has_own = dialect != DRIVE_2 and path.parent == self._layout.maps(behaviour) and own.exists()
-        return Scene.load(own, name=scene) if has_own else standard
+        logged = Scene.load(own, name=scene) if has_own else standard
+        return repaired(logged) if self._repair_logs else logged
 
     def _maps_of(self, behaviour: str) -> dict[str, tuple[Path, str]]:
         """Each readable scene's map and hash."""

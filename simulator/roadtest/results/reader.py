@@ -34,7 +34,6 @@ class Reader:
         self.layout = Layout(Path(results))
         self._files = open_tables(self.layout)
         self._parquet: dict[str, pq.ParquetFile] = {}
-        self._published = PublishedEpisodes(self.layout, self.table)
 
     def file(self, name: str) -> pq.ParquetFile:
         """`tables/<name>.parquet`."""
@@ -65,6 +64,11 @@ class Reader:
     def behaviours(self) -> list[str]:
         """The classes in the order of the settings, without `all`."""
         return list(self.metadata["behaviours"])
+
+    @property
+    def repaired(self) -> bool:
+        """Whether the logs were repaired before they were driven."""
+        return self.metadata.get("repaired", False)
 
     @property
     def made(self) -> datetime:
@@ -119,6 +123,10 @@ class Reader:
         with suppress(RoadtestError):
             return bool(self.file("episodes"))
         return False
+
+    @cached_property
+    def _published(self) -> PublishedEpisodes:
+        return PublishedEpisodes(self.layout, self.table, self.repaired)
 
     @cached_property
     def _stored(self) -> StoredEpisodes | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from roadtest.scenes.content import FRAME_SECONDS, ROAD_KINDS
 from roadtest.scenes.objects import OBJECT_KINDS
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 
 
@@ -22,6 +23,8 @@ def describe_scene(scene: Scene) -> dict[str, str]:
         facts["road points"] = f"{len(scene.points):,} over {width:,.0f} × {height:,.0f} m"
     if scene.notes:
         facts["notes"] = "; ".join(scene.notes)
+    if repairs := repaired(scene).notes[len(scene.notes) :]:
+        facts["repairs"] = "; ".join(repairs)
     return facts
 
 

@@ -8,20 +8,18 @@ from roadtest.kernels.repair import bridge_gaps, mend_headings, mend_velocities
 from roadtest.scenes.objects import Objects
 from roadtest.scenes.scene import Scene
 
-# Raise it when the same log would be repaired in another way.
-REPAIR_VERSION = 1
-
-_NOTES = (
-    "objects with gaps in their tracks ({}) had them bridged",
-    "objects whose velocities contradict their positions ({}) take their motion from the positions",
-    "objects whose headings are off by half a turn ({}) were turned round",
-)
+# Each repair's note, which takes the number of objects.
+NOTES = {
+    "gaps": "objects with gaps in their tracks ({}) had them bridged",
+    "velocities": "objects whose velocities contradict their positions ({}) take their motion from those",
+    "headings": "objects whose headings are off by half a turn ({}) were turned round",
+}
 
 
 def repaired(scene: Scene) -> Scene:
     """With a note for each kind of repair. A clean scene, or one repaired before, comes back itself."""
     bodies, before = scene.objects.bodies, scene.objects.log
-    bridged, remeasured, turned = changed = np.zeros((len(_NOTES), len(bodies)), np.int32)
+    bridged, remeasured, turned = changed = np.zeros((len(NOTES), len(bodies)), np.int32)
     # One bridge can show the motion that justifies the next.
     while bridge_gaps(bodies, before, log := _copy(before), bridged):
         before = log
@@ -31,7 +29,7 @@ def repaired(scene: Scene) -> Scene:
     counts = changed.sum(axis=1).tolist()
     if not any(counts):
         return scene
-    notes = [note.format(count) for note, count in zip(_NOTES, counts, strict=True) if count]
+    notes = [note.format(count) for note, count in zip(NOTES.values(), counts, strict=True) if count]
     return dataclasses.replace(scene, objects=Objects(bodies, log), notes=(*scene.notes, *notes))
 
 

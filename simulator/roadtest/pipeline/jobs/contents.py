@@ -14,7 +14,8 @@ class Contents:
     def __init__(self, study: Study) -> None:
         """Raises SceneError if a folder has no readable scene."""
         self.study, self.store = study, Store.read(study.layout)
-        self.packs, self.members = Packs.of(self.store), class_members(study, self.store)
+        self.packs = Packs.of(self.store, study.settings.repairs)
+        self.members = class_members(study, self.store)
         folders = {f"class {behaviour.name}": behaviour.sources for behaviour in study.behaviours}
         for owner, sources in ({"classify": study.unsorted} if study.unsorted else folders).items():
             if all(self.packs.entries[source.key].unreadable for source in sources):
@@ -56,5 +57,7 @@ class Contents:
             for policy in (*study.candidates, study.others)
             if policy and policy.info.sha256
         ]
-        catalogue = Catalogue(classes, policies, study.scoring_key, list(study.sources), weights)
+        catalogue = Catalogue(
+            classes, policies, study.scoring_key, study.settings.repairs, list(study.sources), weights
+        )
         return StoredEpisodes(self.store, catalogue, self.packs)

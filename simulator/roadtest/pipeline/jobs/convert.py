@@ -32,7 +32,7 @@ def convert(work: Work) -> None:
                 cause = str(error).removeprefix(f"{source.path}: ").encode(errors="backslashreplace").decode()
                 pack.entries[key] = Entry(source.name, cause, passing=isinstance(error, SceneChanged))
                 continue
-            scene = pack.add(key, scene)
+            scene = pack.add(key, scene, study.settings.repairs)
             if study.unsorted:
                 classes[key] = _classes_of(scene, study)
     entries = {study.sources[key].path: entry for key, entry in pack.entries.items()}
@@ -44,7 +44,8 @@ def convert(work: Work) -> None:
 
 
 def sort_again(work: Work) -> None:
-    study, packs = work.plan.study, Packs(work.inputs)
+    study = work.plan.study
+    packs = Packs(work.inputs, study.settings.repairs)
     readable = [key for key in work.job.scenes if not packs.entries[key].unreadable]
     classes = {key: _classes_of(packs.scene(key), study) for key in work.with_progress(readable)}
     save(work.output / classes_piece(study.sorting_key), classes)
@@ -59,7 +60,7 @@ def gather_classes(work: Work) -> None:
 
 
 def _classes_of(scene: Scene, study: Study) -> dict[str, str]:
-    classes = classify(scene, study.settings.class_rules)
+    classes = classify(scene, study.settings.class_rules, repair_logs=False)  # the pack has seen to that
     return {name: msgspec.json.encode(evidence).decode() for name, evidence in classes.items()}
 
 

@@ -44,7 +44,8 @@ class _Entrant:
 
 
 def evaluate(work: Work) -> None:
-    study, packs = work.plan.study, Packs(work.inputs_from("convert"))
+    study = work.plan.study
+    packs = Packs(work.inputs_from("convert"), study.settings.repairs)
     scenes = [key for key in work.job.scenes if not packs.entries[key].passing]
     for folder in work.inputs_from("gather_classes"):
         chosen = set(array("q", (folder / SCENE_KEYS).read_bytes()))
@@ -152,7 +153,7 @@ def _left_out_if_it_fails(work: Work, driver: Driver) -> Iterator[None]:
 
 def score(work: Work) -> None:
     study, shard = work.plan.study, work.job.shard
-    store, packs = Store.read(work.layout), Packs(work.inputs_from("convert"))
+    store, packs = Store.read(work.layout), Packs(work.inputs_from("convert"), study.settings.repairs)
     for driver in work.with_progress(work.job.drivers):
         path, traffic = (
             store.path(shard, piece(driver.key, ROLLOUTS)),

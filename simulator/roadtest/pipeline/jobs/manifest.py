@@ -5,6 +5,7 @@ from roadtest.files import write_whole
 from roadtest.hashing import digest
 from roadtest.pipeline.jobs import Work
 from roadtest.pipeline.jobs.contents import Contents
+from roadtest.results.packs import Packs
 from roadtest.scenes.folders import MANIFEST, manifest_text, map_name
 from roadtest.scenes.formats import pufferdrive_map
 
@@ -13,6 +14,7 @@ def write_maps(work: Work) -> None:
     study = work.plan.study
     contents, dialects = Contents(study), {DRIVE_2, *(candidate.dialect for candidate in study.candidates)}
     folders = [(behaviour, dialect) for behaviour in study.behaviours for dialect in sorted(dialects)]
+    as_logged = Packs.of(contents.store, repair_logs=False)  # a map is PufferDrive's, byte for byte
     with work.publishing() as publication:
         for behaviour, dialect in work.with_progress(folders):
             if all(source.is_map for source in behaviour.sources or study.unsorted):
@@ -23,9 +25,7 @@ def write_maps(work: Work) -> None:
                     continue
                 path, key = folder / map_name(number), digest(source.key)
                 if not publication.keeps(path, key):
-                    write_whole(
-                        path, pufferdrive_map.encode(contents.packs.scene(source.key, dialect), number)
-                    )
+                    write_whole(path, pufferdrive_map.encode(as_logged.scene(source.key, dialect), number))
                     publication.add(path, key)
                 manifest[path.name] = source.path.name
             publication.remove_others(folder, "map_*.bin")

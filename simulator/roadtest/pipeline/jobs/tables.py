@@ -56,6 +56,7 @@ def write_tables(work: Work) -> None:
         # The gate judges by the settings that made the tables, so that the two agree.
         "compare": study.settings.compare,
         "behaviours": study.scored,
+        "repaired": study.settings.repairs,
         "key": digest(study.tables_key, [policy.key for policy in scored]),
     }
     for policy in work.with_progress(scored):
@@ -114,7 +115,7 @@ def _scenes(contents: Contents) -> Iterator[Row]:
                 map_path,
                 path,
                 entry.scene_hash,
-                "; ".join(entry.notes) or None,
+                "; ".join(contents.packs.notes(source.key)) or None,
                 evidence,
             )
 

@@ -10,7 +10,7 @@ from roadtest.analysis.settings import Compare
 from roadtest.checking import checked
 from roadtest.classes.thresholds import ClassRules
 from roadtest.engine.dialects import DialectName
-from roadtest.engine.protocols import ProtocolName
+from roadtest.engine.protocols import PROTOCOLS, ProtocolName
 from roadtest.engine.settings import Env, EpisodeLength, Rewards, Traffic
 from roadtest.errors import SettingsError
 from roadtest.judging.thresholds import Thresholds
@@ -82,6 +82,7 @@ class Settings(_Section, frozen=True, kw_only=True):
     class_overrides: Text | None = None
     max_scenes: Count | None = None
     heading_unit: HeadingUnit = "auto"
+    repair_logs: bool = True
 
     checkpoints: tuple[Text | CheckpointEntry, ...] | Text | None = None
     select: Select = field(default_factory=Select)
@@ -111,6 +112,10 @@ class Settings(_Section, frozen=True, kw_only=True):
     @property
     def demo(self) -> bool:
         return not (self.classes or self.behaviours_ini or self.classify)
+
+    @property
+    def repairs(self) -> bool:
+        return self.repair_logs and PROTOCOLS[self.protocol].repairs_logs
 
 
 def load_settings(config: Mapping[str, Any]) -> Settings:

@@ -8,8 +8,8 @@ from roadtest.scenes.content import Content
 from roadtest.scenes.formats import gpudrive_json, pufferdrive_map
 from roadtest.scenes.formats.headings import HeadingUnit
 
-# Raise it when the same file would give another scene, other notes, another hash or another map.
-READ_VERSION = 1
+# Raise it when the same file would give another scene, other notes or repairs, another hash or another map.
+READ_VERSION = 2
 
 
 @dataclass(frozen=True)
