@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and turning users' names into file names."""
 
+import glob
 import hashlib
 import os
 import re
@@ -46,6 +47,14 @@ def write_whole(path: Path, content: bytes | str) -> None:
 def is_lfs_pointer(content: bytes) -> bool:
     """Whether this is the text that a clone leaves in place of a large file. Its start is enough to tell."""
     return content.startswith(b"version https://git-lfs.github.com/spec/")
+
+
+def files_matching(pattern: str) -> list[Path]:
+    """Brackets are more often part of a folder's name than a set of characters."""
+    for text in (pattern, pattern.replace("[", "[[]")):
+        if paths := glob.glob(text, recursive=True):  # noqa: PTH207
+            return sorted(map(Path, paths))
+    return []
 
 
 def file_name(name: str) -> str:
