@@ -12,12 +12,12 @@ dependencies:
       - matplotlib>=3.8
       - msgspec>=0.19
       - numba>=0.61
-      - numpy>=2.0
-      - opencv-python-headless>=4.10
-      - pandas>=2.2
+      - numpy>=1.26.4
+      - opencv-python-headless>=4.10.0.84
+      - pandas>=2.2.3
       - pyarrow>=17
       - pyyaml>=6
       - rich>=13
       - scipy>=1.13
       - snakemake>=9.27,<10
-      - typer>=0.15
+      - typer>=0.18

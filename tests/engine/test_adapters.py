@@ -68,7 +68,8 @@ def test_gymnasiums_vector_environments_restart_episodes():
     start, _ = envs.reset(seed=0)
     steps = [envs.step([COAST, 6]) for _ in range(6)]
     assert [step[2].tolist() for step in steps[4:]] == [[True, False], [False, True]]
-    assert np.array_equal(steps[5][0][0], start[0])
+    restart = 4 if gymnasium.__version__.startswith("0.") else 5  # before 1.0, within the last step
+    assert np.array_equal(steps[restart][0][0], start[0])
 
 
 def test_pettingzoo_agents_leave_one_by_one():
