@@ -33,13 +33,21 @@ def test_these_are_the_lowest_versions():
 
 def test_a_run_makes_everything(project):
     assert project.table("excluded").empty and len(project.episodes()) == 6
-    for pattern in ("videos/**/*.mp4", "plots/*.png", "report/*.html", "tensorboard/**/events*", "wandb/offline*"):
+    for pattern in (
+        "videos/**/*.mp4",
+        "plots/*.png",
+        "report/*.html",
+        "tensorboard/**/events*",
+        "wandb/offline*",
+    ):
         assert list(project.results.glob(pattern)), pattern
 
 
 def test_the_library_agrees_with_it(project):
     stored = Results(project.results).table("episodes").query("policy == 'run/model_000002'")
-    rows = evaluate(project.folder / "data/a", project.folder / "experiments/run/model_000002.pt", backend="c")
+    rows = evaluate(
+        project.folder / "data/a", project.folder / "experiments/run/model_000002.pt", backend="c"
+    )
     assert rows["episode_return"].tolist() == stored["episode_return"].tolist()
 
 

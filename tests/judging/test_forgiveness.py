@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("backend")
 
 
 def along(*places):
-    """A drive at 10 m/s through these (x, y), which keeps facing along the road, whose edge is at y = -2.1."""
+    """A drive at 10 m/s through these (x, y), facing along the road, whose edge is at y = -2.1."""
     body = path(X, np.interp(X, *zip(*places, strict=True)), heading=0)
     body["vy"] = 0
     return body

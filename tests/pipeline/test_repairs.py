@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 
 from builders import map_of
 from pipeline.project import CHECKOUT, Project, one_class
-from roadtest import RoadtestError, Results, Scene, evaluate
+from roadtest import Results, RoadtestError, Scene, evaluate
 from roadtest.results.reader import Reader, playbacks
 
 CASES, HIDDEN = CHECKOUT / "tests/cases", "stopped-car-hidden"
@@ -78,7 +78,9 @@ def test_videos_and_replays_show_the_world_that_was_driven_even_from_the_public_
     dirty.run()
     for _ in range(2):
         reader = Reader(dirty.results)
-        (playback,) = playbacks(reader.episodes(), "constant_velocity", reader.class_of(HIDDEN, None), {HIDDEN: 0})
+        (playback,) = playbacks(
+            reader.episodes(), "constant_velocity", reader.class_of(HIDDEN, None), {HIDDEN: 0}
+        )
         assert (playback.x[40, 1] == 40) == repair_logs
         assert Results(dirty.results).scene(HIDDEN).objects.present.all() == repair_logs
         shutil.rmtree(dirty.results / ".work", ignore_errors=True)
@@ -91,7 +93,9 @@ def test_copies_of_a_scene_count_once(tmp_path):
         project.write(f"data/a/copy{number:02}.json", json.dumps(document | {"name": number}))
     project.scene("data/a/another.json")
     output = project.run().output
-    assert "11 scenes are copies, and equal content counts once: copy00 has the same content as copy01" in output
+    assert (
+        "11 scenes are copies, and equal content counts once: copy00 has the same content as copy01" in output
+    )
     assert len(project.episodes()) == 2 * 13
     assert set(project.table("summary").query("metric == 'success'").n) == {2}
     comparison = Results(project.results).compare("log_replay", "constant_velocity")

@@ -1,4 +1,4 @@
-"""A file that is past a limit is refused before it has filled the memory."""
+"""Files that are too large, and the pointers that a clone leaves in place of large ones."""
 
 import json
 import math
@@ -10,6 +10,7 @@ import pytest
 from roadtest import Scene
 from roadtest.errors import SceneError
 from roadtest.scenes.demo import demo_scene
+from roadtest.scenes.formats import SUFFIXES
 
 # The text before a list, an item that fills 30 MB, the text after it, and the refusal.
 EXCESSES = [
@@ -63,3 +64,11 @@ def test_a_large_file_within_the_limits_is_read_as_a_small_one_is(tmp_path, enco
     (tmp_path / "large.json").write_text(json.dumps(document | {"roads": [1]}) + " " * 7_000_000, encoding)
     with pytest.raises(SceneError, match=r"not a scene: expected object, got int at roads\[0\]"):
         Scene.load(tmp_path / "large.json")
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_git_lfs_pointer_is_named(tmp_path, suffix):
+    file = tmp_path / f"scenario_a{suffix}"
+    file.write_text(f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1800000\n")
+    with pytest.raises(SceneError, match=f"{file.name}: it is only a Git LFS pointer: run `git lfs pull`"):
+        Scene.load(file)

@@ -23,7 +23,9 @@ def scene_remarks(results: Reader) -> tuple[list[str], list[str]]:
     if repairs := _repairs(list(notes.values())):
         remarks.append(f"Logs were repaired: {repairs} (see notes in {results.layout.table('scenes')}).")
     if short:
-        warnings.append(f"{counted(len(short), 'log is', 'logs are')} too short to tell anything: {listed(short)}.")
+        warnings.append(
+            f"{counted(len(short), 'log is', 'logs are')} too short to tell anything: {listed(short)}."
+        )
     if copies:
         count = counted(sum(len(equal) - 1 for equal in copies), "scene is a copy", "scenes are copies")
         example = f"{copies[0][0]} has the same content as {listed(copies[0][1:])}"

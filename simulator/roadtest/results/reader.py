@@ -72,7 +72,7 @@ class Reader:
 
     @property
     def made(self) -> datetime:
-        return datetime.fromtimestamp(os.fstat(self._files["policies"].fileno()).st_mtime, UTC)
+        return datetime.fromtimestamp(self.layout.table("policies").stat().st_mtime, UTC)
 
     def excluded(self) -> list[dict[str, Any]]:
         return self.table("excluded").to_pylist() if "excluded" in self._files else []

@@ -46,7 +46,9 @@ class Content:
     @property
     def too_short(self) -> bool:
         """Whether coasting would pass for driving, as in a test split, which has history and no future."""
-        return len(self.objects) > 0 and not self.objects.log["valid"][:, SHORTEST_LOG:].any()
+        later = self.objects.log["valid"][:, SHORTEST_LOG:]
+        # The last frame nearly always settles it, and is much quicker to see.
+        return len(later) > 0 and not (np.count_nonzero(later[:, -1:]) or later.any())
 
     def road_points(self, road: int) -> np.ndarray:
         first, count = self.roads["first"][road], self.roads["count"][road]

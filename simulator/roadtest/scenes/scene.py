@@ -10,7 +10,7 @@ from typing import Any, get_args
 import numpy as np
 
 from roadtest.errors import SceneChanged, SceneError, SettingsError
-from roadtest.files import write_whole
+from roadtest.files import LFS_POINTER, is_lfs_pointer, write_whole
 from roadtest.scenes.content import TOO_SHORT, Content
 from roadtest.scenes.formats import format_of, pufferdrive_map
 from roadtest.scenes.formats.headings import HeadingUnit
@@ -102,4 +102,6 @@ def _read_bytes(path: Path, sha256: str | None) -> bytes:
         raise SceneChanged("it changed during the run")
     if not content:
         raise SceneError("it is empty")
+    if is_lfs_pointer(content):
+        raise SceneError(LFS_POINTER)
     return content

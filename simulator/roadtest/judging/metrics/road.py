@@ -86,14 +86,14 @@ def _leading(measured: Measurements, flags: np.ndarray) -> np.ndarray:
 def _near_human(
     measured: Measurements, own: np.ndarray, humans: np.ndarray, reach: float = SAME_PLACE
 ) -> np.ndarray:
-    """Those of the `own` poses that are within reach of one of the `humans` poses of their subject's human."""
+    """The `own` poses that are within reach of one of the `humans` poses of their subject's human."""
     spans, x, y = measured.spans, measured.poses["x"], measured.poses["y"]
 
     def flagged(flags: np.ndarray, subject: int) -> np.ndarray:
         return spans.first[subject] + np.flatnonzero(flags[spans.first[subject] : spans.last[subject] + 1])
 
     near = np.zeros_like(own)
-    for subject in np.flatnonzero(spans.any(own) & spans.any(humans)[measured.human]):
+    for subject in np.flatnonzero(spans.any(own) & spans.any(humans)[measured.human]).tolist():
         rows, places = flagged(own, subject), flagged(humans, measured.human[subject])
         for part in np.array_split(rows, len(rows) // 256 + 1):  # a long log must not fill the memory
             distance = np.hypot(x[part, None] - x[places], y[part, None] - y[places])
