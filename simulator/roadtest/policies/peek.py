@@ -63,7 +63,10 @@ class _ArrayUnpickler(_InertUnpickler):
         return np.frombuffer(self._archive.read(f"{self._folder}data/{key}"), dtype)
 
 
-def _tensor(storage: np.ndarray | None, offset: int, shape: tuple, strides: tuple, *_: object) -> Any:
+def _tensor(
+    storage: np.ndarray | None, offset: int, shape: tuple, strides: tuple, _gradient: bool, _hooks: object
+) -> np.ndarray | None:
+    """A further argument would say that the stored values are to be negated, so none is accepted."""
     if storage is None:
         return None
     array = storage[offset : offset + int(np.prod(shape))].reshape(shape)
