@@ -15,9 +15,10 @@ Mended = Annotated[np.ndarray, Array(STATE, 2)]  # (objects, frames)
 
 @kernel("gaps")
 def bridge_gaps(bodies: Bodies, log: Log, mended: Mended, changed: Ints) -> int:
-    """Fill gaps in `mended`, which starts as a copy of `log`. Returns how many were filled.
+    """Fill gaps in `mended`, which starts as a copy of `log`. Returns whether to call it again on that.
 
-    It goes by `log` alone, so that the objects' order does not matter. Call it again until it returns 0.
+    It goes by `log` alone, so that the objects' order does not matter. But one bridge can show
+    the motion that justifies another.
     """
 
 

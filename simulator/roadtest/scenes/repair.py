@@ -20,7 +20,6 @@ def repaired(scene: Scene) -> Scene:
     """With a note for each kind of repair. A clean scene, or one repaired before, comes back itself."""
     bodies, before = scene.objects.bodies, scene.objects.log
     bridged, remeasured, turned = changed = np.zeros((len(NOTES), len(bodies)), np.int32)
-    # One bridge can show the motion that justifies the next.
     while bridge_gaps(bodies, before, log := _copy(before), bridged):
         before = log
     mend_velocities(log, remeasured)

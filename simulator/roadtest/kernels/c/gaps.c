@@ -136,14 +136,17 @@ static bool bridge(BodyArray bodies, StateArray log, int64_t index, StateArray m
 }
 
 int64_t rt_bridge_gaps(BodyArray bodies, StateArray log, StateArray mended, Int32Array changed) {
-    int64_t bridged = 0;
+    bool bridged = false, left_open = false;
     for (int64_t index = 0; index < log.n; index++) {
         StateArray track = track_of(log, index);
         for (int first = next_valid(track, -1, 1), last; first >= 0; first = last) {
             last = next_valid(track, first, 1);
-            if (last > first + 1 && bridge(bodies, log, index, track_of(mended, index), first, last))
-                bridged++, changed.at[index] = 1;
+            if (last <= first + 1) continue;
+            if (bridge(bodies, log, index, track_of(mended, index), first, last))
+                bridged = true, changed.at[index] = 1;
+            else
+                left_open = true;
         }
     }
-    return bridged;
+    return bridged && left_open;
 }

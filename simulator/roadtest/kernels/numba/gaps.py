@@ -172,12 +172,15 @@ def _bridge(
 
 @jit
 def bridge_gaps(bodies: np.ndarray, log: np.ndarray, mended: np.ndarray, changed: np.ndarray) -> int:
-    bridged = 0
+    bridged, left_open = False, False
     for index in range(len(log)):
         first = next_valid(log[index], -1, 1)
         while first >= 0:
             last = next_valid(log[index], first, 1)
-            if last > first + 1 and _bridge(bodies, log, index, mended[index], first, last):
-                bridged, changed[index] = bridged + 1, 1
+            if last > first + 1:
+                if _bridge(bodies, log, index, mended[index], first, last):
+                    bridged, changed[index] = True, 1
+                else:
+                    left_open = True
             first = last
-    return bridged
+    return int(bridged and left_open)
