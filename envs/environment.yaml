@@ -15,7 +15,7 @@ dependencies:
       - numpy>=1.26.4
       - opencv-python-headless>=4.10.0.84
       - pandas>=2.2.3
-      - psutil>=5.9
+      - psutil>=5.9.4
       - pyarrow>=17
       - pyyaml>=6
       - rich>=13
