@@ -94,6 +94,6 @@ def test_what_is_no_state_dict_is_left_for_torch_to_explain():
     state = random_network().state_dict()
     with zipfile.ZipFile(other := io.BytesIO(), "w") as archive:
         archive.writestr("notes.txt", "no weights")
-    saved = [{"model": state}, state | {"step": 3}, list(state.values()), random_network()]
+    saved = [{"net": state}, state | {"step": 3}, list(state.values()), random_network()]
     for content in [*map(content_of, saved), content_of(state)[:-100], other.getvalue(), b""]:
         assert plain_arrays(content) is None
