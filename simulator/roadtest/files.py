@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 LONGEST_NAME_BYTES = 200
+LFS_POINTER = "it is only a Git LFS pointer: run `git lfs pull` in its repository to fetch the file itself"
 
 
 @contextmanager
@@ -49,6 +50,11 @@ def link_or_copy(source: Path, path: Path) -> None:
         path.hardlink_to(source)
     except OSError:  # not every file system has links
         shutil.copy2(source, path)
+
+
+def is_lfs_pointer(content: bytes) -> bool:
+    """Whether this is the text that a clone leaves in place of a large file. Its start is enough to tell."""
+    return content.startswith(b"version https://git-lfs.github.com/spec/")
 
 
 def files_matching(pattern: str) -> list[Path]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from roadtest.classes.ego_log import EgoLog, Evidence
 from roadtest.classes.rules import controls, junctions, lane_moves, road_users, speeds
 from roadtest.classes.thresholds import ClassRules
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 
 # Raise it when the same scene and thresholds would get other classes or evidence.
@@ -60,13 +61,17 @@ CLASSES = {
 
 
 def classify(
-    scene: Scene, rules: ClassRules | None = None, into: Collection[str] = tuple(CLASSES)
+    scene: Scene,
+    rules: ClassRules | None = None,
+    *,
+    into: Collection[str] = tuple(CLASSES),
+    repair_logs: bool = True,
 ) -> dict[str, Evidence]:
     """The classes among `into` that a scene is in, in the order of `CLASSES`: several, or none."""
     rules = rules or ClassRules()
     if scene.sdc < 0:
         return {}
-    log = EgoLog(scene.thinned(), rules)
+    log = EgoLog((repaired(scene) if repair_logs else scene).thinned(), rules)
     if not len(log.steps) or log.travelled[-1] < rules.min_travel:
         return {}
     verdicts = {name: entry.rule(log, rules) for name, entry in CLASSES.items() if name in into}

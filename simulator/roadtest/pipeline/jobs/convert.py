@@ -33,7 +33,7 @@ def convert(work: Work) -> None:
                 cause = str(error).removeprefix(f"{source.path}: ").encode(errors="backslashreplace").decode()
                 pack.entries[key] = Entry(source.name, cause, passing=isinstance(error, SceneChanged))
                 continue
-            scene = pack.add(key, scene)
+            scene = pack.add(key, scene, study.settings.repairs)
             if study.unsorted:
                 classes[key] = _sorting(scene, study, extras)
     entries = {study.sources[key].path: entry for key, entry in pack.entries.items()}
@@ -45,8 +45,8 @@ def convert(work: Work) -> None:
 
 
 def sort_again(work: Work) -> None:
-    study, packs = work.plan.study, Packs(work.inputs)
-    extras = ExtraClasses(study.settings)
+    study = work.plan.study
+    packs, extras = Packs(work.inputs, study.settings.repairs), ExtraClasses(study.settings)
     readable = [key for key in work.job.scenes if not packs.entries[key].unreadable]
     classes = {key: _sorting(packs.scene(key), study, extras) for key in work.with_progress(readable)}
     save(work.output / classes_piece(study.sorting_key), classes)
@@ -62,9 +62,9 @@ def gather_classes(work: Work) -> None:
 
 def _sorting(scene: Scene, study: Study, extras: ExtraClasses) -> Sorting:
     """Into all the built-in classes, so that another `classify_into` sorts nothing again."""
-    evidence: dict[str, object] = dict(classify(scene, study.settings.class_rules))
+    built_in = classify(scene, study.settings.class_rules, repair_logs=False)  # the pack has seen to that
     own, faults = extras.of(scene)
-    evidence |= {name: {"function": study.settings.extra_classes[name]} for name in own}
+    evidence = built_in | {name: {"function": study.settings.extra_classes[name]} for name in own}
     return Sorting({name: msgspec.json.encode(why).decode() for name, why in evidence.items()}, faults)
 
 

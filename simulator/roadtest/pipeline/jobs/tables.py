@@ -63,6 +63,7 @@ def write_tables(work: Work) -> None:
         "behaviours": study.scored,
         "yes_or_no": extras.yes_or_no,
         "warnings": extras.warnings(),
+        "repaired": study.settings.repairs,
         "key": digest(study.tables_key, [policy.key for policy in scored]),
     }
     for policy in work.with_progress(scored):
@@ -128,7 +129,7 @@ def _scenes(contents: Contents, extras: ExtraOutcomes) -> Iterator[Row]:
                 map_path,
                 path,
                 entry.scene_hash,
-                "; ".join([*entry.notes, *extras.notes(source.key)]) or None,
+                "; ".join([*contents.packs.notes(source.key), *extras.notes(source.key)]) or None,
                 evidence,
             )
 
