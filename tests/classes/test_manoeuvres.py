@@ -104,7 +104,9 @@ def side_by_side_in_a_bend():
 
 
 def reversing_round_a_corner():
-    scene = turning(90)
+    """Slowly, or the repair of logs would take its heading for a flipped one."""
+    way = curve(90, radius=5)
+    scene = scene_of([along(way, speed=1.5, first=57)], [OWN_LANE, (LANE, way)])
     scene.objects["heading"] += np.pi
     return scene
 

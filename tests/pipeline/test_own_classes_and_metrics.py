@@ -134,7 +134,7 @@ def test_one_that_fails_is_named_with_its_scene_and_costs_nothing_else(project):
     assert "extra_classes.slow_start failed in 5 scenes. In s1 it raised ZeroDivisionError" in output
     assert "extra_metrics.top_speed failed in 5 scenes. In s1, driven by log_replay, it raised" in output
     notes, rows = dict(project.table("scenes")[["scene", "notes"]].dropna().values), project.episodes()
-    assert notes.keys() == slips.keys()
+    assert {scene for scene, note in notes.items() if "extra_" in note} == slips.keys()
     for scene, (_, fault) in slips.items():
         assert f"slow_start {fault}" in notes[scene] and f"top_speed {fault}" in notes[scene]
     assert members(project)["slow_start"] == {"s5", "s7"} and "s6" in members(project)["traffic_light"]
