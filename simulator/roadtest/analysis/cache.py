@@ -12,7 +12,14 @@ import pyarrow as pa
 from roadtest.analysis.comparisons import compare
 from roadtest.analysis.intervals import weighted_mean
 from roadtest.analysis.pairs import pairs
-from roadtest.analysis.scene_values import floats, in_class, measured_metrics, scene_values
+from roadtest.analysis.scene_values import (
+    IDENTITY,
+    floats,
+    in_class,
+    in_groups,
+    measured_metrics,
+    scene_values,
+)
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.analysis.summary import summary_rows
 from roadtest.hashing import digest
@@ -73,17 +80,19 @@ class ScoredPolicy:
         return load_table(self.layout.summary(self.key, kind), columns)
 
     def _sum_up(self) -> None:
-        rows = self.rows()
-        schema, values = rows.schema, scene_values(rows, self.known)
+        rows, columns, figure_rows = self.rows(), dict[str, pa.ChunkedArray](), list[dict[str, Any]]()
+        present, weights = set(rows.column_names), [metric.weight for metric in self.known.values()]
+        for metrics in in_groups([name for name in self.known if name in present], len(rows), 4):
+            known = {name: self.known[name] for name in metrics}
+            wanted = {*IDENTITY, *metrics, *weights, *(f"human_{name}" for name in metrics)}
+            values = scene_values(rows.select([name for name in rows.column_names if name in wanted]), known)
+            figure_rows += summary_rows(values, self.behaviours, known or self.known)
+            humans = {f"human_{name}" for name in metrics}.difference(self.known)
+            columns |= {name: values[name] for name in values.column_names if name not in humans}
+        schema, values, classes = rows.schema, pa.table(columns), [*self.behaviours, ALL]
         del rows
-        figures = schemas.table_of(schemas.SUMMARY, summary_rows(values, self.behaviours, self.known))
-        values = values.select(
-            [
-                name
-                for name in values.column_names
-                if name.removeprefix("human_") == name or name == "human_fails"
-            ]
-        )
+        figure_rows.sort(key=lambda row: classes.index(row["behaviour"]))
+        figures = schemas.table_of(schemas.SUMMARY, figure_rows)
         save_table(self.layout.summary(self.key, "values"), values, compressed=True)
         scenes = in_class(values, ALL)
         overall = {

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from roadtest.analysis.intervals import FEW_EVENTS, estimate_change, weighted_mean
-from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix, measured_metrics
+from roadtest.analysis.scene_values import floats, in_class, in_groups, is_bounded, matrix, measured_metrics
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
 from roadtest.analysis.significance import ALPHA, benjamini_hochberg, holm, paired_p
 from roadtest.judging.table import METRICS, Metric, MetricTable
@@ -48,11 +48,12 @@ def differences(
     known: MetricTable = METRICS,
 ) -> list[Row]:
     """A row for each class and metric, not yet corrected or judged."""
-    return [
-        {"behaviour": behaviour} | row
-        for behaviour in [*behaviours, ALL]
-        for row in _paired(in_class(old, behaviour), in_class(new, behaviour), metrics, known)
-    ]
+    rows = []
+    for behaviour in [*behaviours, ALL]:
+        before, after = in_class(old, behaviour), in_class(new, behaviour)
+        for group in in_groups(metrics, len(after)):
+            rows += [{"behaviour": behaviour} | row for row in _paired(before, after, group, known)]
+    return rows
 
 
 def judge(rows: list[Row], gated: Sequence[str], tolerance: float, known: MetricTable = METRICS) -> None:

@@ -12,6 +12,7 @@ from roadtest.analysis.settings import ALL
 from roadtest.judging.table import METRICS, MetricTable
 
 IDENTITY = ("behaviour", "scene", "scene_hash", "protocol")
+VALUES_AT_ONCE = 500_000  # so that memory does not grow with scenes times metrics
 
 
 def scene_values(episodes: pa.Table, known: MetricTable = METRICS) -> pa.Table:
@@ -59,6 +60,12 @@ def in_class(table: pa.Table, behaviour: str) -> pa.Table:
     """Of scene values, in which a class's rows lie together."""
     rows = np.flatnonzero(pc.equal(table["behaviour"], behaviour).to_numpy())
     return table.slice(rows[0] if len(rows) else 0, len(rows))
+
+
+def in_groups(columns: Sequence[str], rows: int, times: int = 1) -> list[list[str]]:
+    """The columns, in groups that hold at most `times` VALUES_AT_ONCE values; at least one group."""
+    count = max(times * VALUES_AT_ONCE // max(rows, 1), 1)
+    return [list(columns[start : start + count]) for start in range(0, max(len(columns), 1), count)]
 
 
 def measured_metrics(values: pa.Table, known: MetricTable) -> list[str]:

@@ -7,11 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from roadtest.analysis.intervals import Estimates, estimate, quantiles
-from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix, within_range
+from roadtest.analysis.scene_values import floats, in_class, in_groups, is_bounded, matrix, within_range
 from roadtest.analysis.settings import ALL
 from roadtest.judging.table import MetricTable
-
-VALUES_AT_ONCE = 500_000  # so that memory does not grow with scenes times metrics
 
 
 def summary_rows(values: pa.Table, behaviours: Sequence[str], known: MetricTable) -> Iterator[dict[str, Any]]:
@@ -49,9 +47,8 @@ def _figures(scenes: pa.Table, known: MetricTable) -> Iterator[dict[str, Any]]:
 
 def _estimates(scenes: pa.Table, columns: list[str], metrics: list[str], known: MetricTable) -> Estimates:
     """`metrics` says what each of the columns measures."""
-    parts, count = [], max(VALUES_AT_ONCE // max(len(scenes), 1), 1)
-    for start in range(0, len(columns), count):
-        names, measured = columns[start : start + count], metrics[start : start + count]
+    parts = []
+    for names, measured in zip(in_groups(columns, len(scenes)), in_groups(metrics, len(scenes)), strict=True):
         weights = np.ones((len(scenes), len(names)))
         for place, name in enumerate(names):
             if name in known and known[name].weight:
