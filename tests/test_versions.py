@@ -15,7 +15,8 @@ import numpy as np
 import pytest
 
 from analysis.made_up import checkpoint, episodes, make_results
-from builders import TIME, line, map_of, mover, scene_of, straight_road
+from builders import TIME, line, map_of, mover, scene_from, scene_of, straight_road
+from faults import wrecked
 from judging.hand_driven import path, rollouts_of
 from kernels.cases import network
 from long_logs import UTM, highway, overtaking
@@ -33,7 +34,9 @@ from roadtest.judging.table import ROWS_VERSION
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
 from roadtest.results.reader import Reader
+from roadtest.scenes.demo import demo_scene
 from roadtest.scenes.formats import READ_VERSION
+from roadtest.scenes.repair import repaired
 
 GOLDEN, RENEW = Path(__file__).with_name("golden"), "python tests/test_versions.py"
 TOLERANCE = 1e-3  # processors round sines differently
@@ -87,12 +90,17 @@ def read():
             figures |= figures_of(scene.objects.log, f"{name}, log")
             figures |= figures_of(scene.thinned().roads, f"{name}, roads")
             figures[f"{name}: points"] = (scene.points - scene.points[0]).mean(axis=0).tolist()
+    for number in range(3):  # packs hold the repairs too
+        scene = repaired(wrecked(street(number), np.random.default_rng(number)))
+        figures[f"repaired {number}"] = list(scene.notes)
+        figures |= figures_of(scene.objects.log, f"repaired {number}")
     return figures
 
 
 def classes():
     figures = {}
-    for scene in [*map(street, range(4)), highway(600)]:
+    crossroads = [scene_from(demo_scene("traffic_light", seed), f"crossroads {seed}") for seed in (0, 3, 5)]
+    for scene in [*map(street, range(4)), highway(600), *crossroads]:
         for name, evidence in classify(scene).items():
             figures[f"{scene.name}: {name}"] = list(msgspec.structs.astuple(evidence))
     return figures

@@ -8,9 +8,8 @@ from analysis.made_up import baseline, checkpoint, episodes, make_results, passi
 from roadtest.analysis.gate import gate
 from roadtest.analysis.names import find_policy
 from roadtest.analysis.scene_values import in_class, scene_values
-from roadtest.analysis.settings import Compare
-from roadtest.checking import checked
 from roadtest.errors import RoadtestError
+from roadtest.pipeline.settings import load_settings
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 
@@ -134,7 +133,7 @@ def test_the_gate_refuses_what_it_cannot_judge(tmp_path, new, options, message):
 
 def test_a_mistyped_metric_is_refused_among_the_settings():
     with pytest.raises(RoadtestError, match=r"Setting compare: .*did you mean offroad"):
-        checked({"metrics": ["off_road"]}, Compare, "compare")
+        load_settings({"compare": {"metrics": ["off_road"]}})
 
 
 def test_short_names():

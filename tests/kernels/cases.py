@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+import faults
 from builders import mover, scene_from, scene_of
 from long_logs import TEN_MINUTES, UTM, highway
-from roadtest.classes.table import CLASSES
 from roadtest.driving.loop import run_episodes
 from roadtest.driving.rows import episode_rows
 from roadtest.driving.waves import Options
@@ -18,8 +18,9 @@ from roadtest.judging.thresholds import Thresholds
 from roadtest.policies.loading import load_policy
 from roadtest.policies.network import Network
 from roadtest.policies.policy import Policy
-from roadtest.scenes.demo import demo_scene
+from roadtest.scenes.demo import STREET_CLASSES, demo_scene
 from roadtest.scenes.formats import pufferdrive_map
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 
 MODES = ["control_sdc_only", "control_vehicles", "control_agents", "control_wosac"]
@@ -91,7 +92,7 @@ def case(number):
         protocol, traffic = "pufferdrive-release" if release else "pufferdrive", "replay"
         env |= {"goal_behavior": place % 3, "collision_behavior": place // 2 % 3}
         env |= {"offroad_behavior": pick(0, 1, 2), "termination_mode": pick(0, 1)}
-    documents = [document(pick(*CLASSES), pick(0, 1, 2)) for _ in range(2)]
+    documents = [document(pick(*STREET_CLASSES), pick(0, 1, 2)) for _ in range(2)]
     rules = Rules(protocol, interface, Env(**env), traffic=traffic)
     return Case(documents, policy, rules, Options(sample=True, seed=number, keep_observations=True))
 
@@ -112,6 +113,7 @@ def run(case):
     thinned = [scene_from(document).thinned(case.rules.dialect.thinning) for document in case.documents]
     maps = [pufferdrive_map.encode(scene, 0) for scene in thinned]
     scenes = [Scene.of(pufferdrive_map.decode(file), str(k)) for k, file in enumerate(maps)]
+    scenes.append(repaired(faults.wrecked(scenes[0], np.random.default_rng(case.options.seed))))
     return maps, drive(scenes + awkward_scenes(), case.policy, case.rules, case.options)
 
 

@@ -4,7 +4,7 @@ Summaries, the gate, the report and the exports take all that they know of a met
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple
 
@@ -14,7 +14,7 @@ from roadtest.judging.measurements import Measurements
 from roadtest.judging.metrics import collisions, comfort, progress, returns, road, score, situations
 
 # Raise it when the same rollouts and thresholds would get other rows, or further columns.
-ROWS_VERSION = 1
+ROWS_VERSION = 2
 
 Better = Literal["higher", "lower"] | None
 
@@ -61,6 +61,8 @@ class Detail:
     measure: Callable[[Measurements], np.ndarray]
     for_human: bool = True
 
+
+MetricTable = Mapping[str, Metric]  # METRICS, perhaps with a user's own after them
 
 METRICS: dict[str, Metric] = {
     "success": Metric(
@@ -415,7 +417,9 @@ DETAILS: dict[str, Detail] = {
     "at_fault_step": Detail(collisions.at_fault_step),
     "offroad_step": Detail(road.offroad_step),
     "offroad_method": Detail(road.offroad_method, for_human=False),
+    "offroad_forgiven": Detail(road.offroad_forgiven, for_human=False),
     "driving_direction": Detail(road.driving_direction),
+    "wrong_way_forgiven": Detail(road.wrong_way_forgiven, for_human=False),
     "comfort_failure": Detail(comfort.failure),
     "score_version": Detail(score.version, for_human=False),
 }

@@ -14,15 +14,21 @@ from roadtest.results.layout import Layout
 from roadtest.results.rollout_files import read_rollouts, stored_rules
 from roadtest.results.schemas import EPISODE_KEY
 from roadtest.scenes.formats.headings import HeadingUnit
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 from roadtest.scenes.sources import read_sources
 
 
 class PublishedEpisodes:
     def __init__(
-        self, layout: Layout, read_table: Callable[..., pa.Table], heading_unit: HeadingUnit = "auto"
+        self,
+        layout: Layout,
+        read_table: Callable[..., pa.Table],
+        heading_unit: HeadingUnit,
+        repair_logs: bool,
     ) -> None:
         self._layout, self._read_table, self._heading_unit = layout, read_table, heading_unit
+        self._repair_logs = repair_logs
         self._maps: dict[str, dict[str, tuple[Path, str, str | None]]] = {}
 
     def rows(self, policy: str, behaviours: Sequence[str], columns: Sequence[str] | None = None) -> pa.Table:
@@ -52,6 +58,10 @@ class PublishedEpisodes:
         return scene in maps and maps[scene][0].is_file()
 
     def scene(self, behaviour: str, scene: str, dialect: str = DRIVE_2) -> Scene:
+        logged = self._as_logged(behaviour, scene, dialect)
+        return repaired(logged) if self._repair_logs else logged
+
+    def _as_logged(self, behaviour: str, scene: str, dialect: str) -> Scene:
         path, scene_hash, source = self._maps_of(behaviour)[scene]
         standard = Scene.load(path, name=scene)
         if standard.content_hash() != scene_hash:

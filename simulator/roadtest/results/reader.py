@@ -18,6 +18,8 @@ from roadtest.checking import nearest
 from roadtest.driving.playback import Playback, playback_of
 from roadtest.errors import RoadtestError
 from roadtest.hashing import FileHashes
+from roadtest.judging.extras import ExtraMetric, with_extras
+from roadtest.judging.table import MetricTable
 from roadtest.results.episodes import Catalogue, StoredEpisodes
 from roadtest.results.layout import Layout
 from roadtest.results.policies import PolicyInfo
@@ -67,9 +69,30 @@ class Reader:
         """The classes in the order of the settings, without `all`."""
         return list(self.metadata["behaviours"])
 
+    @cached_property
+    def shown_behaviours(self) -> list[str]:
+        """Without those into which `classify` sorted no scene that could be scored."""
+        if not self.metadata.get("settings", {}).get("classify"):
+            return self.behaviours
+        scored = self.table("summary", ["behaviour"], [("n", ">", 0)])["behaviour"].unique().to_pylist()
+        return [name for name in self.behaviours if name in scored]
+
+    @cached_property
+    def metrics(self) -> MetricTable:
+        """With the user's own, as the tables record them: their functions are not needed."""
+        extras = self.metadata.get("settings", {}).get("extra_metrics", {})
+        return with_extras(
+            msgspec.convert(extras, dict[str, ExtraMetric]), self.metadata.get("yes_or_no", ())
+        )
+
+    @property
+    def repaired(self) -> bool:
+        """Whether the logs were repaired before they were driven."""
+        return self.metadata.get("repaired", False)
+
     @property
     def made(self) -> datetime:
-        return datetime.fromtimestamp(os.fstat(self._files["policies"].fileno()).st_mtime, UTC)
+        return datetime.fromtimestamp(self.layout.table("policies").stat().st_mtime, UTC)
 
     def excluded(self) -> list[dict[str, Any]]:
         return self.table("excluded").to_pylist() if "excluded" in self._files else []
@@ -133,7 +156,7 @@ class Reader:
     @cached_property
     def _published(self) -> PublishedEpisodes:
         heading_unit = self.metadata.get("settings", {}).get("heading_unit", "auto")
-        return PublishedEpisodes(self.layout, self.table, heading_unit)
+        return PublishedEpisodes(self.layout, self.table, heading_unit, self.repaired)
 
     @cached_property
     def _stored(self) -> StoredEpisodes | None:

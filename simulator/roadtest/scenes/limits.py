@@ -16,7 +16,9 @@ MOST = {
     "objects × frames": 4_000_000,  # 160 MB
     "roads": 100_000,
     "road points": 2_000_000,
+    "signals": 4096,
     "tracks to predict": 4096,
+    "values beside its objects and roads": 2_000_000,
 }
 WIDEST_ROADS = 40_000  # metres; the simulator's float32 then resolves 2 mm
 FARTHEST = 20_000_000  # metres from the origin, which holds any UTM coordinate
