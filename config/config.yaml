@@ -75,7 +75,7 @@ report:
 
 track:
   wandb: false
-  project: roadtest
+  project: null  # null: WANDB_PROJECT, or else roadtest
   entity: null
   tensorboard: false
   videos: 4  # of each class, for each checkpoint

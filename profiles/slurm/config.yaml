@@ -4,13 +4,13 @@ jobs: 50
 local-cores: 2  # for summaries, tables, plots and the report
 retries: 2  # each attempt doubles memory and time
 latency-wait: 60
-# Works without an accounting database. Change it to sacct if your cluster discourages squeue.
+# Change it to sacct if your cluster discourages squeue. roadtest takes the other where this one cannot work.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 5
-# So that --group-components shard=N packs N shards into one submission.
+# So that --group-components shard=N packs N shards into one submission. No other rule is in the group,
+# since a group has one partition, and only evaluate may need a GPU.
 groups:
   evaluate: shard
-  score: shard
 # default-resources:
 #   slurm_account: my-account
 #   slurm_partition: cpu

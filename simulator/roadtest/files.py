@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from roadtest.errors import SettingsError
+
 LONGEST_NAME_BYTES = 200
 
 
@@ -41,6 +43,14 @@ def naming_file(path: Path, stand_in: Path | None = None) -> Iterator[None]:
 def write_whole(path: Path, content: bytes | str) -> None:
     with whole_file(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def user_path(text: str) -> Path:
+    """A path from the settings. As in a shell, `~name` stays as it is if there is no such user."""
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    if str(path).startswith("~") and not Path(path.parts[0]).exists():
+        raise SettingsError(f"{text} cannot be found: {path.parts[0]} is neither a user's home nor a folder.")
+    return path
 
 
 def files_matching(pattern: str) -> list[Path]:

@@ -7,12 +7,11 @@ import runpy
 from pathlib import Path
 from types import SimpleNamespace
 
-import yaml
-
 from roadtest.errors import RoadtestError
 from roadtest.kernels import using_backend
+from roadtest.pipeline.config_file import read_config
 from roadtest.pipeline.messages import print_verdict, say
-from roadtest.pipeline.settings import load_settings
+from roadtest.pipeline.settings import Settings, load_settings
 from roadtest.pipeline.snakefile import Preparation, describe
 
 CHECKOUT = Path(__file__).parents[2]
@@ -55,7 +54,7 @@ def run_in_process(folder, targets, cores=2, forced=(), dry=False, before_job=No
     output, started, failed = io.StringIO(), [], set()
     with contextlib.chdir(folder), contextlib.redirect_stderr(output), contextlib.redirect_stdout(output):
         try:
-            settings = load_settings(yaml.safe_load(Path("roadtest.yaml").read_bytes()))
+            settings = load_settings(read_config(Path("roadtest.yaml"), Settings))
             run = Preparation(settings, CHECKOUT, cores, forced)
             say(describe(run.plan.study))
             if dry or not (jobs := jobs_for(run.plan, targets)):

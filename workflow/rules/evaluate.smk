@@ -13,6 +13,7 @@ rule evaluate:
         "../../envs/environment.yaml"
     threads: settings.eval.threads
     resources:
+        gpu=pipeline.gpus,
         mem_mb=pipeline.megabytes,
         runtime=pipeline.minutes,
     params:

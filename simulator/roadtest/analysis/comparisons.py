@@ -69,24 +69,39 @@ def unlike_tasks(old: PolicyInfo, new: PolicyInfo) -> str | None:
     return f"Their tasks differ: {old.policy} had {old.unlike(new)}, and {new.policy} had {new.unlike(old)}."
 
 
+def on_road_only(values: np.ndarray, left_the_road: np.ndarray, metrics: Sequence[str]) -> np.ndarray:
+    """Without the margins of the scenes in which a car left the road: there is always room in a field."""
+    margins = np.array([METRICS[name].on_road for name in metrics], bool)
+    return np.where(left_the_road[:, None] & margins, np.nan, values)
+
+
 def _verdict(row: Row, tolerance: float) -> str:
     # A change of exactly the tolerance is within it, however the mean was rounded.
     limit = tolerance + 1e-12
     if row["p_adjusted"] <= ALPHA and abs(row["difference"]) > limit:
-        return BETTER if row["difference"] * _sign(row["metric"]) > 0 else WORSE
+        return BETTER if row["difference"] * sign_of(row["metric"]) > 0 else WORSE
     # A failure that strikes a share q of scenes can go unseen in up to 3 / q of them.
     enough = row["n"] * limit >= 3 if is_bounded([row["metric"]])[0] else row["n"] >= FEW_EVENTS
     return NO_CHANGE if enough and -limit <= row["ci_low"] and row["ci_high"] <= limit else TOO_FEW
 
 
-def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str]) -> list[Row]:
+def paired_values(
+    old: pa.Table, new: pa.Table, metrics: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The names of the scenes that both scored, and each side's values where both have one."""
     _, in_old, in_new = np.intersect1d(old["key"].to_numpy(), new["key"].to_numpy(), return_indices=True)
     by_name = np.argsort(in_new)
     in_old, in_new = in_old[by_name], in_new[by_name]
-    scenes = np.array(new["scene"].to_pylist(), object)[in_new]
     before, after = matrix(old, metrics)[in_old], matrix(new, metrics)[in_new]
+    left_the_road = (floats(old, "offroad")[in_old] > 0) | (floats(new, "offroad")[in_new] > 0)
+    unpaired = np.isnan(on_road_only(after - before, left_the_road, metrics))
+    before[unpaired] = after[unpaired] = np.nan
+    return np.array(new["scene"].to_pylist(), object)[in_new], before, after
+
+
+def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str]) -> list[Row]:
+    scenes, before, after = paired_values(old, new, metrics)
     changes = after - before
-    before[np.isnan(changes)] = after[np.isnan(changes)] = np.nan
     found, p = estimate_change(changes, is_bounded(metrics)), paired_p(changes)
     old_means, new_means = weighted_mean(before)[1], weighted_mean(after)[1]
     rows = []
@@ -97,8 +112,9 @@ def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str]) -> list[Row]:
         if is_bounded([name])[0]:
             # A score moves a little in most scenes; only a fall by half its range is a scene that broke.
             least = 1e-9 if METRICS[name].range.yes_or_no else 0.5
-            gains = changes[:, i] * _sign(name)
-            broken, fixed = scenes[gains <= -least].tolist(), scenes[gains >= least].tolist()
+            gains = changes[:, i] * sign_of(name)
+            order = np.argsort(-np.abs(gains), kind="stable")  # lists are often cut short
+            broken, fixed = (scenes[order[sign * gains[order] >= least]].tolist() for sign in (-1, 1))
             row |= {
                 "broken": len(broken),
                 "fixed": len(fixed),
@@ -109,5 +125,5 @@ def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str]) -> list[Row]:
     return rows
 
 
-def _sign(metric: str) -> int:
+def sign_of(metric: str) -> int:
     return 1 if METRICS[metric].better == "higher" else -1

@@ -1,5 +1,6 @@
 """The gate: whether one policy, or one group of seeds, is worse than another."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -8,8 +9,17 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from roadtest.analysis.comparisons import WORSE, Row, differences, gated_metrics, judge, unlike_tasks
-from roadtest.analysis.groups import Steps, matching_steps
+from roadtest.analysis.baselines import Baselines, gated_values
+from roadtest.analysis.comparisons import (
+    WORSE,
+    Row,
+    differences,
+    gated_metrics,
+    judge,
+    on_road_only,
+    unlike_tasks,
+)
+from roadtest.analysis.groups import Run, matching_numbers, matching_steps, seeds_of, trained_alike
 from roadtest.analysis.intervals import weighted_mean
 from roadtest.analysis.names import find_policy, listed, require, series_name
 from roadtest.analysis.scene_values import (
@@ -18,18 +28,18 @@ from roadtest.analysis.scene_values import (
     is_bounded,
     matrix,
     measured_metrics,
-    scene_values,
 )
-from roadtest.analysis.settings import DEFAULT_GATED, Compare
+from roadtest.analysis.settings import Compare
 from roadtest.analysis.significance import welch
 from roadtest.checking import checked
 from roadtest.errors import RoadtestError
 from roadtest.hashing import file_hash
-from roadtest.judging.table import METRICS
 from roadtest.policies.names import checkpoint_step
 from roadtest.results import schemas
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
+
+_SCENE = ("behaviour", "scene", "key")
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,7 @@ class GateResult:
     checkpoint_step: int | None = None
     seeds: tuple[int, int] | None = None
     warnings: tuple[str, ...] = ()  # why the two may not be comparable
+    remarks: tuple[str, ...] = ()  # baselines that are ahead of the new side
 
     @property
     def regressed(self) -> bool:
@@ -65,7 +76,7 @@ def gate(
     (old, new), step, members = _sides(results, old, new)
     for info in members[0] + members[1]:
         _refuse_overwritten(info)
-    before, after = ([_values(results, info.policy, settings) for info in side] for side in members)
+    before, after = ([gated_values(results, info.policy, settings) for info in side] for side in members)
     unpaired = _unpaired(before + after, old, new)
     gated = gated_metrics(settings, *map(measured_metrics, before + after))
     if missing := [name for name in settings.metrics or () if name not in gated]:
@@ -81,20 +92,25 @@ def gate(
     table = schemas.table_of(schemas.COMPARISONS, ({"old": old, "new": new} | row for row in rows))
     seeds = None if step is None else (len(before), len(after))
     table = table.drop_columns("against")
-    return GateResult(old, new, settings.tolerance, table, unpaired, step, seeds, _warnings(*members))
+    baselines = Baselines(results, settings)
+    remarks = tuple(remark for info in members[1] for remark in baselines.ahead_of(info.policy))
+    warnings = _warnings(*members)
+    return GateResult(old, new, settings.tolerance, table, unpaired, step, seeds, warnings, remarks)
 
 
 def _sides(results: Reader, old: str, new: str) -> tuple[tuple[str, str], int | None, list[list[PolicyInfo]]]:
     """The whole names of the two sides, their common step if they are groups, and the policies of each."""
     policies, failures = results.policies, _failures(results)
-    groups = {series_name(*key): steps for key, steps in matching_steps(policies).items()}
+    groups = {series_name(*key): seeds for key, seeds in seeds_of(policies).items()}
     by_name = {info.policy: info for info in policies}
     if {old, new} & groups.keys() - by_name.keys():
         if {old, new} & by_name.keys() - groups.keys():
             raise RoadtestError(f"Of {old} and {new}, one is a group and one a policy. Give two of a kind.")
-        step = _last_common_step({name: groups[require("group", name, groups)] for name in (old, new)})
-        _refuse_stand_ins(groups[old][step] + groups[new][step], failures)
-        return (old, new), step, [groups[old][step], groups[new][step]]
+        step, matched = _last_common_step(
+            [(name, groups[require("group", name, groups)]) for name in (old, new)]
+        )
+        _refuse_stand_ins(matched, failures)
+        return (old, new), step, [matched[: len(groups[old])], matched[len(groups[old]) :]]
     sides = []
     for name in (old, new):
         # A checkpoint that failed is no typing error, and its neighbour must not be offered in its place.
@@ -127,7 +143,7 @@ def _failures(results: Reader) -> dict[PolicyInfo, str]:
 
 def _policy_in_file(name: str, policies: Sequence[PolicyInfo]) -> str | None:
     """Where `name` is a checkpoint's file, by any path: the policy that was evaluated with its content."""
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111
     if not path.is_file() or any(name in (info.policy, info.path) for info in policies):
         return None
     sha256 = file_hash(path)
@@ -155,29 +171,23 @@ def _refuse_stand_ins(newest: Iterable[PolicyInfo], failures: Mapping[PolicyInfo
 def _warnings(old: list[PolicyInfo], new: list[PolicyInfo]) -> tuple[str, ...]:
     found = [unlike_tasks(old[0], other) for other in old[1:] + new]
     trained = sorted({info.agent_steps for info in old + new if info.agent_steps is not None})
-    if len(old) > 1 and trained and trained[-1] > 1.05 * trained[0]:
+    if len(old) > 1 and not trained_alike(old + new):
         found.insert(
             0, f"At this step the runs had trained for {trained[0]:,} to {trained[-1]:,} agent steps."
         )
     return tuple(filter(None, found))
 
 
-def _last_common_step(groups: dict[str, Steps]) -> int:
-    common = set.intersection(*(set(steps) for steps in groups.values()))
-    if not common:
-        raise RoadtestError(
-            f"There is no step at which every run of {' and '.join(groups)} has a checkpoint."
-        )
-    for name, steps in groups.items():
-        if len(steps[max(common)]) < 2:
+def _last_common_step(groups: list[tuple[str, list[Run]]]) -> tuple[int, list[PolicyInfo]]:
+    """And each run's checkpoint there. Runs that never trained equally long are compared with a warning."""
+    seeds = [run for _, own in groups for run in own]
+    if not (steps := matching_steps(seeds) or matching_numbers(seeds)):
+        names = " and ".join(name for name, _ in groups)
+        raise RoadtestError(f"There is no step at which every run of {names} has a checkpoint.")
+    for name, own in groups:
+        if len(own) < 2:
             raise RoadtestError(f"Group {name} has one run, and a comparison across seeds needs two or more.")
-    return max(common)
-
-
-def _values(results: Reader, policy: str, settings: Compare) -> pa.Table:
-    metrics = settings.metrics or DEFAULT_GATED
-    weights = [weight for name in metrics if (weight := METRICS[name].weight)]
-    return scene_values(results.rows(policy, [*metrics, *weights]))
+    return max(steps), steps[max(steps)]
 
 
 def _unpaired(policies: list[pa.Table], old: str, new: str) -> int:
@@ -194,7 +204,7 @@ def between_groups(
     old: list[pa.Table], new: list[pa.Table], behaviours: Sequence[str], metrics: Sequence[str]
 ) -> list[Row]:
     """A change between groups must show both across scenes and across seeds: either could be luck."""
-    aligned = _on_common_scenes(old + new)
+    aligned = _on_the_road(_on_common_scenes(old + new), metrics)
     old, new = aligned[: len(old)], aligned[len(old) :]
     rows = differences(_mean_of_seeds(old, metrics), _mean_of_seeds(new, metrics), behaviours, metrics)
     for row in rows:
@@ -224,6 +234,17 @@ def _on_common_scenes(policies: list[pa.Table]) -> list[pa.Table]:
     ]
 
 
+def _on_the_road(policies: list[pa.Table], metrics: Sequence[str]) -> list[pa.Table]:
+    left_the_road = np.any([floats(table, "offroad") > 0 for table in policies], axis=0)
+    tables = []
+    for table in policies:
+        values = on_road_only(matrix(table, metrics), left_the_road, metrics)
+        tables.append(
+            pa.table({name: table[name] for name in _SCENE} | dict(zip(metrics, values.T, strict=True)))
+        )
+    return tables
+
+
 def _mean_of_seeds(seeds: list[pa.Table], metrics: Sequence[str]) -> pa.Table:
     means = {name: weighted_mean(np.array([floats(seed, name) for seed in seeds]))[1] for name in metrics}
-    return pa.table({name: seeds[0][name] for name in ("behaviour", "scene", "key")} | means)
+    return pa.table({name: seeds[0][name] for name in _SCENE} | means)

@@ -1,4 +1,4 @@
-"""Groups: runs that are seeds of one configuration, summed up at the steps that all of them have."""
+"""Groups: runs that are seeds of one configuration, summed up where all of them have trained as long."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,35 +7,62 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from roadtest.analysis.intervals import across_seeds, weighted_mean
+from roadtest.analysis.intervals import Estimates, across_seeds_and_scenes, weighted_mean
 from roadtest.analysis.names import runs
 from roadtest.analysis.scene_values import floats, within_range
 from roadtest.results.policies import PolicyInfo
 
-Steps = dict[int, list[PolicyInfo]]
+EQUAL_TRAINING = 1.05  # the greatest ratio of agent steps that counts as equal
+
+Run = list[PolicyInfo]  # its checkpoints, oldest first
+Steps = dict[int, list[PolicyInfo]]  # one checkpoint from each run, under the first run's number
 
 
-def matching_steps(policies: Sequence[PolicyInfo]) -> dict[tuple[str, str | None], Steps]:
-    """For each group and variant, and each step that all its runs have: one checkpoint from each run."""
+def seeds_of(policies: Sequence[PolicyInfo]) -> dict[tuple[str, str | None], list[Run]]:
+    """The runs of each group and variant."""
     seeds = defaultdict(list)
     for (_, variant), checkpoints in runs(policies).items():
         if group := checkpoints[-1].group:
-            seeds[group, variant].append({info.checkpoint_step or 0: info for info in checkpoints})
-    return {
-        group: {
-            step: [run[step] for run in members] for step in members[0] if all(step in run for run in members)
-        }
-        for group, members in seeds.items()
-    }
+            seeds[group, variant].append(checkpoints)
+    return dict(seeds)
+
+
+def matching_steps(seeds: Sequence[Run]) -> Steps:
+    """By agent steps where all are known, since a file's number means more steps in a larger batch."""
+    if any(info.agent_steps is None for run in seeds for info in run):
+        return matching_numbers(seeds)
+    steps = {}
+    for first in seeds[0]:
+        matched = [first, *(_nearest(run, first) for run in seeds[1:])]
+        # Each must be the other's nearest, so that no checkpoint counts at two steps.
+        if trained_alike(matched) and all(_nearest(seeds[0], info) is first for info in matched):
+            steps[first.checkpoint_step or 0] = matched
+    return steps
+
+
+def matching_numbers(seeds: Sequence[Run]) -> Steps:
+    numbered = [{info.checkpoint_step or 0: info for info in run} for run in seeds]
+    common = [step for step in numbered[0] if all(step in run for run in numbered)]
+    return {step: [run[step] for run in numbered] for step in common}
+
+
+def trained_alike(checkpoints: Sequence[PolicyInfo]) -> bool:
+    """As far as their agent steps are known."""
+    trained = [info.agent_steps for info in checkpoints if info.agent_steps is not None]
+    return not trained or max(trained) <= EQUAL_TRAINING * min(trained)
+
+
+def _nearest(run: Run, other: PolicyInfo) -> PolicyInfo:
+    return min(reversed(run), key=lambda info: abs((info.agent_steps or 0) - (other.agent_steps or 0)))
 
 
 def group_rows(policies: Sequence[PolicyInfo], summaries: Mapping[str, pa.Table]) -> Iterator[dict[str, Any]]:
-    for (group, variant), steps in matching_steps(policies).items():
-        for step, seeds in steps.items():
-            agent_steps = {info.agent_steps for info in seeds}
+    for (group, variant), seeds in seeds_of(policies).items():
+        for step, matched in matching_steps(seeds).items():
+            trained = [info.agent_steps for info in matched if info.agent_steps is not None]
             label = {"group": group, "variant": variant, "checkpoint_step": step}
-            label["agent_steps"] = agent_steps.pop() if len(agent_steps) == 1 else None
-            for row in _across([summaries[info.policy] for info in seeds]):
+            label["agent_steps"] = sum(trained) // len(trained) if len(trained) == len(matched) else None
+            for row in _across([summaries[info.policy] for info in matched]):
                 yield label | row
 
 
@@ -52,10 +79,11 @@ def _across(summaries: list[pa.Table]) -> Iterator[dict[str, Any]]:
             row[[places[key] for key in own]] = floats(table, column)
         return values
 
-    found = within_range(across_seeds(stacked("mean")), [metric for _, metric in places])
+    seeds = Estimates(*map(stacked, ("n", "mean", "ci_low", "ci_high")))
+    group = within_range(across_seeds_and_scenes(seeds), [metric for _, metric in places])
     human = weighted_mean(stacked("human_mean"))[1]
-    scenes = np.nanmin(stacked("n"), axis=0).astype(int)
+    scenes = np.nanmin(seeds.n, axis=0).astype(int)
     for (behaviour, metric), i in places.items():
-        row = {"behaviour": behaviour, "metric": metric, "seeds": found.n[i], "n": scenes[i]}
-        row |= {"mean": found.mean[i], "ci_low": found.low[i], "ci_high": found.high[i]}
+        row = {"behaviour": behaviour, "metric": metric, "seeds": group.n[i], "n": scenes[i]}
+        row |= {"mean": group.mean[i], "ci_low": group.low[i], "ci_high": group.high[i]}
         yield row | {"human_mean": human[i]}

@@ -114,6 +114,16 @@ def across_seeds(means: np.ndarray) -> Estimates:
     return Estimates(n, mean, mean - reach, mean + reach)
 
 
+def across_seeds_and_scenes(seeds: Estimates) -> Estimates:
+    """A group's interval from those of its runs, which are the rows. Both seeds and scenes are a sample.
+
+    The runs share their scenes, so more runs do not shrink that error. The two errors add in squares.
+    """
+    n, mean, low, high = across_seeds(seeds.mean)
+    below, above = (weighted_mean(np.abs(end - seeds.mean))[1] for end in (seeds.low, seeds.high))
+    return Estimates(n, mean, mean - np.hypot(mean - low, below), mean + np.hypot(high - mean, above))
+
+
 def exact_product(draws: np.ndarray, values: np.ndarray) -> np.ndarray:
     """`draws @ values` for small integer draws, the same to the last bit on any BLAS and thread count.
 

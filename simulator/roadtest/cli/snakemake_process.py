@@ -11,11 +11,12 @@ from pathlib import Path
 from roadtest.cli.options import CONFIG_NAME, WORKFLOW
 from roadtest.cli.terminal import Terminal
 from roadtest.errors import SettingsError
-from roadtest.pipeline.config_file import check_config_file
+from roadtest.pipeline.config_file import read_config
 from roadtest.pipeline.messages import LISTENING
 
 # Importing Snakemake takes a quarter less with the garbage collector off.
 _SNAKEMAKE = "import gc; gc.disable(); from snakemake.cli import main; gc.freeze(); gc.enable(); main()"
+_SETS_CONFIG = ("--configfile", "--configfiles")
 _SETS_CORES = ("--cores", "-c", "--jobs", "-j", "--profile", "--executor", "-e")
 
 
@@ -23,9 +24,11 @@ def completed(arguments: Sequence[str]) -> list[str]:
     """Add what the user left out: our profile's path, the working directory's config, and the cores."""
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     following, added = dict(itertools.pairwise(words)), []
-    if (profile := following.get("--profile")) and not Path(profile).exists():
+    if (profile := following.get("--profile")) and not _is_profile(Path(profile)):
         ours = WORKFLOW / "profiles" / Path(profile).name
         words[words.index("--profile") + 1] = str(ours) if ours.is_dir() else profile
+    if "--workflow-profile" not in words:  # Snakemake would prefer any `default` in the working directory
+        added += ["--workflow-profile", str(WORKFLOW / "profiles/default/config.yaml")]
     if config_path(words).is_file() and not config_files(words):
         added += ["--configfile", str(config_path(words))]
     if not any(word.startswith(_SETS_CORES) for word in words) and "SNAKEMAKE_PROFILE" not in os.environ:
@@ -40,11 +43,31 @@ def config_path(words: Sequence[str]) -> Path:
 
 
 def config_files(words: Sequence[str]) -> list[Path]:
-    return [
-        Path(value)
-        for option, value in itertools.pairwise(words)
-        if option in ("--configfile", "--configfiles")
-    ]
+    return [Path(words[place]) for place in _config_places(words)]
+
+
+def _config_places(words: Sequence[str]) -> list[int]:
+    """One option may name several files."""
+    places, option = [], ""
+    for place, word in enumerate(words):
+        if word.startswith("-"):
+            option = word
+        elif option in _SETS_CONFIG:
+            places.append(place)
+    return places
+
+
+def _without_empty_configs(words: Sequence[str]) -> list[str]:
+    """Snakemake refuses a file that sets nothing. Also finds the faults that it would not explain."""
+    empty = {place for place in _config_places(words) if not read_config(Path(words[place]))}
+    kept = [word for place, word in enumerate(words) if place not in empty]
+    followed = itertools.pairwise([*kept, "-"])
+    return [word for word, after in followed if not (word in _SETS_CONFIG and after.startswith("-"))]
+
+
+def _is_profile(path: Path) -> bool:
+    """Not just any folder of that name, such as one of batch scripts."""
+    return path.is_file() or any(any(path.glob(f"{name}.*yaml")) for name in ("config", "profile"))
 
 
 def run_snakemake(
@@ -53,8 +76,7 @@ def run_snakemake(
     """Returns the terminal, which knows how the run went."""
     terminal = Terminal(verbose)
     try:
-        for path in config_files(words):
-            check_config_file(path)
+        words = _without_empty_configs(words)
     except SettingsError as error:  # a failed run, which `watch` outlives
         print(f"roadtest: {error}", file=sys.stderr)
         return terminal

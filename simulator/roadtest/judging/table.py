@@ -47,6 +47,7 @@ class Metric:
     from_rewards: Callable[[returns.Rewarded], np.ndarray] | None = None
     for_human: bool = True  # what is measured also gets the column human_<name>
     quantiles: bool = False  # its median and worst 5% say more than its mean
+    on_road: bool = False  # a margin to others, which leaving the road flatters
     weight: str | None = None  # for a ratio of sums, the column that weighs each episode
 
     @property
@@ -171,6 +172,7 @@ METRICS: dict[str, Metric] = {
         unit="s",
         quantiles=True,
         measure=collisions.min_ttc,
+        on_road=True,
     ),
     "ttc_ok": Metric(
         "Safe time to collision",
@@ -178,6 +180,7 @@ METRICS: dict[str, Metric] = {
         RATE,
         "higher",
         measure=collisions.ttc_ok,
+        on_road=True,
     ),
     "comfortable": Metric(
         "Comfortable",
@@ -248,6 +251,7 @@ METRICS: dict[str, Metric] = {
         unit="s",
         quantiles=True,
         measure=situations.min_headway,
+        on_road=True,
     ),
     "peak_braking_needed": Metric(
         "Braking needed",
@@ -257,6 +261,7 @@ METRICS: dict[str, Metric] = {
         unit="m/s²",
         quantiles=True,
         measure=situations.peak_braking_needed,
+        on_road=True,
     ),
     "lane_change_completed": Metric(
         "Lane change completed",
@@ -273,6 +278,7 @@ METRICS: dict[str, Metric] = {
         unit="s",
         quantiles=True,
         measure=situations.lane_change_gap,
+        on_road=True,
     ),
     "low_ttc_share": Metric(
         "Steps at low TTC",
@@ -281,6 +287,7 @@ METRICS: dict[str, Metric] = {
         "lower",
         quantiles=True,
         measure=collisions.low_ttc_share,
+        on_road=True,
     ),
     "freezing_share": Metric(
         "Freezing",
@@ -298,6 +305,7 @@ METRICS: dict[str, Metric] = {
         unit="m",
         quantiles=True,
         measure=situations.min_obstacle_clearance,
+        on_road=True,
     ),
     "obstacles_passed": Metric(
         "Obstacles passed",
@@ -315,6 +323,7 @@ METRICS: dict[str, Metric] = {
         unit="m",
         quantiles=True,
         measure=situations.min_vru_clearance,
+        on_road=True,
     ),
     "max_speed_near_vru": Metric(
         "Speed near a VRU",
@@ -324,6 +333,7 @@ METRICS: dict[str, Metric] = {
         unit="m/s",
         quantiles=True,
         measure=situations.max_speed_near_vru,
+        on_road=True,
     ),
     # Under every protocol
     "episode_return": Metric(

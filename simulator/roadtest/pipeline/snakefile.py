@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import sys
+import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,8 +14,8 @@ from typing import Any
 from roadtest.analysis.names import counted
 from roadtest.errors import RoadtestError
 from roadtest.hashing import FileHashes
-from roadtest.pipeline import watching
-from roadtest.pipeline.config_file import check_config_file
+from roadtest.pipeline import slurm, watching
+from roadtest.pipeline.config_file import read_config
 from roadtest.pipeline.discovery import Discovery
 from roadtest.pipeline.messages import LISTENING, STOPPED, print_verdict, say, tell
 from roadtest.pipeline.one_video import remove_if_outdated, video_named
@@ -29,6 +30,7 @@ from roadtest.results.records import load, save
 from roadtest.results.store import Store
 
 START_MINUTES = 5  # enough to compile the kernels, for the first job of an installation
+SAME_SIGNAL_SECONDS = 2
 TIME_MARGIN = 10  # over the planner's guess, for slow nodes and long logs
 
 
@@ -68,8 +70,9 @@ class Pipeline:
     """Methods that take wildcards are Snakemake's input, params and resources functions."""
 
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
-        self._workflow, self._stopped = workflow, False
+        self._workflow, self._stopped_at = workflow, 0.0
         with _plain_errors():
+            config = _as_written(config, workflow)
             # A cluster job parses the Snakefile again. It takes the main process's plan, not today's files.
             self.plan = (
                 self._prepare(config)
@@ -87,8 +90,6 @@ class Pipeline:
 
     def _prepare(self, config: Mapping[str, Any]) -> Plan:
         workflow, self._claim = self._workflow, None
-        for path in workflow.overwrite_configfiles:
-            check_config_file(Path(path))
         settings = load_settings(config)
         with suppress(ResultsInUse):  # `start` says so; --dag and the like need no claim
             if not workflow.output_settings.dryrun:
@@ -129,6 +130,13 @@ class Pipeline:
     def priority(self, wildcards: Any) -> int:
         return len(self._jobs) + self._priority[wildcards.job]
 
+    def gpus(self, wildcards: Any) -> int:
+        study = self.plan.study
+        kinds = {study.policies[driver.policy].info.kind for driver in self._job(wildcards).drivers}
+        return int(
+            self.settings.eval.device.startswith("cuda") and bool(kinds - {"baseline"} or study.others)
+        )
+
     # A failed job is tried again with double the memory and time.
 
     def megabytes(self, wildcards: Any, attempt: int) -> int:
@@ -148,8 +156,11 @@ class Pipeline:
                 raise ResultsInUse(
                     f"Another run is at work in {self.layout.results}. Wait for it, or stop it."
                 )
+            slurm.choose_status_command(self._workflow)
             self._preparation.begin()
-        signal.signal(signal.SIGINT, self._stop)
+        # Left to itself, Snakemake answers SIGTERM by waiting for its jobs, until it is killed and they stay.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._stop)
         needed = {str(path) for job in self._workflow.dag.needrun_jobs() for path in job.output}
         for job in self.plan.jobs:
             if job.folder in needed:
@@ -164,20 +175,36 @@ class Pipeline:
         tell("started")
 
     def _stop(self, *_: object) -> None:
-        self._stopped = True
-        raise KeyboardInterrupt
+        # A signal to the whole group also arrives through `roadtest run`, and must not break off the cancelling.
+        if time.time() - self._stopped_at > SAME_SIGNAL_SECONDS:
+            self._stopped_at = time.time()
+            slurm.cancel_jobs(self._workflow)
+            raise KeyboardInterrupt
 
     def finish(self, succeeded: bool) -> None:
+        if self._stopped_at:
+            slurm.cancel_jobs(self._workflow)  # those that were being submitted
         with _plain_errors():
             if succeeded:
                 self.layout.flag("running").unlink()
             current = _tell_of_tables(self.layout, Store.read(self.layout, ["write_tables"]))
-            if current and LISTENING not in os.environ and not self._stopped:
+            if current and LISTENING not in os.environ and not self._stopped_at:
                 print_verdict(self.layout.results)
-        if self._stopped:
+        if self._stopped_at:
             say(STOPPED)
         elif not succeeded:
             say("Some jobs failed. Fix the cause above and run the same command: it keeps finished work.")
+
+
+def _as_written(config: Mapping[str, Any], workflow: Any) -> dict[str, Any]:
+    """Snakemake's `config`, with the user's files laid over it again as we read them."""
+    from snakemake.utils import update_config
+
+    values = dict(config)
+    for path in workflow.overwrite_configfiles:
+        update_config(values, read_config(Path(path), Settings))
+    update_config(values, workflow.config_settings.config)
+    return values
 
 
 def _tell_of_tables(layout: Layout, store: Store) -> bool:

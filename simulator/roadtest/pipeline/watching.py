@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from roadtest.files import files_matching
+from roadtest.files import files_matching, user_path
 from roadtest.hashing import digest
 from roadtest.pipeline.messages import tell
 from roadtest.policies.names import TRAINER_STATE
@@ -26,7 +26,7 @@ def notice(place: str) -> None:
         place = str(
             Path(
                 glob.escape(str(Path.cwd())) if glob.has_magic(place) else Path.cwd(),
-                Path(place).expanduser(),
+                user_path(place),
             )
         )
         tell("watch", place=os.fsencode(place).hex(), state=state_of(place))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from roadtest.errors import PolicyError
+from roadtest.files import user_path
 from roadtest.policies.baselines import MOTIONS, Baseline
 from roadtest.policies.checkpoints import Weights, read_weights
 from roadtest.policies.foreign import OnDevice, described, from_export, from_instance
@@ -81,9 +82,9 @@ def instantiate(target: str, arguments: Mapping[str, Any]) -> Any:
         raise PolicyError("name a class as file.py:Class or package.module:Class")
     try:
         if where.endswith(".py"):  # imported as its own script would be, so that it finds its neighbours
-            sys.path.insert(0, str(Path(where).expanduser().resolve().parent))
+            sys.path.insert(0, str(user_path(where).resolve().parent))
             spec: Any = importlib.util.spec_from_file_location(
-                f"roadtest_policy_{Path(where).stem}", Path(where).expanduser()
+                f"roadtest_policy_{Path(where).stem}", user_path(where)
             )
             module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
             spec.loader.exec_module(module)

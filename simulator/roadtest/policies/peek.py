@@ -95,6 +95,13 @@ def peek_interface(path: Path) -> Interface | None:
     return None
 
 
+def peek_distributed(path: Path) -> bool:
+    """Whether it was saved from DistributedDataParallel, which puts `module` in every key."""
+    with contextlib.suppress(Exception):
+        return any("module" in key.split(".")[:2] for key in _outline(path))
+    return False
+
+
 def peek_progress(trainer_state: Path) -> tuple[int, int] | None:
     """The update number and the agent steps in a `trainer_state.pt`, or None while it is being replaced."""
     with contextlib.suppress(Exception):

@@ -9,9 +9,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from roadtest.analysis.baselines import Baselines
 from roadtest.analysis.comparisons import BETTER, NO_CHANGE, TOO_FEW, WORSE, unlike_tasks
 from roadtest.analysis.gate import GateResult
-from roadtest.analysis.groups import matching_steps
+from roadtest.analysis.groups import matching_steps, seeds_of
 from roadtest.analysis.names import counted, find_policy, listed, series_name
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.errors import RoadtestError
@@ -57,6 +58,7 @@ def _summary(results: Reader) -> Lines:
     if latest[MOST_RUNS:]:
         yield _line(f"Not shown here: {listed([info.policy for info in latest[MOST_RUNS:]])}.", "dim")
     yield from _verdicts(results, latest[:MOST_RUNS], {info.policy: info for info in policies})
+    yield from _baselines_ahead(results, shown)
     yield from _unmet_settings(results, policies)
     yield from _excluded(results)
 
@@ -85,7 +87,7 @@ def _gate(result: GateResult) -> Lines:
         yield _line(f"too few: too few {'scenes or seeds' if result.seeds else 'scenes'} to tell.", "dim")
     if result.unpaired:
         yield _line(_unpaired(result.unpaired), "yellow")
-    for warning in result.warnings:
+    for warning in (*result.warnings, *result.remarks):
         yield _line(warning, "yellow")
     if result.regressed:
         yield _line(f"FAIL: significantly worse, by more than {result.tolerance:g}.", "bold red")
@@ -142,6 +144,13 @@ def _verdicts(results: Reader, latest: list[PolicyInfo], infos: dict[str, Policy
                 yield _line(f"  {warning}", "yellow")
 
 
+def _baselines_ahead(results: Reader, shown: list[PolicyInfo]) -> Lines:
+    baselines = Baselines(results, msgspec.convert(results.metadata["compare"], Compare))
+    if remarks := [remark for info in shown for remark in baselines.ahead_of(info.policy)]:
+        yield _line("")
+        yield from (_line(remark, "yellow") for remark in remarks)
+
+
 def _unmet_settings(results: Reader, policies: list[PolicyInfo]) -> Lines:
     settings = msgspec.convert(results.metadata["compare"], Compare)
     if settings.reference is not None:
@@ -155,8 +164,8 @@ def _unmet_settings(results: Reader, policies: list[PolicyInfo]) -> Lines:
             yield _line(
                 f"compare.metrics names {listed(missing)}, for which no policy has a value.", "yellow"
             )
-    for group, steps in matching_steps(policies).items():
-        if not steps:
+    for group, seeds in seeds_of(policies).items():
+        if not matching_steps(seeds):
             yield _line(
                 f"Group {series_name(*group)} has no figures: no step is common to all its runs.", "yellow"
             )

@@ -22,6 +22,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from roadtest.analysis.baselines import HUMAN
 from roadtest.analysis.names import runs as runs_of
 from roadtest.analysis.names import series_name
 from roadtest.files import whole_file
@@ -29,7 +30,6 @@ from roadtest.judging.table import METRICS
 from roadtest.render.text import legible
 from roadtest.results.reader import Reader
 
-HUMAN = "log_replay"
 INK, MUTED = "#1c2129", "#626b78"
 MOST_IN_LEGEND = 30
 
@@ -225,7 +225,7 @@ class Curves:
 
     def _levels(self, runs: Collection[str] | None) -> Iterator[Series]:
         if any(key[0] is None for key in self.figures):
-            yield Series("human", [None], colour=INK, marker="*", dashes="--")
+            yield Series(self._own_name("human"), [None], colour=INK, marker="*", dashes="--")
         in_runs = {info.policy for infos in runs_of(self.policies).values() for info in infos}
         colours = itertools.islice(itertools.cycle(_COLOURS), len(self.series), None)
         others = [info for info in self.policies if info.policy not in in_runs and info.policy != HUMAN]
@@ -233,7 +233,14 @@ class Curves:
             named = _asked((info.policy, None), runs) or _asked((info.run or "", info.variant), runs)
             if info.kind == "baseline" or named:
                 colour = MUTED if info.kind == "baseline" else next(colours)
-                yield Series(info.policy, [info.policy], colour=colour, marker=marker, dashes=dashes)
+                name = self._own_name(info.policy) if info.kind == "baseline" else info.policy
+                yield Series(name, [info.policy], colour=colour, marker=marker, dashes=dashes)
+
+    def _own_name(self, baseline: str) -> str:
+        """The user's runs, groups and policies keep their names, and a baseline gives way."""
+        theirs = [info for info in self.policies if info.kind != "baseline"]
+        taken = any(baseline in (info.policy, info.run, info.group) for info in theirs)
+        return f"{baseline} (baseline)" if taken else baseline
 
     def _values(self, line: Series, behaviour: str, metric: str) -> np.ndarray:
         """(3, points): the mean and the ends of its interval."""

@@ -95,15 +95,16 @@ def _with_variants(series: list[tuple[str, str | None]]) -> list[str]:
 def _points(results: Reader, curves: Curves, metric: str, behaviours: Sequence[str]) -> Iterator[Point]:
     """The numbers behind the figure, line by line and step by step."""
     wanted = [("metric", "=", metric)]
-    scenes = {}
+    scenes: dict[tuple[object, str], int] = {}
     for row in results.table("summary", ["policy", "behaviour", "n", "human_n"], wanted).to_pylist():
         scenes[row["policy"], row["behaviour"]] = row["n"]
         if row["human_n"]:  # as in the curves, it stands in where log_replay was not run
             scenes.setdefault((HUMAN, row["behaviour"]), row["human_n"])
+    for row in results.table("groups", None, wanted).to_pylist():
+        scenes[((row["group"], row["variant"]), row["checkpoint_step"]), row["behaviour"]] = row["n"]
     for line in [*curves.series, *curves.levels]:
         for i, key in enumerate(line.keys):
             step = line.checkpoints[i] if line.checkpoints else None
-            policies = [seed.keys[seed.checkpoints.index(step)] for seed in line.seeds] or [key or HUMAN]
             for behaviour in behaviours:
                 figures = curves.figures.get((key, behaviour, metric), (math.nan,) * 3)
                 mean, low, high = (None if math.isnan(value) else value for value in figures)
@@ -114,7 +115,7 @@ def _points(results: Reader, curves: Curves, metric: str, behaviours: Sequence[s
                     agent_steps=line.agent_steps[i] if line.checkpoints else None,
                     seeds=len(line.seeds) or None,
                     behaviour=behaviour,
-                    n=min(scenes.get((own, behaviour), 0) for own in policies),
+                    n=scenes.get((key or HUMAN, behaviour), 0),
                     mean=mean,
                     ci_low=low,
                     ci_high=high,

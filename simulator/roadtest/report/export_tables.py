@@ -84,7 +84,7 @@ WRITERS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 def _caption(metric: str, points: Sequence[Point]) -> str:
     about = METRICS[metric]
     notes = [note for note in (about.unit, about.better and f"{about.better} is better") if note]
-    over = "scenes, or across seeds for a group" if any(point.seeds for point in points) else "scenes"
+    over = "scenes, and over seeds too for a group" if any(point.seeds for point in points) else "scenes"
     name = about.label + (f" ({'; '.join(notes)})" if notes else "")
     return f"{name}: mean and 95% interval over {over}."
 

@@ -9,6 +9,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roadtest.analysis.baselines import Baselines
 from roadtest.analysis.comparisons import unlike_tasks
 from roadtest.analysis.names import find_policy, series_name
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
@@ -68,14 +69,14 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     chosen = writer.choose(by_interest(newest, others, outcomes, comparisons, scenes), settings.replays)
     replays = {policy: writer.write(policy, rows) for policy, rows in chosen.items()}
 
-    originals = scenes.originals()
+    originals, baselines = scenes.originals(), Baselines(results, compare)
     kept = sum(len({originals[row] for row in rows}) for rows in replays.values())
     return {
         "title": settings.title,
         "made": results.made.isoformat(timespec="minutes"),
         "protocol": metadata.get("settings", {}).get("protocol"),
         "classes": [ALL, *metadata["behaviours"]],
-        "policies": list(_policies(policies, summary, comparisons, outcomes, replays, files)),
+        "policies": list(_policies(policies, summary, comparisons, baselines, outcomes, replays, files)),
         "newest": newest,
         "scenes": files.add({"name": scenes.names, "behaviour": scenes.behaviours, "original": originals}),
         "metrics": _metrics(results, summary, policies, comparisons, files),
@@ -146,6 +147,7 @@ def _policies(
     policies: Sequence[PolicyInfo],
     summary: pa.Table,
     comparisons: Comparisons,
+    baselines: Baselines,
     outcomes: Mapping[str, Outcomes],
     replays: Mapping[str, Mapping[int, Any]],
     files: DataFiles,
@@ -161,6 +163,7 @@ def _policies(
                 _comparison(each, places) | {"warning": unlike_tasks(policies[places[each.old]], info)}
                 for each in own
             ],
+            "baselines_ahead": baselines.ahead_of(name),
             "outcomes": outcomes[name].for_page() if name in outcomes else NOTHING_SCORED,
             "replays": replays.get(name, {}),
         }

@@ -1,9 +1,9 @@
 """The calls to Weights & Biases and TensorBoard. Both are optional, so they are imported late."""
 
 import importlib
-import io
 import logging
 import os
+import re
 import tempfile
 import time
 from collections.abc import Sequence
@@ -20,6 +20,9 @@ from roadtest.results.layout import Layout
 
 AGENT_STEPS, CHECKPOINT_NUMBER = "agent_steps", "checkpoint_number"
 TENSORBOARD_WIDTH = 800  # pixels; it takes videos only as GIFs, inside its event files
+RESUMES_OFFLINE = (0, 32)
+# wandb finishes a run without an error whatever became of its data. Only its log tells.
+_FAILED_UPLOAD = re.compile(rb'"level":"ERROR".*(filestream: fatal|upload)')
 
 
 class Run(NamedTuple):
@@ -41,9 +44,18 @@ class Entry(NamedTuple):
     clips: dict[str, Clip]
 
 
-class Wandb:
-    needs_order = False  # the axis is a metric of our own, not its ever-rising step
+class Update(NamedTuple):
+    run_id: str
+    entries: Sequence[Entry]  # in the order of their steps
+    last_step: int | None  # the highest that the tracker holds; None starts the run afresh
+    latest: Entry  # the figures at the run's highest step, whenever they were sent
 
+
+class RunGone(RoadtestError):
+    """The tracker no longer has a run that was to be continued."""
+
+
+class Wandb:
     def __init__(self, layout: Layout, settings: Track) -> None:
         self.wandb, self.results, self.settings = _extra("wandb"), layout.results, settings
         self.place = f"wandb/{settings.entity}/{settings.project}"
@@ -51,38 +63,64 @@ class Wandb:
     def holds(self, run: Run) -> bool:
         return True
 
-    def write(self, run: Run, run_id: str, entries: Sequence[Entry], afresh: bool) -> bool:
+    def write(self, run: Run, update: Update) -> bool:
         """Returns whether the entries were kept, which under WANDB_MODE=disabled they are not."""
         wandb = self.wandb
         try:
-            # The job's console, machine and checkout say nothing about the policy.
-            quiet = wandb.Settings(console="off", x_disable_stats=True, x_disable_meta=True, disable_git=True)
-            with wandb.init(
-                project=self.settings.project,
-                entity=self.settings.entity,
-                name=run.name,
-                group=run.group,
-                job_type="roadtest",
-                id=run_id,
-                resume=None if afresh else "allow",
-                dir=os.fspath(self.results),
-                settings=quiet,
-            ) as session:
+            with self._open(run, update) as session:
                 session.define_metric(run.axis, hidden=True)
                 session.define_metric("*", step_metric=run.axis)
-                for step, scalars, clips in entries:
+                for step, scalars, clips in update.entries:
                     videos = {
                         tag: wandb.Video(os.fspath(path), caption, format=path.suffix[1:])
                         for tag, (path, caption) in clips.items()
                     }
                     session.log({run.axis: step} | scalars | videos)
-                return not session.disabled
+                # By itself the summary takes what was logged last, which may be an earlier checkpoint.
+                session.summary.update({run.axis: update.latest.step} | update.latest.scalars)
+                if session.disabled:
+                    return False
+                log = Path(session.settings.log_internal)
         except wandb.Error as error:
             raise RoadtestError(f"Weights & Biases did not take {run.name}: {error}") from error
+        if _FAILED_UPLOAD.search(log.read_bytes()):
+            raise RoadtestError(f"Weights & Biases refused some of {run.name}: {log} says why.")
+        return True
+
+    def _open(self, run: Run, update: Update) -> Any:
+        wandb, continued = self.wandb, update.last_step is not None
+        offline = wandb.setup().settings.mode in ("offline", "dryrun")
+        if offline and tuple(map(int, wandb.__version__.split(".")[:2])) < RESUMES_OFFLINE:
+            raise RoadtestError(
+                f"Offline, wandb {wandb.__version__} cannot add to a run, and syncing would lose points. "
+                "Upgrade it: pip install --upgrade wandb"
+            )
+        # With "allow", wandb would try to create a deleted run again, which its server refuses for ever.
+        resume = None if not continued else "allow" if offline else "must"
+        try:
+            return wandb.init(
+                project=self.settings.project,
+                entity=self.settings.entity,
+                name=run.name,
+                group=run.group,
+                job_type="roadtest",
+                id=update.run_id,
+                resume=resume,
+                dir=os.fspath(self.results),
+                # The job's console, machine and checkout say nothing about the policy.
+                settings=wandb.Settings(
+                    console="off", x_disable_stats=True, x_disable_meta=True, disable_git=True
+                ),
+            )
+        except wandb.Error as error:
+            if continued and re.search(
+                r"\bmust\b.*\bresum|\bresum.*\bmust\b|\bdeleted\b", str(error), re.DOTALL
+            ):
+                raise RunGone(str(error)) from error
+            raise
 
 
 class TensorBoard:
-    needs_order = True  # it takes a step back for a restart, and drops what came after it
     place = "tensorboard"
 
     def __init__(self, layout: Layout) -> None:
@@ -92,38 +130,54 @@ class TensorBoard:
     def holds(self, run: Run) -> bool:
         return bool(self._files(run))
 
-    def write(self, run: Run, run_id: str, entries: Sequence[Entry], afresh: bool) -> bool:
+    def write(self, run: Run, update: Update) -> bool:
+        from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
         from tensorboard.compat.proto.event_pb2 import Event
-        from tensorboard.compat.proto.summary_pb2 import Summary
         from tensorboard.summary.writer.record_writer import RecordWriter
 
         earlier = self._files(run)
         # Readers take the files in the order of their names.
         number = max((int(file.name.split(".")[3]) + 1 for file in earlier), default=0)
         path = self.folder / run.axis / file_name(run.name) / f"events.out.tfevents.{number:010}.roadtest"
+        # TensorBoard takes a step back for a restart, and drops the later points. So they are written again,
+        # from its own files, since the tables may have lost their checkpoints.
+        steps_back = update.last_step is not None and update.entries[0].step < update.last_step
+        loaded = (
+            event for file in earlier if steps_back for event in LegacyEventFileLoader(str(file)).Load()
+        )
+        events = [event for event in loaded if event.HasField("summary")]
         # Not `whole_file`: a running TensorBoard would read its hidden file too.
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            records = RecordWriter(content := io.BytesIO())
-            records.write(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
-            for step, scalars, clips in entries:
-                values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars.items()]
-                for tag, clip in clips.items():
-                    try:
-                        image = Summary.Image(**_gif(clip.path, Path(scratch)))
-                        values.append(Summary.Value(tag=tag, image=image))
-                    except (RoadtestError, OSError) as error:
-                        logging.getLogger("roadtest").warning("TensorBoard gets no %s: %s", clip.path, error)
-                event = Event(wall_time=time.time(), step=step, summary=Summary(value=values))
-                records.write(event.SerializeToString())
-            Path(scratch, "part").write_bytes(content.getbuffer())
+            events += [_event(entry, Path(scratch)) for entry in update.entries]
+            with Path(scratch, "part").open("wb") as file:
+                records = RecordWriter(file)
+                records.write(Event(wall_time=time.time(), file_version="brain.Event:2").SerializeToString())
+                for event in sorted(events, key=lambda event: event.step):
+                    records.write(event.SerializeToString())
             Path(scratch, "part").replace(path)
-        for stale in earlier if afresh else ():
+        for stale in earlier if steps_back or update.last_step is None else ():
             stale.unlink()
         return True
 
     def _files(self, run: Run) -> list[Path]:
-        return list((self.folder / run.axis / file_name(run.name)).glob("events.out.tfevents.*.roadtest"))
+        return sorted((self.folder / run.axis / file_name(run.name)).glob("events.out.tfevents.*.roadtest"))
+
+
+Writer = Wandb | TensorBoard
+
+
+def _event(entry: Entry, scratch: Path) -> Any:
+    from tensorboard.compat.proto.event_pb2 import Event
+    from tensorboard.compat.proto.summary_pb2 import Summary
+
+    values = [Summary.Value(tag=tag, simple_value=value) for tag, value in entry.scalars.items()]
+    for tag, clip in entry.clips.items():
+        try:
+            values.append(Summary.Value(tag=tag, image=Summary.Image(**_gif(clip.path, scratch))))
+        except (RoadtestError, OSError) as error:
+            logging.getLogger("roadtest").warning("TensorBoard gets no %s: %s", clip.path, error)
+    return Event(wall_time=time.time(), step=entry.step, summary=Summary(value=values))
 
 
 def _gif(video: Path, scratch: Path) -> dict[str, Any]:

@@ -3,9 +3,6 @@
 Each training run, and each policy outside one, becomes a run in the tracker. A ledger records what it holds.
 """
 
-import hashlib
-import math
-import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,58 +11,67 @@ from typing import get_args
 import msgspec
 
 from roadtest.analysis.names import runs, series_name
-from roadtest.errors import RoadtestError
 from roadtest.files import file_name, write_whole
 from roadtest.render.selection import COLUMNS, choose_scenes
 from roadtest.render.settings import Format
+from roadtest.report.track_ledger import Ledger, Sent, short_digest
 from roadtest.report.track_settings import Track
-from roadtest.report.track_writers import AGENT_STEPS, CHECKPOINT_NUMBER, Clip, Entry, Run, TensorBoard, Wandb
+from roadtest.report.track_writers import (
+    AGENT_STEPS,
+    CHECKPOINT_NUMBER,
+    Clip,
+    Entry,
+    Run,
+    RunGone,
+    TensorBoard,
+    Update,
+    Wandb,
+    Writer,
+)
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 
 PREFIX = "driving_behaviours"
 
 
-class _Sent(msgspec.Struct):
-    step: int
-    digest: str  # of its figures
-    videos: dict[str, list[str]] = {}  # the scenes of each class, in the order of their tags
-
-
-class _Ledger(msgspec.Struct):
-    """What one run of one tracker holds."""
-
-    id: str = msgspec.field(default_factory=lambda: uuid.uuid4().hex[:12])
-    policies: dict[str, _Sent] = {}
-
-
-def track(results: Reader, settings: Track) -> None:
-    """Log what the tables and videos hold and the trackers do not yet."""
-    writers: list[TensorBoard | Wandb] = [TensorBoard(results.layout)] if settings.tensorboard else []
+def track(results: Reader, settings: Track) -> bool:
+    """Log what the tables and videos hold and the trackers do not yet. Returns whether they kept it all."""
+    writers: list[Writer] = [TensorBoard(results.layout)] if settings.tensorboard else []
     writers += [Wandb(results.layout, settings)] if settings.wandb else []
-    if not writers:
-        return
-    figures = _figures(results)
-    for run, infos in _runs(results.policies):
-        steps = {
-            i.policy: (i.agent_steps if run.axis == AGENT_STEPS else i.checkpoint_step) or 0 for i in infos
-        }
-        now = {
-            policy: _Sent(step, _digest(sorted(figures[policy].items()))) for policy, step in steps.items()
-        }
-        for writer in writers:
-            path = results.layout.ledger(_digest(writer.place, run.name, run.axis))
-            ledger = _read_ledger(path) if writer.holds(run) else _Ledger()
-            # A tracker cannot take a point back, so figures that changed (more scenes, say) start a new run.
-            if any(_differs(now[policy], sent) for policy, sent in ledger.policies.items() if policy in now):
-                ledger = _Ledger()
-            last = _last_steps(ledger)
-            entries = list(_news(results, ledger, now, figures, settings.videos))
-            if writer.needs_order and any(e.step <= last.get(tag, -1) for e in entries for tag in _kinds(e)):
-                ledger, last = _Ledger(), {}
-                entries = list(_news(results, ledger, now, figures, settings.videos))
-            if entries and writer.write(run, ledger.id, entries, afresh=not last):
-                write_whole(path, msgspec.json.encode(ledger))
+    figures, kept = _figures(results), []
+    for writer in writers:
+        for run, infos in _runs(results.policies):
+            now = {info.policy: Sent(_step(run, info), figures[info.policy]) for info in infos}
+            kept.append(_update(results, writer, run, now, settings.videos))
+    return all(kept)
+
+
+def _update(results: Reader, writer: Writer, run: Run, now: dict[str, Sent], most_videos: int) -> bool:
+    path = results.layout.ledger(short_digest(writer.place, run.name, run.axis))
+    ledger = Ledger.read(path) if writer.holds(run) else Ledger()
+    # A tracker cannot take a point back, so figures that changed (more scenes, say) start a new run.
+    if not ledger.agrees_with(now):
+        ledger = Ledger()
+
+    def send(ledger: Ledger) -> bool:
+        last_step = max((sent.step for sent in ledger.policies.values()), default=None)
+        if not (entries := list(_news(results, ledger, now, most_videos))):
+            return True
+        latest = max(reversed(ledger.policies.values()), key=lambda sent: sent.step)
+        if kept := writer.write(
+            run, Update(ledger.id, entries, last_step, Entry(latest.step, latest.figures, {}))
+        ):
+            write_whole(path, msgspec.json.encode(ledger))
+        return kept
+
+    try:
+        return send(ledger)
+    except RunGone:
+        return send(Ledger())
+
+
+def _step(run: Run, info: PolicyInfo) -> int:
+    return (info.agent_steps if run.axis == AGENT_STEPS else info.checkpoint_step) or 0
 
 
 def _runs(policies: Sequence[PolicyInfo]) -> Iterator[tuple[Run, list[PolicyInfo]]]:
@@ -95,17 +101,14 @@ def _figures(results: Reader) -> dict[str, dict[str, float]]:
     return figures
 
 
-def _news(
-    results: Reader,
-    ledger: _Ledger,
-    now: dict[str, _Sent],
-    figures: dict[str, dict[str, float]],
-    most_videos: int,
-) -> Iterator[Entry]:
+def _news(results: Reader, ledger: Ledger, now: dict[str, Sent], most_videos: int) -> Iterator[Entry]:
     """What the ledger lacks, in the order of its steps. It is entered in the ledger on the way."""
-    for policy, current in sorted(now.items(), key=lambda item: item[1].step):
-        scalars = {} if policy in ledger.policies else figures[policy]
-        sent = ledger.policies.setdefault(policy, _Sent(current.step, current.digest))
+    for policy, current in now.items():
+        ledger.policies.setdefault(policy, Sent(current.step))
+    for policy in sorted(now, key=lambda policy: ledger.policies[policy].step):
+        sent = ledger.policies[policy]
+        scalars = {tag: value for tag, value in now[policy].figures.items() if tag not in sent.figures}
+        sent.figures |= scalars
         clips = {}
         for behaviour, scene, path in _videos(results, policy) if most_videos else ():
             scenes = sent.videos.setdefault(behaviour, [])
@@ -133,41 +136,9 @@ def _videos(results: Reader, policy: str) -> Iterator[tuple[str, str, Path]]:
                 yield behaviour, scene, path
 
 
-def _differs(now: _Sent, sent: _Sent) -> bool:
-    # Agent steps come from the run's mean pace so far, which can drift a little as it trains.
-    return now.digest != sent.digest or not math.isclose(now.step, sent.step, rel_tol=0.01)
-
-
-def _last_steps(ledger: _Ledger) -> dict[str, int]:
-    """The highest step sent: of each video tag, and under PREFIX of the figures."""
-    last = {}
-    for sent in sorted(ledger.policies.values(), key=lambda sent: sent.step):
-        last[PREFIX] = sent.step
-        for behaviour, scenes in sent.videos.items():
-            last |= {_video_tag(behaviour, k + 1): sent.step for k in range(len(scenes))}
-    return last
-
-
-def _kinds(entry: Entry) -> list[str]:
-    return [*entry.clips, *[PREFIX] * bool(entry.scalars)]
-
-
-def _read_ledger(path: Path) -> _Ledger:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=_Ledger)
-    except FileNotFoundError:
-        return _Ledger()
-    except msgspec.DecodeError as error:
-        raise RoadtestError(f"{path} is damaged ({error}). Delete it to log its run again.") from None
-
-
 def _tag(behaviour: str, name: str) -> str:
     return f"{PREFIX}/{file_name(behaviour)}/{name}"
 
 
 def _video_tag(behaviour: str, number: int) -> str:
     return _tag(behaviour, "render" if number == 1 else f"render_{number}")
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:20]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from roadtest.errors import SettingsError
-from roadtest.files import file_name, policy_folder
+from roadtest.files import file_name, policy_folder, user_path
 
 TABLES = ("episodes", "summary", "comparisons", "excluded", "scenes", "policies", "best", "groups")
 TRAJECTORIES = ("rollouts", "traffic", "transitions")
@@ -18,7 +18,7 @@ class Layout:
     @classmethod
     def of(cls, setting: str) -> "Layout":
         """Relative where it can be: Snakemake would take braces in the working directory for wildcards."""
-        path = Path(setting).expanduser()
+        path = user_path(setting)
         path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
         if {"{", "}"} & set(str(path)):
             raise SettingsError(f"Setting results cannot hold braces, as {path} does.")

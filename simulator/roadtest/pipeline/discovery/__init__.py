@@ -13,6 +13,7 @@ from roadtest.engine.participants import SOLO
 from roadtest.engine.protocols import PROTOCOLS
 from roadtest.engine.settings import Env, given
 from roadtest.errors import SettingsError
+from roadtest.files import user_path
 from roadtest.hashing import FileHashes
 from roadtest.pipeline import watching
 from roadtest.pipeline.discovery.checkpoints import find_checkpoints
@@ -44,7 +45,8 @@ class Discovery:
         ):
             if place:
                 watching.notice(place)
-        classes, only_for_3 = self._read_classes(), self._read_drive_ini()
+        only_for_3 = self._read_drive_ini()  # first, since the coefficients of training outrank the pinned
+        classes = self._read_classes()
         settings, hashes = self._settings, self._hashes
         length = settings.env.episode_length
         if length and (
@@ -77,7 +79,7 @@ class Discovery:
     def _read_classes(self) -> Sequence[ClassEntry]:
         settings = self._settings
         if settings.behaviours_ini:
-            classes, rewards = ini.read_behaviours(Path(settings.behaviours_ini).expanduser(), say)
+            classes, rewards = ini.read_behaviours(user_path(settings.behaviours_ini), say)
             self._settings = replace(settings, rewards=rewards | settings.rewards)
             return classes
         if not settings.demo:
@@ -92,8 +94,15 @@ class Discovery:
         settings, by_hand = self._settings, given(self._settings.env)
         if not settings.drive_ini:
             return []
-        env = ini.read_drive(Path(settings.drive_ini).expanduser(), PROTOCOLS[settings.protocol], say)
-        self._settings = replace(settings, env=checked(env | by_hand, Env, "env"))
+        env, fixed = ini.read_drive(user_path(settings.drive_ini), PROTOCOLS[settings.protocol], say)
+        self._settings = replace(
+            settings, env=checked(env | by_hand, Env, "env"), rewards=fixed | settings.rewards
+        )
+        if fixed:
+            say(
+                f"{settings.drive_ini} has reward_randomization = 0, so drive-3.0 policies get the "
+                "coefficients of training, unless rewards or reward_sets change them."
+            )
         if keys := [key for key in ini.behaviours_of_3(env) if key not in by_hand]:
             say(f"{settings.drive_ini} is of 3.0, so only drive-3.0 policies take: {', '.join(keys)}.")
         return keys
@@ -109,7 +118,7 @@ class Discovery:
     def _others(self) -> Candidate | None:
         if not self._settings.others:
             return None
-        path = Path(self._settings.others).expanduser()
+        path = user_path(self._settings.others)
         if self._settings.env.control_mode in (None, SOLO):
             raise SettingsError(
                 "Setting others needs a self-play env.control_mode, such as control_vehicles."
@@ -123,7 +132,7 @@ class Discovery:
 
     def _overrides(self, scenes: set[str]) -> dict[str, list[str]]:
         path = self._settings.class_overrides
-        overrides = read_overrides(Path(path).expanduser()) if path else {}
+        overrides = read_overrides(user_path(path)) if path else {}
         if absent := sorted(overrides.keys() - scenes):
             say(f"{path} names {len(absent)} scenes that are not in the folder, such as {absent[0]}.")
         return overrides

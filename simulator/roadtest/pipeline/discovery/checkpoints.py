@@ -14,13 +14,14 @@ from msgspec.structs import replace
 from roadtest.engine.dialects import DIALECTS
 from roadtest.engine.settings import given
 from roadtest.errors import SettingsError
-from roadtest.files import files_matching
+from roadtest.files import files_matching, user_path
 from roadtest.hashing import FileHashes
 from roadtest.pipeline import watching
 from roadtest.pipeline.messages import say
 from roadtest.pipeline.settings import CheckpointEntry, Select
 from roadtest.policies.names import TRAINER_STATE, checkpoint_step, run_name
-from roadtest.policies.peek import peek_interface, peek_progress
+from roadtest.policies.peek import peek_distributed, peek_interface
+from roadtest.policies.training_runs import FinalCopy, final_copy, steps_per_epoch
 
 _BEING_WRITTEN = (".tmp", ".part", ".partial")
 
@@ -37,16 +38,27 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     sha256: str = ""
     peeked: bool = False  # its dialect was read from its shapes
     pruned: bool = False
+    distributed: bool = False  # trained in several processes, so that the trainer's count is too small
+    final: bool = False  # the copy that a run leaves beside its folder
     unconditioned: bool = False  # a drive-3.0 network that does not observe the reward coefficients
 
     @property
-    def order(self) -> tuple[str, int, str]:
-        return self.run, -1 if self.step is None else self.step, self.name
+    def final_copy(self) -> FinalCopy | None:
+        return final_copy(Path(self.path)) if self.final else None
+
+    @property
+    def folder(self) -> Path:
+        """Its run's."""
+        return copy.folder if (copy := self.final_copy) else Path(self.path).parent
+
+    @property
+    def order(self) -> tuple[str, int, bool, str]:
+        return self.run, -1 if self.step is None else self.step, self.final, self.name
 
 
 def matches(pattern: str) -> list[Path]:
     """The files that a setting names: a file, a folder's .pt files, or a pattern's matches."""
-    path = Path(pattern).expanduser()
+    path = user_path(pattern)
     if path.is_file():
         return [path]
     text = f"{glob.escape(str(path))}/*.pt" if path.is_dir() else str(path)
@@ -60,25 +72,51 @@ def find_checkpoints(entries: Sequence[CheckpointEntry]) -> list[Checkpoint]:
         paths = [path for path in matches(entry.path) if path.name != TRAINER_STATE]
         if not paths:
             say(f"No checkpoint matches {entry.path} yet.")
-        paces = {folder: _steps_per_epoch(folder) for folder in {path.parent for path in paths}}
-        for path in paths:
-            checkpoint = _named(path, entry, entry.steps_per_epoch or paces[path.parent])
+        for checkpoint in _of_entry(entry, paths):
             if earlier := found.get(checkpoint.name):
                 checkpoint = _merged(earlier, checkpoint, entry)
             found[checkpoint.name] = checkpoint
-    for run, members in by_run(found.values()).items():
-        if len(folders := {Path(member.path).parent.resolve() for member in members}) > 1:
+    files = {Path(checkpoint.path).absolute() for checkpoint in found.values()}
+    distinct = [checkpoint for checkpoint in found.values() if not _repeats(checkpoint, files)]
+    for run, members in by_run(distinct).items():
+        if any(member.distributed and not member.steps_per_epoch for member in members):
+            say(
+                f"The agent steps of {run} are unknown: it was trained in several processes, and its "
+                f"{TRAINER_STATE} counts only one. Give its entry in checkpoints a steps_per_epoch."
+            )
+        if len(folders := {member.folder.resolve() for member in members}) > 1:
             both = " and ".join(sorted(map(str, folders)))
             say(f"{both} count as one run, {run}. A `name` would part them.")
-    return list(found.values())
+    return distinct
 
 
-def as_set_today(gone: Checkpoint, entries: Sequence[CheckpointEntry]) -> Checkpoint:
+def _of_entry(entry: CheckpointEntry, paths: Sequence[Path]) -> Iterator[Checkpoint]:
+    paces: dict[Path, tuple[float | None, bool]] = {}
+    for path in paths:
+        checkpoint = _named(path, entry)
+        if checkpoint.folder not in paces:
+            pace = steps_per_epoch(checkpoint.folder)
+            distributed = bool(pace) and peek_distributed(path)
+            paces[checkpoint.folder] = None if distributed else pace, distributed
+        pace, distributed = paces[checkpoint.folder]
+        yield replace(checkpoint, steps_per_epoch=entry.steps_per_epoch or pace, distributed=distributed)
+
+
+def _repeats(checkpoint: Checkpoint, files: set[Path]) -> bool:
+    """Whether it is a final copy of one of `files`. One that the user has named is wanted all the same."""
+    copy = checkpoint.final_copy
+    return bool(
+        copy and copy.original and copy.original.absolute() in files and checkpoint.run == copy.folder.name
+    )
+
+
+def as_set_today(gone: Checkpoint, entries: Sequence[CheckpointEntry], distributed: bool) -> Checkpoint:
     """A deleted checkpoint takes the settings of the entries that would match it, as its neighbours do."""
     path, today = Path(gone.path), None
+    gone = replace(gone, steps_per_epoch=None) if distributed else gone
     for entry in entries:
         if _would_match(entry.path, path):
-            found = _named(path, entry, entry.steps_per_epoch)
+            found = _named(path, entry)
             if found.name == gone.name:
                 today = _merged(today, found, entry) if today else found
     if not today:
@@ -88,30 +126,32 @@ def as_set_today(gone: Checkpoint, entries: Sequence[CheckpointEntry]) -> Checkp
 
 
 def _would_match(pattern: str, path: Path) -> bool:
-    wanted, path = Path(pattern).expanduser().absolute(), path.absolute()
+    wanted, path = user_path(pattern).absolute(), path.absolute()
     if wanted in (path, path.parent):
         return True
     same_depth = "**" in wanted.parts or len(wanted.parts) == len(path.parts)
     return same_depth and fnmatch.fnmatchcase(str(path), str(wanted).replace("**/", "*"))
 
 
-def _named(path: Path, entry: CheckpointEntry, steps_per_epoch: float | None) -> Checkpoint:
-    if entry.name and Path(entry.path).expanduser() == path:
+def _named(path: Path, entry: CheckpointEntry) -> Checkpoint:
+    copy = final_copy(path)
+    if entry.name and user_path(entry.path) == path:
         name, run = entry.name, entry.name.rpartition("/")[0] or entry.name
     else:
-        run = entry.name or run_name(path)
+        run = entry.name or (copy.folder.name if copy else run_name(path))
         name = f"{run}/{path.stem}"
     if re.search("[\ud800-\udfff]", str(path.absolute())):
         raise SettingsError(f"The path of the checkpoint {str(path)!a} is not UTF-8 text. Rename it.")
     return Checkpoint(
         name=name,
         run=run,
-        step=checkpoint_step(path),
+        step=copy.step if copy else checkpoint_step(path),
         path=str(path),
         env=given(entry.env),
         normalization=entry.normalization,
         dialect=entry.dialect,
-        steps_per_epoch=steps_per_epoch,
+        steps_per_epoch=entry.steps_per_epoch,
+        final=bool(copy),
     )
 
 
@@ -129,11 +169,6 @@ def _merged(earlier: Checkpoint, later: Checkpoint, entry: CheckpointEntry) -> C
         dialect=later.dialect or earlier.dialect,
         steps_per_epoch=entry.steps_per_epoch or earlier.steps_per_epoch,
     )
-
-
-def _steps_per_epoch(folder: Path) -> float | None:
-    epochs, steps = peek_progress(folder / TRAINER_STATE) or (0, 0)
-    return steps / epochs if epochs else None
 
 
 def by_run(checkpoints: Iterable[Checkpoint]) -> dict[str, list[Checkpoint]]:

@@ -36,8 +36,9 @@ class History:
     ) -> list[Checkpoint]:
         """The checkpoints of this run: those selected, and with `keep_history` all that were evaluated."""
         names = {checkpoint.name for checkpoint in present}
+        distributed = {checkpoint.run for checkpoint in present if checkpoint.distributed}
         pruned = [
-            as_set_today(checkpoint, entries)
+            as_set_today(checkpoint, entries, checkpoint.run in distributed)
             for name, checkpoint in self._seen.items()
             if name not in names and not Path(checkpoint.path).exists()
         ]

@@ -3,7 +3,6 @@
 import dataclasses
 import fnmatch
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,6 +14,7 @@ from roadtest.engine.protocols import PROTOCOLS
 from roadtest.engine.rules import check_settings
 from roadtest.engine.settings import Env, given
 from roadtest.errors import SettingsError
+from roadtest.files import user_path
 from roadtest.hashing import FileHashes
 from roadtest.pipeline import watching
 from roadtest.pipeline.discovery.checkpoints import Checkpoint, by_run
@@ -107,7 +107,7 @@ def _statistics_hash(normalization: str | None, hashes: FileHashes) -> tuple[str
     if not normalization:
         return ()
     watching.notice(normalization)
-    return tuple(hashes.of([Path(normalization).expanduser()]))
+    return tuple(hashes.of([user_path(normalization)]))
 
 
 def _variants(candidate: Candidate, settings: Settings) -> Iterator[Candidate]:
@@ -141,10 +141,19 @@ def _report_unused(
 ) -> None:
     asked = {*given(settings.env), *(key for candidate in plain for key in candidate.env)}
     read = {key for candidate in candidates for key in candidate.env}
-    if unread := sorted(asked - read):
+    # A drive.ini can give drive-3.0 some of its coefficients through drive-2.0's keys.
+    coefficients = {f"rewards.{name}": value for name, value in settings.rewards.items()}
+    passed_on = {
+        key
+        for key, value in given(settings.env).items()
+        if coefficients.get(DIALECTS[DRIVE_3].successors.get(key, "")) == value
+    }
+    if unread := sorted(asked - read - passed_on):
         say(f"No policy of this run reads these env keys: {', '.join(unread)}.")
     trained = [candidate for candidate in candidates if candidate.info.kind != "baseline"]
-    if trained and (unread := sorted(read - {key for candidate in trained for key in candidate.env})):
+    if trained and (
+        unread := sorted(read - passed_on - {key for candidate in trained for key in candidate.env})
+    ):
         say(f"Only the baselines read these env keys: {', '.join(unread)}.")
     if (settings.rewards or settings.reward_sets) and not any(
         DIALECTS[candidate.dialect].has_coefficients for candidate in candidates

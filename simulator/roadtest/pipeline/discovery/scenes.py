@@ -8,6 +8,7 @@ from pathlib import Path
 from roadtest.analysis.settings import ALL
 from roadtest.engine.dialects import DIALECTS
 from roadtest.errors import SceneError, SettingsError
+from roadtest.files import user_path
 from roadtest.hashing import FileHashes
 from roadtest.pipeline import watching
 from roadtest.pipeline.settings import ClassEntry, Settings
@@ -45,7 +46,7 @@ def find_sources(
     setting: str, owner: str, limit: int | None, settings: Settings, hashes: FileHashes
 ) -> tuple[Source, ...]:
     watching.notice(setting)
-    folder = Path(setting).expanduser()
+    folder = user_path(setting)
     if not folder.is_dir():
         raise SceneError(
             f"The folder {folder} of {owner} {'is a file' if folder.exists() else 'does not exist'}."

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from roadtest.files import user_path
 from roadtest.hashing import FileHashes, digest
 from roadtest.pipeline import watching
 
@@ -36,7 +37,7 @@ _ROADTEST = Path(__file__).parents[2]
 def code_hashes(target: str, arguments: Any, hashes: FileHashes) -> tuple[str, ...]:
     """For `file.py:Name` or `package.module:Name`. Nothing is imported, and comments do not count."""
     where = target.rpartition(":")[0]
-    script = Path(where).expanduser()
+    script = user_path(where)
     search = [str(script.parent)] * where.endswith(".py") + [*sys.path, str(Path.cwd())]
     waiting = [script] if where.endswith(".py") else list(_module_files(where, search))
     data, trees = set(_files_in(arguments)), {}
@@ -96,8 +97,8 @@ def _files_in(value: Any) -> Iterator[Path]:
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _files_in(item)
     elif isinstance(value, str) and value:
-        with suppress(OSError, RuntimeError, ValueError):
-            path = Path(value).expanduser()
+        with suppress(OSError, ValueError):
+            path = user_path(value)
             if path.is_file():
                 yield path
             elif path.is_dir() and not Path.cwd().is_relative_to(path.resolve()):

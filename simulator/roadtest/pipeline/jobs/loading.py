@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from roadtest.errors import PolicyError
-from roadtest.files import whole_file, write_whole
+from roadtest.files import user_path, whole_file, write_whole
 from roadtest.pipeline.study import Candidate, Study
 from roadtest.policies.checkpoints import read_weights
 from roadtest.policies.loading import checkpoint_bytes, from_bytes, from_weights, instantiate, load_policy
@@ -21,7 +21,7 @@ class PassingFault(PolicyError):
 
 def load_candidate(study: Study, candidate: Candidate) -> Policy:
     name, device = candidate.info.policy, study.settings.eval.device
-    normalization = candidate.normalization and Path(candidate.normalization).expanduser()
+    normalization = candidate.normalization and user_path(candidate.normalization)
     if candidate.info.kind == "baseline":
         return load_policy(name)
     if candidate.custom:

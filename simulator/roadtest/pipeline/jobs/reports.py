@@ -23,5 +23,6 @@ def write_report(work: Work) -> None:
 def track(work: Work) -> None:
     from roadtest.report import trackers
 
-    with work.publishing():
-        trackers.track(Reader(work.layout.results), work.plan.study.settings.track)
+    with work.publishing() as publication:
+        if not trackers.track(Reader(work.layout.results), work.plan.study.settings.track):
+            publication.key = ""  # so that the next run tries again

@@ -3,13 +3,14 @@
 import ast
 import configparser
 import difflib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from roadtest.checking import checked, nearest
-from roadtest.engine.dialects import DIALECTS, DRIVE_2
+from roadtest.engine.dialects import COEFFICIENTS, DIALECTS, DRIVE_2
 from roadtest.engine.protocols import Protocol
 from roadtest.engine.settings import Env, Rewards
 from roadtest.errors import SettingsError
@@ -26,6 +27,19 @@ _CLASS_KEYS = {
     "episode_length": "episode_length",
 }
 _IN_THE_WEIGHTS = ("dynamics_model", "action_type", "reward_conditioning")
+# With reward_randomization = 0, 3.0 takes five coefficients from keys of [env], and the rest are constants.
+_FIXED_BY = {
+    "goal_radius": "goal_radius",
+    "collision": "reward_vehicle_collision",
+    "offroad": "reward_offroad_collision",
+    "lane_align": "reward_lane_align",
+    "lane_center": "reward_lane_center",
+}
+_UNRANDOMISED = (
+    dict.fromkeys(COEFFICIENTS, 0.0)
+    | dict.fromkeys(("lane_align", "lane_center", "vel_align", "throttle", "steer", "acc"), 1.0)
+    | {name: DIALECTS[DRIVE_2].defaults[_FIXED_BY[name]] for name in ("goal_radius", "collision", "offroad")}
+)
 
 
 def read_behaviours(path: Path, say: Say) -> tuple[list[ClassEntry], dict[str, Any]]:
@@ -49,7 +63,7 @@ def read_behaviours(path: Path, say: Say) -> tuple[list[ClassEntry], dict[str, A
             if str(keys.get(switch, False)).lower() not in ("true", "false", "1", "0"):
                 raise SettingsError(f"{path}: {switch} in [{section}] must be True or False.")
         values |= {ours: keys[theirs] for theirs, ours in _CLASS_KEYS.items() if theirs in keys}
-        values |= {"name": section.removeprefix("eval_"), "scenes": str(keys["map_dir"])}
+        values |= {"name": section.removeprefix("eval_"), "scenes": keys["map_dir"]}
         with _naming(path):
             entry = checked(values, ClassEntry, section)
         if not entry.score:
@@ -62,12 +76,20 @@ def read_behaviours(path: Path, say: Say) -> tuple[list[ClassEntry], dict[str, A
     return classes, rewards
 
 
-def read_drive(path: Path, protocol: Protocol, say: Say) -> dict[str, Any]:
-    """The [env] keys that apply to an evaluation. Says which do not, and why."""
+def read_drive(path: Path, protocol: Protocol, say: Say) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The [env] keys that apply to an evaluation, and the reward coefficients if training fixed them.
+
+    Says which keys do not apply, and why.
+    """
     sections = _sections(path)
     if "env" not in sections:
         raise SettingsError(f"{path} has no [env] section, so it is not a drive.ini.")
     env, evaluation = sections.pop("env"), sections.pop("eval", {})
+    rewards = {}
+    if str(env.get("reward_randomization")).lower() in ("0", "0.0", "false"):
+        rewards = _UNRANDOMISED | {name: env[key] for name, key in _FIXED_BY.items() if key in env}
+        for key in ("reward_randomization", "reward_lane_align", "reward_lane_center"):
+            env.pop(key, None)
     training = [key for key in env if key not in Env.__struct_fields__ or key == "control_mode"]
     if env.get("init_mode") == "init_variable_agent_number":
         training.append("init_mode")
@@ -91,7 +113,8 @@ def read_drive(path: Path, protocol: Protocol, say: Say) -> dict[str, Any]:
         say(f"{path}: also unused: {', '.join(unused)}.")
     with _naming(path):
         checked(env, Env, "env")
-    return env
+        checked(rewards, Rewards, "rewards")
+    return env, rewards
 
 
 def behaviours_of_3(env: dict[str, Any]) -> list[str]:
@@ -119,14 +142,20 @@ def _sections(path: Path) -> dict[str, dict[str, Any]]:
                 f"{path}: {signs[0] if signs else f'[{name}]'} marks PufferDrive's later simulator; roadtest "
                 "reads the files of PufferDrive 2.0 and of its 3.0 branch as of April 2026."
             )
-    return {name: {key: _value(text) for key, text in parser[name].items()} for name in parser.sections()}
+    return {
+        name: {key: _value(key, text) for key, text in parser[name].items()} for name in parser.sections()
+    }
 
 
-def _value(text: str) -> Any:
-    """A Python literal if it is one, as PufferDrive reads it, and otherwise text up to a comment."""
-    with suppress(ValueError, SyntaxError):
-        return ast.literal_eval(text)
-    return text.partition(" #")[0].strip()
+def _value(key: str, text: str) -> Any:
+    """A Python literal if it is one, as PufferDrive reads it, and otherwise text. A comment may follow."""
+    for end in [len(text), *(mark.start() for mark in re.finditer(";", text))]:
+        with suppress(ValueError, SyntaxError, TypeError):
+            value = ast.literal_eval(text[:end].strip())
+            # A folder's name is text, though Python reads 2024_01 and 1.10 as numbers.
+            if key != "map_dir" or isinstance(value, str):
+                return value
+    return re.split(r"(?:^|\s)[#;]", text)[0].strip()
 
 
 @contextmanager

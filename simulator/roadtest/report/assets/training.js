@@ -88,7 +88,7 @@ const Training = (() => {
       `${metric.label}: ${metric.description} `,
       metric.better && `${capital(metric.better)} is better. `,
       hasCurves
-        ? `Along the bottom ${byAgentSteps() ? "are agent steps" : "is the checkpoint's number"}. Bands are 95% intervals over ${byGroup() ? "seeds" : "scenes"}. `
+        ? `Along the bottom ${byAgentSteps() ? "are agent steps" : "is the checkpoint's number"}. Bands are 95% intervals over ${byGroup() ? "seeds and scenes" : "scenes"}. `
         : "Curves appear once a run has two checkpoints. Bars are 95% intervals over scenes.",
       hasCurves && curves().length > MOST_BANDS && `While more than ${MOST_BANDS} curves are on, only the chosen one has its band. `,
       hasCurves && !byGroup() && "▼ marks a checkpoint that is worse than the one before. Click a point to show that checkpoint.",

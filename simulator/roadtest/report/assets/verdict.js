@@ -8,7 +8,8 @@ const Verdict = (() => {
 
   function show(view) {
     const [tone, title, detail] = view.comparison ? comparedHeadline(view) : loneHeadline(view);
-    const sentences = [detail, otherComparison(view), bestOfRun(view.policy), leftOut()].filter(Boolean);
+    const baselines = view.data.baselines_ahead.map((remark) => el("b", {}, remark));
+    const sentences = [detail, ...baselines, otherComparison(view), bestOfRun(view.policy), leftOut()].filter(Boolean);
     fill($("#headline"), el("h3", {}, title), el("p", {}, sentences.map((sentence) => [sentence, " "]))).className = tone;
     showRuns(view);
     showTable(view);
@@ -84,17 +85,20 @@ const Verdict = (() => {
     return scenes > 0 && el("a", { href: "#record" }, `${plural(scenes, "scene")} left out.`);
   }
 
-  /** The other metrics that came out as `verdict`, which often say why the gated ones did. */
+  /** A change against its own uncertainty, which is one scale for metrics of any unit. */
+  const strength = (row) => Math.abs(row.difference) / (row.ci_high - row.ci_low);
+
+  /** The other metrics that came out as `verdict`, strongest first. They often say why the gated ones did. */
   function alsoMoved(view, verdict) {
-    const entry = (metric) => {
-      const found = view.differences.filter((row) => row.metric === metric.name && !row.gated && row.verdict === verdict);
-      const row = found.find((each) => each.behaviour === ALL) ?? found[0];
-      if (!row) return [];
+    const moved = view.differences.filter((row) => !row.gated && row.verdict === verdict).sort((a, b) => strength(b) - strength(a));
+    const entry = (name) => {
+      const [metric, rows] = [metricNamed.get(name), moved.filter((row) => row.metric === name)];
+      const row = rows.find((own) => own.behaviour === ALL) ?? rows[0];
       const figures = `${beforeAndAfter(metric, row)}${row.behaviour === ALL ? "" : ` in ${row.behaviour}`}`;
       const title = `${metric.description} ${chance(row.p_adjusted)}`;
-      return el("button", { title, onclick: () => Training.showMetric(metric.name) }, `${metric.label} `, el("small", {}, figures));
+      return el("button", { title, onclick: () => Training.showMetric(name) }, `${metric.label} `, el("small", {}, figures));
     };
-    const [entries, line] = [report.metrics.flatMap(entry), el("div")];
+    const [entries, line] = [[...new Set(moved.map((row) => row.metric))].map(entry), el("div")];
     const more = entries.length > MOST_MOVED && el("button", { class: "link", onclick: () => list(entries) }, `${entries.length - MOST_MOVED} more`);
     const list = (...shown) => fill(line, el("small", { class: verdict }, `Also ${verdict}`), shown);
     return entries.length > 0 && list(entries.slice(0, MOST_MOVED), more);
