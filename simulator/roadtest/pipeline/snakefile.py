@@ -175,7 +175,7 @@ class Pipeline:
         tell("started")
 
     def _stop(self, *_: object) -> None:
-        # A signal to the whole group also arrives through `roadtest run`, and must not break off the cancelling.
+        # A signal to the group comes again through `roadtest run`, which must not cut the cancelling short.
         if time.time() - self._stopped_at > SAME_SIGNAL_SECONDS:
             self._stopped_at = time.time()
             slurm.cancel_jobs(self._workflow)
