@@ -11,6 +11,7 @@ import msgspec
 
 from roadtest.analysis.settings import ALL
 from roadtest.errors import RoadtestError
+from roadtest.files import write_whole
 
 Figures = dict[str, float]  # by tag: <prefix>/<class>/<metric>
 
@@ -52,6 +53,9 @@ class Ledger(msgspec.Struct):
             return cls()
         except msgspec.DecodeError as error:
             raise RoadtestError(f"{path} is damaged ({error}). Delete it to log its run again.") from None
+
+    def save(self, path: Path) -> None:
+        write_whole(path, msgspec.json.encode(self))
 
     def agrees_with(self, now: Mapping[str, Sent]) -> bool:
         """Whether all that was sent still holds. Further metrics and classes contradict nothing."""

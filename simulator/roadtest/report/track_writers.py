@@ -22,7 +22,9 @@ AGENT_STEPS, CHECKPOINT_NUMBER = "agent_steps", "checkpoint_number"
 TENSORBOARD_WIDTH = 800  # pixels; it takes videos only as GIFs, inside its event files
 RESUMES_OFFLINE = (0, 32)
 # wandb finishes a run without an error whatever became of its data. Only its log tells.
-_FAILED_UPLOAD = re.compile(rb'"level":"ERROR".*(filestream: fatal|upload)')
+_LOST_FIGURES = re.compile(rb'"level":"ERROR.*filestream: fatal')
+_LOST_VIDEOS = re.compile(rb'"level":"ERROR.*(media/|CreateRunFiles)')
+_NO_SUCH_RUN = re.compile("does not exist|doesn't exist|not been initialized|created and deleted")
 
 
 class Run(NamedTuple):
@@ -55,6 +57,10 @@ class RunGone(RoadtestError):
     """The tracker no longer has a run that was to be continued."""
 
 
+class VideosRefused(RoadtestError):
+    """The tracker took the figures, but not all the videos."""
+
+
 class Wandb:
     def __init__(self, layout: Layout, settings: Track) -> None:
         self.wandb, self.results, self.settings = _extra("wandb"), layout.results, settings
@@ -83,8 +89,10 @@ class Wandb:
                 log = Path(session.settings.log_internal)
         except wandb.Error as error:
             raise RoadtestError(f"Weights & Biases did not take {run.name}: {error}") from error
-        if _FAILED_UPLOAD.search(log.read_bytes()):
-            raise RoadtestError(f"Weights & Biases refused some of {run.name}: {log} says why.")
+        if _LOST_FIGURES.search(logged := log.read_bytes()):
+            raise RoadtestError(f"Weights & Biases refused the figures of {run.name}: {log} says why.")
+        if _LOST_VIDEOS.search(logged) and any(entry.clips for entry in update.entries):
+            raise VideosRefused(f"Weights & Biases refused videos of {run.name}: {log} says why.")
         return True
 
     def _open(self, run: Run, update: Update) -> Any:
@@ -113,9 +121,7 @@ class Wandb:
                 ),
             )
         except wandb.Error as error:
-            if continued and re.search(
-                r"\bmust\b.*\bresum|\bresum.*\bmust\b|\bdeleted\b", str(error), re.DOTALL
-            ):
+            if continued and _NO_SUCH_RUN.search(str(error)):
                 raise RunGone(str(error)) from error
             raise
 

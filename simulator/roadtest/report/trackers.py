@@ -5,6 +5,9 @@ Each training run, and each policy outside one, becomes a run in the tracker. A 
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
@@ -25,6 +28,7 @@ from roadtest.report.track_writers import (
     RunGone,
     TensorBoard,
     Update,
+    VideosRefused,
     Wandb,
     Writer,
 )
@@ -42,32 +46,49 @@ def track(results: Reader, settings: Track) -> bool:
     for writer in writers:
         for run, infos in _runs(results.policies):
             now = {info.policy: Sent(_step(run, info), figures[info.policy]) for info in infos}
-            kept.append(_update(results, writer, run, now, settings.videos))
+            kept.append(_Sender(results, writer, run, now, settings.videos).update())
     return all(kept)
 
 
-def _update(results: Reader, writer: Writer, run: Run, now: dict[str, Sent], most_videos: int) -> bool:
-    path = results.layout.ledger(short_digest(writer.place, run.name, run.axis))
-    ledger = Ledger.read(path) if writer.holds(run) else Ledger()
-    # A tracker cannot take a point back, so figures that changed (more scenes, say) start a new run.
-    if not ledger.agrees_with(now):
-        ledger = Ledger()
+@dataclass(frozen=True)
+class _Sender:
+    """Brings one run of one tracker up to date."""
 
-    def send(ledger: Ledger) -> bool:
+    results: Reader
+    writer: Writer
+    run: Run
+    now: dict[str, Sent]  # by policy
+    most_videos: int
+
+    @property
+    def _path(self) -> Path:
+        return self.results.layout.ledger(short_digest(self.writer.place, self.run.name, self.run.axis))
+
+    def update(self) -> bool:
+        ledger = Ledger.read(self._path) if self.writer.holds(self.run) else Ledger()
+        # A tracker cannot take a point back, so figures that changed (more scenes, say) start a new run.
+        if ledger.agrees_with(self.now):
+            with suppress(RunGone):
+                return self._add_to(ledger)
+        return self._add_to(Ledger())
+
+    def _add_to(self, ledger: Ledger) -> bool:
         last_step = max((sent.step for sent in ledger.policies.values()), default=None)
-        if not (entries := list(_news(results, ledger, now, most_videos))):
+        videos_before = {policy: deepcopy(sent.videos) for policy, sent in ledger.policies.items()}
+        if not (entries := list(_news(self.results, ledger, self.now, self.most_videos))):
             return True
         latest = max(reversed(ledger.policies.values()), key=lambda sent: sent.step)
-        if kept := writer.write(
-            run, Update(ledger.id, entries, last_step, Entry(latest.step, latest.figures, {}))
-        ):
-            write_whole(path, msgspec.json.encode(ledger))
+        update = Update(ledger.id, entries, last_step, Entry(latest.step, latest.figures, {}))
+        try:
+            kept = self.writer.write(self.run, update)
+        except VideosRefused:
+            for policy, sent in ledger.policies.items():
+                sent.videos = videos_before.get(policy, {})
+            ledger.save(self._path)
+            raise
+        if kept:
+            ledger.save(self._path)
         return kept
-
-    try:
-        return send(ledger)
-    except RunGone:
-        return send(Ledger())
 
 
 def _step(run: Run, info: PolicyInfo) -> int:
