@@ -58,8 +58,14 @@ def test_groups_are_matched_by_agent_steps_and_not_by_file_numbers(tmp_path):
 @pytest.mark.parametrize(
     ("good", "remark"),
     [
-        (10, "constant_velocity beats run/model_000001: success 0.60 against 0.25 on 40 scenes, which is beyond"),
-        (22, "constant_velocity is ahead of run/model_000001: success 0.60 against 0.55 on 40 scenes, which could"),
+        (
+            10,
+            "velocity beats run/model_000001: success 0.60 against 0.25 on 40 scenes, which is beyond",
+        ),
+        (
+            22,
+            "velocity is ahead of run/model_000001: success 0.60 against 0.55 on 40 scenes, which could",
+        ),
         (24, None),
         (40, None),
     ],

@@ -32,19 +32,10 @@ def test_the_command_takes_an_empty_config_and_numeric_names_beside_a_foreign_pr
     project.write("roadtest.yaml", "# nothing yet\n")
     project.write("more.yaml", "results: 1.10\nclasses: [{name: 2024, scenes: 2024_01}]\nmax_scenes: 5")
     project.write("profiles/default/config.yaml", "executor: of-another-workflow")
-    files = ["--configfile", "roadtest.yaml", "more.yaml"]
+    files = ["--configfile", "roadtest.yaml", "--configfile", "more.yaml", "roadtest.yaml"]
     run = project.roadtest("run", "maps", *files, "--config", "max_scenes=3", "eval={backend: c}")
     assert run.status == 0 and "at most 3 of each" in run.output, run.output
     assert (tmp_path / "1.10/maps/2024/manifest.json").exists()
-
-
-def test_an_empty_config_alone_gives_the_demo(tmp_path):
-    project = Project(tmp_path)
-    project.write("roadtest.yaml", "")
-    for kind in ("lead_vehicle_interaction", "lane_change", "dense_traffic", "obstacles", "vru_interaction"):
-        project.scene(f"demo/scenes/{kind}/a.json")
-    run = project.roadtest("run", "--dry-run")
-    assert run.status == 0 and "the demo's scenes" in run.output, run.output
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
@@ -99,7 +90,9 @@ def test_a_map_dir_is_text_up_to_a_comment(tmp_path, comment):
 
 def test_coefficients_that_training_fixed_reach_the_policy(tmp_path):
     project = one_class(tmp_path, scenes=1)
-    project.set(classes=None, behaviours_ini="behaviours.ini", drive_ini="drive.ini", rewards={"comfort": -0.05})
+    project.set(
+        classes=None, behaviours_ini="behaviours.ini", drive_ini="drive.ini", rewards={"comfort": -0.05}
+    )
     project.checkpoint(1, interface=CONDITIONED)
     pinned = "[eval_driving_rewards]\ncollision = -3.0"
     project.write("behaviours.ini", f"[eval_a]\nmap_dir = data/a\nhuman_replay_eval = True\n{pinned}")

@@ -18,7 +18,9 @@ def trained(project, run, *steps):
 
 def places(project):
     table = project.table("policies").set_index("policy")[["run", "checkpoint_step", "agent_steps", "latest"]]
-    return {name: tuple(None if pd.isna(value) else value for value in row) for name, *row in table.itertuples()}
+    return {
+        name: tuple(None if pd.isna(value) else value for value in row) for name, *row in table.itertuples()
+    }
 
 
 def test_final_copies_belong_to_their_runs(tmp_path):

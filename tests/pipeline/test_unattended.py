@@ -65,7 +65,8 @@ def queue():
     return subprocess.check_output(["squeue", "--noheader", "--Format=tres-per-job"], text=True).split()
 
 subprocess.check_call(["scontrol", "update", "PartitionName=main", "State=DOWN"])
-options = ["--profile", "slurm", "--slurm-init-seconds-before-status-checks", "1", "--config", "eval={device: cuda}"]
+options = ["--profile", "slurm", "--slurm-init-seconds-before-status-checks", "1"]
+options += ["--config", "eval={device: cuda}"]
 run = subprocess.Popen([sys.argv[1], "run", "tables", *options], process_group=0)
 while not (queued := queue()) and run.poll() is None:
     time.sleep(0.05)

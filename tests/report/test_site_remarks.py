@@ -21,4 +21,6 @@ def test_the_largest_change_and_a_baseline_that_wins_are_in_plain_sight(visit, t
     shown = page.locator("#moved button").all_text_contents()
     assert shown[0].startswith("Off") and shown[-1] == "2 more"
     assert "Also better" not in page.text_content("#moved")
-    assert "The baseline idm beats run/model_000002: success 1.00 against 0.17" in page.text_content("#headline")
+    assert "The baseline idm beats run/model_000002: success 1.00 against 0.17" in page.text_content(
+        "#headline"
+    )

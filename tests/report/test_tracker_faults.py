@@ -36,7 +36,10 @@ def send(results, good, settings=WANDB):
 
 
 def curves(server):
-    return [[(row["agent_steps"], row[SUCCESS]) for row in rows if SUCCESS in row] for rows in server.history.values()]
+    return [
+        [(row["agent_steps"], row[SUCCESS]) for row in rows if SUCCESS in row]
+        for rows in server.history.values()
+    ]
 
 
 def test_the_summary_is_the_latest_checkpoints_and_a_deleted_run_is_sent_again(server, tmp_path):
@@ -94,7 +97,9 @@ def test_a_late_checkpoint_costs_tensorboard_no_point_even_of_one_that_has_gone(
 
 
 @pytest.mark.parametrize("released", [False, True], ids=["today's ledger", "the first release's"])
-def test_further_metrics_and_classes_are_added_and_nothing_is_sent_twice(server, tmp_path, monkeypatch, released):
+def test_further_metrics_and_classes_are_added_and_nothing_is_sent_twice(
+    server, tmp_path, monkeypatch, released
+):
     rows = [episodes(success=passing(1, 4))]
     make_results(tmp_path, {checkpoint(1, agent_steps=1000): rows})
     track(Reader(tmp_path), WANDB)
@@ -106,7 +111,10 @@ def test_further_metrics_and_classes_are_added_and_nothing_is_sent_twice(server,
 
     # A class of scenes that were there before leaves `all` as it was.
     monkeypatch.setitem(METRICS, "novel", METRICS["success"])
-    rows = [episodes(success=passing(1, 4), novel=passing(2, 4)), episodes("b", ["a_0000"], success=[True], novel=[True])]
+    rows = [
+        episodes(success=passing(1, 4), novel=passing(2, 4)),
+        episodes("b", ["a_0000"], success=[True], novel=[True]),
+    ]
     make_results(tmp_path, {checkpoint(1, agent_steps=1000): rows}, behaviours=("a", "b"))
     track(Reader(tmp_path), WANDB)
     ((_, added),) = server.history.values()

@@ -21,7 +21,10 @@ class Server(ThreadingHTTPServer):
             run = run or variables["id"]
             if run in self.deleted:
                 return 409, {"errors": [{"message": f"run {run} was previously created and deleted"}]}
-            project = {"name": self.projects.setdefault(run, variables.get("project")), "entity": {"name": "me"}}
+            project = {
+                "name": self.projects.setdefault(run, variables.get("project")),
+                "entity": {"name": "me"},
+            }
             bucket = {"id": run, "name": run, "displayName": variables.get("displayName"), "project": project}
             return 200, {"data": {"upsertBucket": {"bucket": bucket}}}
         if "createRunFiles" in text:

@@ -11,10 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-import msgspec
-
 from roadtest.analysis.names import runs, series_name
-from roadtest.files import file_name, write_whole
+from roadtest.files import file_name
 from roadtest.render.selection import COLUMNS, choose_scenes
 from roadtest.render.settings import Format
 from roadtest.report.track_ledger import Ledger, Sent, short_digest
