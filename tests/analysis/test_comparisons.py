@@ -202,7 +202,11 @@ def test_a_group_has_a_mean_across_seeds_at_the_steps_that_all_its_runs_have(tmp
     make_results(tmp_path, group("g", [50, 60, 55], (1, 2)) | ahead | {OLD: [successes(1)]})
     found = rows(tmp_path, "groups", behaviour="all")
     assert [(one["checkpoint_step"], one["seeds"], one["n"]) for one in found] == [(1, 3, 100), (2, 3, 100)]
-    expected = stats.ttest_1samp([0.5, 0.6, 0.55], 0).confidence_interval()
+    of_seeds = np.array(stats.ttest_1samp([0.5, 0.6, 0.55], 0).confidence_interval())
+    of_scenes = np.mean(
+        [stats.binomtest(k, 100).proportion_ci(method="wilson") for k in (50, 60, 55)], axis=0
+    )
+    expected = 0.55 + np.hypot(of_seeds - 0.55, of_scenes - 0.55) * [-1, 1]
     assert [found[0][name] for name in ("mean", "ci_low", "ci_high")] == pytest.approx([0.55, *expected])
 
 

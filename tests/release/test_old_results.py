@@ -11,6 +11,7 @@ from tensorboard.backend.event_processing.event_file_loader import LegacyEventFi
 
 from release.released import DELETED, KEPT, LATEST, MADE_IN, POLICIES, roadtest, unpack
 from roadtest import load_transitions
+from roadtest.judging.table import METRICS
 from sharing import made_once
 
 EPISODE = ["policy", "behaviour", "scene", "episode", "agent"]
@@ -133,7 +134,15 @@ def test_old_transitions_load(old):
 
 @pytest.mark.parametrize("name", KEYS)
 def test_a_run_keeps_every_row(old, rerun, name):
-    assert_rows_kept(table(old, name), table(rerun, name), KEYS[name])
+    before, after = table(old, name), table(rerun, name)
+    if name == "comparisons":
+        # Margins are now compared only on the road, which also moves the correction of the ungated rows.
+        margins = [metric for metric, about in METRICS.items() if about.on_road]
+        before, after = (
+            rows[~rows.metric.isin(margins)].assign(p_adjusted=rows.p_adjusted.where(rows.gated))
+            for rows in (before, after)
+        )
+    assert_rows_kept(before, after, KEYS[name])
 
 
 @pytest.mark.parametrize("name", KEYS)

@@ -89,7 +89,7 @@ def test_the_markdown_table_has_the_last_step_of_each_line(results, tmp_path):
     assert markdown_rows(tmp_path / "success.md") == [
         ["Policy", "Checkpoint", "b"],
         ["solo", "2", "0.600 [0.387, 0.781]"],
-        ["wide (2 seeds)", "2", "0.750 [0.115, 1.000]"],
+        ["wide (2 seeds)", "2", "0.750 [0.078, 1.000]"],
         ["human", "", "0.950 [0.764, 0.991]"],
         ["constant_velocity", "", "0.100 [0.028, 0.301]"],
         ["Scenes", "", "20"],
