@@ -139,7 +139,9 @@ def test_a_run_keeps_every_row(old, rerun, name):
         # Margins are now compared only on the road, which also moves the correction of the ungated rows.
         margins = [metric for metric, about in METRICS.items() if about.on_road]
         before, after = (
-            rows[~rows.metric.isin(margins)].assign(p_adjusted=rows.p_adjusted.where(rows.gated))
+            rows.assign(p_adjusted=rows.p_adjusted.where(rows.gated))[~rows.metric.isin(margins)].reset_index(
+                drop=True
+            )
             for rows in (before, after)
         )
     assert_rows_kept(before, after, KEYS[name])
