@@ -132,18 +132,20 @@ def test_old_transitions_load(old):
     assert shapes == {key: (count, 1120) for key, count in steps.items()}
 
 
+def comparable(rows):
+    """Margins are now compared only on the road, which moves the ungated rows' correction too."""
+    margins = [metric for metric, about in METRICS.items() if about.on_road]
+    rows = rows[~rows.metric.isin(margins)].reset_index(drop=True)
+    for column in ("broken_scenes", "fixed_scenes"):  # now in the order of their change
+        rows[column] = rows[column].map(sorted, na_action="ignore")
+    return rows.assign(p_adjusted=rows.p_adjusted.where(rows.gated))
+
+
 @pytest.mark.parametrize("name", KEYS)
 def test_a_run_keeps_every_row(old, rerun, name):
     before, after = table(old, name), table(rerun, name)
     if name == "comparisons":
-        # Margins are now compared only on the road, which also moves the correction of the ungated rows.
-        margins = [metric for metric, about in METRICS.items() if about.on_road]
-        before, after = (
-            rows.assign(p_adjusted=rows.p_adjusted.where(rows.gated))[~rows.metric.isin(margins)].reset_index(
-                drop=True
-            )
-            for rows in (before, after)
-        )
+        before, after = comparable(before), comparable(after)
     assert_rows_kept(before, after, KEYS[name])
 
 
