@@ -11,6 +11,7 @@ from pathlib import Path
 from roadtest.errors import SettingsError
 
 LONGEST_NAME_BYTES = 200
+LFS_POINTER = "it is only a Git LFS pointer: run `git lfs pull` in its repository to fetch the file itself"
 
 
 @contextmanager
@@ -51,6 +52,11 @@ def user_path(text: str) -> Path:
     if str(path).startswith("~") and not Path(path.parts[0]).exists():
         raise SettingsError(f"{text} cannot be found: {path.parts[0]} is neither a user's home nor a folder.")
     return path
+
+
+def is_lfs_pointer(content: bytes) -> bool:
+    """Whether this is the text that a clone leaves in place of a large file. Its start is enough to tell."""
+    return content.startswith(b"version https://git-lfs.github.com/spec/")
 
 
 def files_matching(pattern: str) -> list[Path]:

@@ -44,6 +44,7 @@ class Sent(msgspec.Struct, omit_defaults=True):
 class Ledger(msgspec.Struct):
     id: str = msgspec.field(default_factory=lambda: uuid.uuid4().hex[:12])
     policies: dict[str, Sent] = {}
+    judging: tuple[int, bool] = (1, False)  # the score's version, and whether the logs were repaired
 
     @classmethod
     def read(cls, path: Path) -> "Ledger":

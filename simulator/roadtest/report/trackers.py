@@ -13,6 +13,7 @@ from typing import get_args
 
 from roadtest.analysis.names import runs, series_name
 from roadtest.files import file_name
+from roadtest.judging.metrics.score import SCORE_VERSION
 from roadtest.render.selection import COLUMNS, choose_scenes
 from roadtest.render.settings import Format
 from roadtest.report.track_ledger import Ledger, Sent, short_digest
@@ -65,10 +66,15 @@ class _Sender:
     def update(self) -> bool:
         ledger = Ledger.read(self._path) if self.writer.holds(self.run) else Ledger()
         # A tracker cannot take a point back, so figures that changed (more scenes, say) start a new run.
-        if ledger.agrees_with(self.now):
+        # So do points of checkpoints that have gone, if they were judged in another way.
+        judging = SCORE_VERSION, self.results.repaired
+        if ledger.agrees_with(self.now) and (
+            ledger.judging == judging or ledger.policies.keys() <= self.now.keys()
+        ):
+            ledger.judging = judging
             with suppress(RunGone):
                 return self._add_to(ledger)
-        return self._add_to(Ledger())
+        return self._add_to(Ledger(judging=judging))
 
     def _add_to(self, ledger: Ledger) -> bool:
         last_step = max((sent.step for sent in ledger.policies.values()), default=None)

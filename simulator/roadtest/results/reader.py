@@ -68,8 +68,13 @@ class Reader:
         return list(self.metadata["behaviours"])
 
     @property
+    def repaired(self) -> bool:
+        """Whether the logs were repaired before they were driven."""
+        return self.metadata.get("repaired", False)
+
+    @property
     def made(self) -> datetime:
-        return datetime.fromtimestamp(os.fstat(self._files["policies"].fileno()).st_mtime, UTC)
+        return datetime.fromtimestamp(self.layout.table("policies").stat().st_mtime, UTC)
 
     def excluded(self) -> list[dict[str, Any]]:
         return self.table("excluded").to_pylist() if "excluded" in self._files else []
@@ -133,7 +138,7 @@ class Reader:
     @cached_property
     def _published(self) -> PublishedEpisodes:
         heading_unit = self.metadata.get("settings", {}).get("heading_unit", "auto")
-        return PublishedEpisodes(self.layout, self.table, heading_unit)
+        return PublishedEpisodes(self.layout, self.table, heading_unit, self.repaired)
 
     @cached_property
     def _stored(self) -> StoredEpisodes | None:

@@ -10,8 +10,8 @@ from typing import Any, get_args
 import numpy as np
 
 from roadtest.errors import SceneChanged, SceneError, SettingsError
-from roadtest.files import write_whole
-from roadtest.scenes.content import Content
+from roadtest.files import LFS_POINTER, is_lfs_pointer, write_whole
+from roadtest.scenes.content import TOO_SHORT, Content
 from roadtest.scenes.formats import format_of, pufferdrive_map
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.limits import MOST_BYTES, within_limits
@@ -54,6 +54,8 @@ class Scene(Content):
         if content.stray_sdc != -1:
             count = len(content.objects)
             notes.append(f"the recording car's index, {content.stray_sdc}, names none of its {count} objects")
+        if content.too_short:
+            notes.append(TOO_SHORT)
         fields: dict[str, Any] = vars(content) | {"name": name, "notes": tuple(notes)}
         return Scene(**fields)
 
@@ -100,4 +102,6 @@ def _read_bytes(path: Path, sha256: str | None) -> bytes:
         raise SceneChanged("it changed during the run")
     if not content:
         raise SceneError("it is empty")
+    if is_lfs_pointer(content):
+        raise SceneError(LFS_POINTER)
     return content
