@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from roadtest.errors import SettingsError
+
 LONGEST_NAME_BYTES = 200
 LFS_POINTER = "it is only a Git LFS pointer: run `git lfs pull` in its repository to fetch the file itself"
 
@@ -50,6 +52,14 @@ def link_or_copy(source: Path, path: Path) -> None:
         path.hardlink_to(source)
     except OSError:  # not every file system has links
         shutil.copy2(source, path)
+
+
+def user_path(text: str) -> Path:
+    """A path from the settings. As in a shell, `~name` stays as it is if there is no such user."""
+    path = Path(os.path.expanduser(text))  # noqa: PTH111
+    if str(path).startswith("~") and not Path(path.parts[0]).exists():
+        raise SettingsError(f"{text} cannot be found: {path.parts[0]} is neither a user's home nor a folder.")
+    return path
 
 
 def is_lfs_pointer(content: bytes) -> bool:

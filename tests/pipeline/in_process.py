@@ -9,13 +9,12 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
-import yaml
-
 from roadtest import cli
 from roadtest.errors import RoadtestError
 from roadtest.kernels import using_backend
+from roadtest.pipeline.config_file import read_config
 from roadtest.pipeline.messages import print_places, print_verdict, say
-from roadtest.pipeline.settings import load_settings
+from roadtest.pipeline.settings import Settings, load_settings
 from roadtest.pipeline.snakefile import Preparation, describe
 from roadtest.results.layout import Layout
 from roadtest.results.locks import claim_results
@@ -92,7 +91,7 @@ def run_in_process(folder, targets, cores=2, forced=(), dry=False, before_job=No
     started, failed = [], set()
     with printed_in(folder) as output, contextlib.ExitStack() as held:
         try:
-            settings = load_settings(yaml.safe_load(Path("roadtest.yaml").read_bytes()))
+            settings = load_settings(read_config(Path("roadtest.yaml"), Settings))
             if not dry:
                 held.enter_context(claim_results(Layout.of(settings.results), say))
             run = Preparation(settings, CHECKOUT, cores, forced)

@@ -2,8 +2,10 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -39,8 +41,7 @@ def test_watch_waits_for_what_is_missing_takes_the_newest_first_and_outlives_its
         assert "roadtest.yaml is not a file" in after(lambda: config.rename(away))
         landed = project.checkpoint(3, run="elsewhere/staging")
         after(lambda: landed.rename(tmp_path / "experiments/run" / landed.name))
-        assert "holds no settings" in after(lambda: project.write("new", "").rename(config))
-        assert "no longer names any scenes" in after(lambda: project.write("new", "{}").rename(config))
+        assert "no longer names any scenes" in after(lambda: project.write("empty", "").rename(config))
         assert len(project.policies()) == 2 and not (tmp_path / "demo").exists()
         assert verdicts(after(lambda: away.rename(config))) == ["3"]
     finally:
@@ -57,6 +58,26 @@ def test_watch_stops_when_idle_or_when_it_cannot_start(project):
     assert "baselins" in project.roadtest("watch", "--cores", 1).refusal
 
 
+# Runs beside the cluster. Jobs that want a GPU wait in the queue, until the whole process group gets SIGTERM.
+STOPPED_IN_THE_QUEUE = """
+import os, signal, subprocess, sys, time
+
+def queue():
+    return subprocess.check_output(["squeue", "--noheader", "--Format=tres-per-job"], text=True).split()
+
+subprocess.check_call(["scontrol", "update", "PartitionName=main", "State=DOWN"])
+options = ["--profile", "slurm", "--slurm-init-seconds-before-status-checks", "1"]
+options += ["--config", "eval={device: cuda}"]
+run = subprocess.Popen([sys.argv[1], "run", "tables", *options], process_group=0)
+while not (queued := queue()) and run.poll() is None:
+    time.sleep(0.05)
+os.killpg(run.pid, signal.SIGTERM)
+run.wait()
+print("queued:", queued)
+print("left:", queue())
+"""
+
+
 def test_slurm_gives_the_rows_of_a_local_run_while_a_checkpoint_lands(tmp_path):
     if os.geteuid() or not shutil.which("slurmctld"):
         pytest.skip("a cluster of the test's own takes root, slurmctld, slurmd and munge")
@@ -69,11 +90,16 @@ def test_slurm_gives_the_rows_of_a_local_run_while_a_checkpoint_lands(tmp_path):
     quickly = ["--slurm-init-seconds-before-status-checks", 2, "--seconds-between-status-checks", 2]
     watch = [BIN / "roadtest", "watch", "tables", "--profile", "slurm", "--idle-exit", 0, *quickly]
     watch += ["--verbose", "--group-components", "shard=2"]
-    process = cluster.start("bash", Path(__file__).with_name("with-slurm"), *watch)
+    watch += ["--slurm-status-command", "sacct"]  # which cannot work, as this cluster has no accounting
+    cluster.write("slurm/train.sbatch", "")  # neither folder may be taken for a profile
+    cluster.write("default/notes.txt", "")
+    script = f'"$@" && exec {shlex.quote(sys.executable)} -c {shlex.quote(STOPPED_IN_THE_QUEUE)} "$1"'
+    process = cluster.start("bash", Path(__file__).with_name("with-slurm"), "sh", "-c", script, "sh", *watch)
     output = read_until(process, "has been submitted with SLURM jobid")
     cluster.checkpoint(2)
     output += process.communicate()[0]
     assert process.returncode == 0, output
+    assert re.search(r"^queued: .*gres.gpu[:=]1.*\nleft: \[\]$", output, re.MULTILINE), output
 
     # Each of the two shards is converted, and each checkpoint drives both in one submission.
     assert output.count("has been submitted with SLURM jobid") == 4

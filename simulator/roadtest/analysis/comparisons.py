@@ -90,24 +90,41 @@ def unlike_tasks(old: PolicyInfo, new: PolicyInfo) -> str | None:
     return f"Their tasks differ: {old.policy} had {old.unlike(new)}, and {new.policy} had {new.unlike(old)}."
 
 
+def on_road_only(
+    values: np.ndarray, left_the_road: np.ndarray, metrics: Sequence[str], known: MetricTable
+) -> np.ndarray:
+    """Without the margins of the scenes in which a car left the road: there is always room in a field."""
+    margins = np.array([known[name].on_road for name in metrics], bool)
+    return np.where(left_the_road[:, None] & margins, np.nan, values)
+
+
 def _verdict(row: Row, tolerance: float, metric: Metric) -> str:
     # A change of exactly the tolerance is within it, however the mean was rounded.
     limit = tolerance + 1e-12
     if row["p_adjusted"] <= ALPHA and abs(row["difference"]) > limit:
-        return BETTER if row["difference"] * _sign(metric) > 0 else WORSE
+        return BETTER if row["difference"] * sign_of(metric) > 0 else WORSE
     # A failure that strikes a share q of scenes can go unseen in up to 3 / q of them.
     enough = row["n"] * limit >= 3 if metric.bounded else row["n"] >= FEW_EVENTS
     return NO_CHANGE if enough and -limit <= row["ci_low"] and row["ci_high"] <= limit else TOO_FEW
 
 
-def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str], known: MetricTable) -> list[Row]:
+def paired_values(
+    old: pa.Table, new: pa.Table, metrics: Sequence[str], known: MetricTable
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The names of the scenes that both scored, and each side's values where both have one."""
     _, in_old, in_new = np.intersect1d(old["key"].to_numpy(), new["key"].to_numpy(), return_indices=True)
     by_name = np.argsort(in_new)
     in_old, in_new = in_old[by_name], in_new[by_name]
-    scenes = np.array(new["scene"].to_pylist(), object)[in_new]
     before, after = matrix(old, metrics)[in_old], matrix(new, metrics)[in_new]
+    left_the_road = (floats(old, "offroad")[in_old] > 0) | (floats(new, "offroad")[in_new] > 0)
+    unpaired = np.isnan(on_road_only(after - before, left_the_road, metrics, known))
+    before[unpaired] = after[unpaired] = np.nan
+    return np.array(new["scene"].to_pylist(), object)[in_new], before, after
+
+
+def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str], known: MetricTable) -> list[Row]:
+    scenes, before, after = paired_values(old, new, metrics, known)
     changes = after - before
-    before[np.isnan(changes)] = after[np.isnan(changes)] = np.nan
     found, p = estimate_change(changes, is_bounded(metrics, known)), paired_p(changes)
     old_means, new_means = weighted_mean(before)[1], weighted_mean(after)[1]
     rows = []
@@ -118,8 +135,9 @@ def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str], known: MetricT
         if known[name].bounded:
             # A score moves a little in most scenes; only a fall by half its range is a scene that broke.
             least = 1e-9 if known[name].range.yes_or_no else 0.5
-            gains = changes[:, i] * _sign(known[name])
-            broken, fixed = scenes[gains <= -least].tolist(), scenes[gains >= least].tolist()
+            gains = changes[:, i] * sign_of(known[name])
+            order = np.argsort(-np.abs(gains), kind="stable")  # lists are often cut short
+            broken, fixed = (scenes[order[sign * gains[order] >= least]].tolist() for sign in (-1, 1))
             row |= {
                 "broken": len(broken),
                 "fixed": len(fixed),
@@ -130,5 +148,5 @@ def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str], known: MetricT
     return rows
 
 
-def _sign(metric: Metric) -> int:
+def sign_of(metric: Metric) -> int:
     return 1 if metric.better == "higher" else -1

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from roadtest.errors import PolicyError
-from roadtest.files import LFS_POINTER, is_lfs_pointer
+from roadtest.files import LFS_POINTER, is_lfs_pointer, user_path
 from roadtest.policies.baselines import MOTIONS, Baseline
 from roadtest.policies.checkpoints import Weights, read_weights
 from roadtest.policies.foreign import OnDevice, described, from_export, from_instance
@@ -93,7 +93,7 @@ def user_module(where: str) -> ModuleType:
     if not where.endswith(".py"):
         sys.path.append(str(Path.cwd()))
         return importlib.import_module(where)
-    path = Path(where).expanduser().absolute()
+    path = user_path(where).absolute()
     sys.path.insert(0, str(path.resolve().parent))
     module = sys.modules[f"roadtest_policy_{path.stem}"] = ModuleType(f"roadtest_policy_{path.stem}")
     module.__file__ = str(path)

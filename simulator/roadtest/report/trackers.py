@@ -3,75 +3,100 @@
 Each training run, and each policy outside one, becomes a run in the tracker. A ledger records what it holds.
 """
 
-import hashlib
-import math
-import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-import msgspec
-
 from roadtest.analysis.names import runs, series_name
-from roadtest.errors import RoadtestError
-from roadtest.files import file_name, write_whole
+from roadtest.files import file_name
 from roadtest.judging.metrics.score import SCORE_VERSION
 from roadtest.render.selection import COLUMNS, choose_scenes
 from roadtest.render.settings import Format
+from roadtest.report.track_ledger import Ledger, Sent, short_digest
 from roadtest.report.track_settings import Track
-from roadtest.report.track_writers import AGENT_STEPS, CHECKPOINT_NUMBER, Clip, Entry, Run, TensorBoard, Wandb
+from roadtest.report.track_writers import (
+    AGENT_STEPS,
+    CHECKPOINT_NUMBER,
+    Clip,
+    Entry,
+    Run,
+    RunGone,
+    TensorBoard,
+    Update,
+    VideosRefused,
+    Wandb,
+    Writer,
+)
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 
 PREFIX = "driving_behaviours"
 
 
-class _Sent(msgspec.Struct):
-    step: int
-    digest: str  # of its figures
-    videos: dict[str, list[str]] = {}  # the scenes of each class, in the order of their tags
-
-
-class _Ledger(msgspec.Struct):
-    """What one run of one tracker holds."""
-
-    id: str = msgspec.field(default_factory=lambda: uuid.uuid4().hex[:12])
-    policies: dict[str, _Sent] = {}
-    judging: tuple[int, bool] = (1, False)  # the score's version, and whether the logs were repaired
-
-
-def track(results: Reader, settings: Track) -> None:
-    """Log what the tables and videos hold and the trackers do not yet."""
-    writers: list[TensorBoard | Wandb] = [TensorBoard(results.layout)] if settings.tensorboard else []
+def track(results: Reader, settings: Track) -> bool:
+    """Log what the tables and videos hold and the trackers do not yet. Returns whether they kept it all."""
+    writers: list[Writer] = [TensorBoard(results.layout)] if settings.tensorboard else []
     writers += [Wandb(results.layout, settings)] if settings.wandb else []
-    if not writers:
-        return
-    figures, judging = _figures(results), (SCORE_VERSION, results.repaired)
-    for run, infos in _runs(results.policies):
-        steps = {
-            i.policy: (i.agent_steps if run.axis == AGENT_STEPS else i.checkpoint_step) or 0 for i in infos
-        }
-        now = {
-            policy: _Sent(step, _digest(sorted(figures[policy].items()))) for policy, step in steps.items()
-        }
-        for writer in writers:
-            path = results.layout.ledger(_digest(writer.place, run.name, run.axis))
-            ledger = _read_ledger(path) if writer.holds(run) else _Ledger()
-            # A tracker cannot take a point back, so figures that changed (more scenes, say) start a new run.
-            if any(_differs(now[policy], sent) for policy, sent in ledger.policies.items() if policy in now):
-                ledger = _Ledger()
-            # So do points of checkpoints that have gone, if they were judged in another way.
-            if ledger.judging != judging and ledger.policies.keys() - now.keys():
-                ledger = _Ledger()
-            last = _last_steps(ledger)
-            entries = list(_news(results, ledger, now, figures, settings.videos))
-            if writer.needs_order and any(e.step <= last.get(tag, -1) for e in entries for tag in _kinds(e)):
-                ledger, last = _Ledger(), {}
-                entries = list(_news(results, ledger, now, figures, settings.videos))
-            if entries and writer.write(run, ledger.id, entries, afresh=not last):
-                ledger.judging = judging
-                write_whole(path, msgspec.json.encode(ledger))
+    figures, kept = _figures(results), []
+    for writer in writers:
+        for run, infos in _runs(results.policies):
+            now = {info.policy: Sent(_step(run, info), figures[info.policy]) for info in infos}
+            kept.append(_Sender(results, writer, run, now, settings.videos).update())
+    return all(kept)
+
+
+@dataclass(frozen=True)
+class _Sender:
+    """Brings one run of one tracker up to date."""
+
+    results: Reader
+    writer: Writer
+    run: Run
+    now: dict[str, Sent]  # by policy
+    most_videos: int
+
+    @property
+    def _path(self) -> Path:
+        return self.results.layout.ledger(short_digest(self.writer.place, self.run.name, self.run.axis))
+
+    def update(self) -> bool:
+        ledger = Ledger.read(self._path) if self.writer.holds(self.run) else Ledger()
+        # A tracker cannot take a point back, so figures that changed (more scenes, say) start a new run.
+        # So do points of checkpoints that have gone, if they were judged in another way.
+        judging = SCORE_VERSION, self.results.repaired
+        if ledger.agrees_with(self.now) and (
+            ledger.judging == judging or ledger.policies.keys() <= self.now.keys()
+        ):
+            ledger.judging = judging
+            with suppress(RunGone):
+                return self._add_to(ledger)
+        return self._add_to(Ledger(judging=judging))
+
+    def _add_to(self, ledger: Ledger) -> bool:
+        last_step = max((sent.step for sent in ledger.policies.values()), default=None)
+        videos_before = {policy: deepcopy(sent.videos) for policy, sent in ledger.policies.items()}
+        if not (entries := list(_news(self.results, ledger, self.now, self.most_videos))):
+            return True
+        latest = max(reversed(ledger.policies.values()), key=lambda sent: sent.step)
+        update = Update(ledger.id, entries, last_step, Entry(latest.step, latest.figures, {}))
+        try:
+            kept = self.writer.write(self.run, update)
+        except VideosRefused:
+            for policy, sent in ledger.policies.items():
+                sent.videos = videos_before.get(policy, {})
+            ledger.save(self._path)
+            raise
+        if kept:
+            ledger.save(self._path)
+        return kept
+
+
+def _step(run: Run, info: PolicyInfo) -> int:
+    return (info.agent_steps if run.axis == AGENT_STEPS else info.checkpoint_step) or 0
 
 
 def _runs(policies: Sequence[PolicyInfo]) -> Iterator[tuple[Run, list[PolicyInfo]]]:
@@ -101,17 +126,14 @@ def _figures(results: Reader) -> dict[str, dict[str, float]]:
     return figures
 
 
-def _news(
-    results: Reader,
-    ledger: _Ledger,
-    now: dict[str, _Sent],
-    figures: dict[str, dict[str, float]],
-    most_videos: int,
-) -> Iterator[Entry]:
+def _news(results: Reader, ledger: Ledger, now: dict[str, Sent], most_videos: int) -> Iterator[Entry]:
     """What the ledger lacks, in the order of its steps. It is entered in the ledger on the way."""
-    for policy, current in sorted(now.items(), key=lambda item: item[1].step):
-        scalars = {} if policy in ledger.policies else figures[policy]
-        sent = ledger.policies.setdefault(policy, _Sent(current.step, current.digest))
+    for policy, current in now.items():
+        ledger.policies.setdefault(policy, Sent(current.step))
+    for policy in sorted(now, key=lambda policy: ledger.policies[policy].step):
+        sent = ledger.policies[policy]
+        scalars = {tag: value for tag, value in now[policy].figures.items() if tag not in sent.figures}
+        sent.figures |= scalars
         clips = {}
         for behaviour, scene, path in _videos(results, policy) if most_videos else ():
             scenes = sent.videos.setdefault(behaviour, [])
@@ -139,41 +161,9 @@ def _videos(results: Reader, policy: str) -> Iterator[tuple[str, str, Path]]:
                 yield behaviour, scene, path
 
 
-def _differs(now: _Sent, sent: _Sent) -> bool:
-    # Agent steps come from the run's mean pace so far, which can drift a little as it trains.
-    return now.digest != sent.digest or not math.isclose(now.step, sent.step, rel_tol=0.01)
-
-
-def _last_steps(ledger: _Ledger) -> dict[str, int]:
-    """The highest step sent: of each video tag, and under PREFIX of the figures."""
-    last = {}
-    for sent in sorted(ledger.policies.values(), key=lambda sent: sent.step):
-        last[PREFIX] = sent.step
-        for behaviour, scenes in sent.videos.items():
-            last |= {_video_tag(behaviour, k + 1): sent.step for k in range(len(scenes))}
-    return last
-
-
-def _kinds(entry: Entry) -> list[str]:
-    return [*entry.clips, *[PREFIX] * bool(entry.scalars)]
-
-
-def _read_ledger(path: Path) -> _Ledger:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=_Ledger)
-    except FileNotFoundError:
-        return _Ledger()
-    except msgspec.DecodeError as error:
-        raise RoadtestError(f"{path} is damaged ({error}). Delete it to log its run again.") from None
-
-
 def _tag(behaviour: str, name: str) -> str:
     return f"{PREFIX}/{file_name(behaviour)}/{name}"
 
 
 def _video_tag(behaviour: str, number: int) -> str:
     return _tag(behaviour, "render" if number == 1 else f"render_{number}")
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:20]

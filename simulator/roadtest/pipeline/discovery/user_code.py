@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from roadtest.errors import SettingsError
+from roadtest.files import user_path
 from roadtest.hashing import FileHashes, digest
 from roadtest.pipeline import watching
 
@@ -41,7 +42,7 @@ def functions_digest(setting: str, targets: Mapping[str, str], hashes: FileHashe
         if (where := target.rpartition(":")[0]).endswith(".py"):
             watching.notice(where)
             try:
-                ast.parse(Path(where).expanduser().read_bytes(), where)
+                ast.parse(user_path(where).read_bytes(), where)
             except (OSError, SyntaxError, ValueError) as error:
                 cause = getattr(error, "strerror", None) or error
                 raise SettingsError(f"Setting {setting}.{name}: {where} cannot be read: {cause}.") from None
@@ -51,7 +52,7 @@ def functions_digest(setting: str, targets: Mapping[str, str], hashes: FileHashe
 def code_hashes(target: str, arguments: Any, hashes: FileHashes) -> tuple[str, ...]:
     """For `file.py:Name` or `package.module:Name`. Nothing is imported, and comments do not count."""
     where, _, name = target.rpartition(":")
-    script = Path(where).expanduser()
+    script = user_path(where)
     search = [str(script.parent)] * where.endswith(".py") + [*sys.path, str(Path.cwd())]
     waiting = [script] if where.endswith(".py") else list(_module_files(where, search))
     # Of the target's own file only what the target can reach counts, unless another file imports that too.
@@ -145,8 +146,8 @@ def _files_in(value: Any) -> Iterator[Path]:
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _files_in(item)
     elif isinstance(value, str) and value:
-        with suppress(OSError, RuntimeError, ValueError):
-            path = Path(value).expanduser()
+        with suppress(OSError, ValueError):
+            path = user_path(value)
             if path.is_file():
                 yield path
             elif path.is_dir() and not Path.cwd().is_relative_to(path.resolve()):
