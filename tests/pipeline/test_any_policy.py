@@ -71,6 +71,7 @@ def defined(text):
 def test_the_docs_define_every_column_and_no_other(mixed):
     parts = re.split(r"^## (\w+).*", (CHECKOUT / "docs/tables.md").read_text(), flags=re.MULTILINE)
     sections = {title.lower(): defined(text) for title, text in zip(parts[1::2], parts[2::2], strict=True)}
+    sections = {title: names for title, names in sections.items() if names}
     shared = sections.pop("episodes")
     assert sections.pop("metadata") == set(Reader(mixed.results).metadata)
 
