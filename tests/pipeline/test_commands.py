@@ -59,7 +59,8 @@ def test_render_never_takes_a_map_that_now_holds_another_scene(project):
     assert (project.folder / "after.mp4").read_bytes() == (project.folder / "before.mp4").read_bytes()
 
     shutil.rmtree(project.results / ".work")  # which leaves only the maps
-    assert "has changed since a0" in project.roadtest(*command).refusal
+    (project.folder / "data/a/a0.json").unlink()
+    assert "holds a0 as it was scored" in project.roadtest(*command).refusal
 
 
 def test_any_video_can_be_asked_for_by_its_path(project):
