@@ -51,6 +51,7 @@ def test_render_puts_two_policies_side_by_side(demo, tmp_path):
 
 
 def test_render_never_takes_a_map_that_now_holds_another_scene(project):
+    project.run()  # so that the tables name this copy's scenes
     command = ["render", "a0", "--policy", "log_replay", "--width", 320, "--height", 240]
     assert project.roadtest(*command, "--output", "before.mp4").status == 0
     project.scene("data/a/0 first.json", seed=8)
