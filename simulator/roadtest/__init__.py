@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from roadtest.policies.loading import load_policy
     from roadtest.policies.policy import Decision
     from roadtest.scenes.scene import Scene
+    from roadtest.scenes.sources import read_scenes
 
 __all__ = [
     "Decision",
@@ -21,6 +22,7 @@ __all__ = [
     "evaluate",
     "load_policy",
     "load_transitions",
+    "read_scenes",
 ]
 
 # Imported on first use, so that parsing the Snakefile and starting a job stay quick.
@@ -33,6 +35,7 @@ _HOMES = {
     "evaluate": "driving.api",
     "load_policy": "policies.loading",
     "load_transitions": "driving.transitions",
+    "read_scenes": "scenes.sources",
 }
 
 

@@ -42,10 +42,7 @@ def prepare(scene: Scene, rules: Rules) -> PreparedScene:
 
 def within_protocol(scene: Scene, rules: Rules) -> Scene:
     """Without the frames that the protocol does not use."""
-    frames = rules.protocol.frames
-    if frames is None or scene.objects.frames <= frames:
-        return scene
-    return dataclasses.replace(scene, objects=scene.objects.with_frames(frames))
+    return scene if rules.protocol.frames is None else scene.cut_to(rules.protocol.frames)
 
 
 def _as_loaded(scene: Scene, rules: Rules) -> Scene:

@@ -1,6 +1,7 @@
 """What a scene file holds, in the same terms for every format."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -39,12 +40,21 @@ class Content:
     speed_limits: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     notes: tuple[str, ...] = ()  # what reading the file assumed or left out, for the user
     raw_roads: bool = False  # they have every surveyed point, and are yet to be thinned
+    goals_from_log: bool = False  # the file has no goals, so each is where its object was last seen
     stray_sdc: int = -1  # the file's own index where it names no object; kept only to write it back
 
     def __post_init__(self) -> None:
         if not -1 <= self.sdc < len(self.objects):
             object.__setattr__(self, "stray_sdc", self.sdc)
             object.__setattr__(self, "sdc", -1)
+
+    def cut_to(self, frames: int) -> Self:
+        """Without the later frames. A goal that was taken from them would be out of reach, so it moves."""
+        if self.objects.frames <= frames:
+            return self
+        objects = self.objects.with_frames(frames)
+        objects = objects.with_goals_at_end() if self.goals_from_log else objects
+        return replace(self, objects=objects, lights=self.lights[:, :frames].copy())
 
     def road_points(self, road: int) -> np.ndarray:
         first, count = self.roads["first"][road], self.roads["count"][road]

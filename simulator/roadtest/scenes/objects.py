@@ -50,6 +50,18 @@ class Objects:
     def frames(self) -> int:
         return self.log.shape[-1]
 
+    @property
+    def last_present(self) -> np.ndarray:
+        """(objects,) each one's last valid frame; the log's last for one that is never there."""
+        return self.frames - 1 - self.present[:, ::-1].argmax(axis=1)
+
+    def with_goals_at_end(self) -> "Objects":
+        """Each one's goal is its last valid position. One that is never there keeps its goal."""
+        bodies, last = self.bodies.copy(), self.log[np.arange(len(self)), self.last_present]
+        for axis in "xyz":
+            np.copyto(bodies[f"goal_{axis}"], last[axis], where=last["valid"] != 0)
+        return Objects(bodies, self.log)
+
     def with_frames(self, frames: int) -> "Objects":
         """The log cut to this length, or padded with frames in which nobody is present."""
         if frames == self.frames:

@@ -2,19 +2,21 @@
 
 import dataclasses
 import hashlib
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import get_args
 
 import numpy as np
 
-from roadtest.errors import SceneChanged, SceneError, SettingsError
+from roadtest.errors import SceneError, SettingsError
 from roadtest.files import write_whole
 from roadtest.scenes.content import Content
-from roadtest.scenes.formats import format_of, pufferdrive_map
+from roadtest.scenes.formats import pufferdrive_map, split_name
 from roadtest.scenes.formats.headings import HeadingUnit
-from roadtest.scenes.limits import MOST_BYTES, within_limits
+from roadtest.scenes.limits import within_limits
+from roadtest.scenes.listing import Listed, holds_many, list_scenes
+from roadtest.scenes.reading import Reader
 from roadtest.scenes.thinning import CONVERTERS, STANDARD, Thinning, as_converted
 
 
@@ -33,17 +35,16 @@ class Scene(Content):
         heading_unit: HeadingUnit = "auto",
         dialect: str | None = None,
     ) -> "Scene":
-        """Read a file in any format. With a `dialect`, its roads are thinned as that one's maps are."""
-        path = Path(path)
-        if heading_unit not in get_args(HeadingUnit):
-            raise SettingsError(f"heading_unit must be auto, radians or degrees, not {heading_unit!r}.")
+        """Read one scene, in any format. With a `dialect`, its roads are thinned as that one's maps are."""
         if dialect not in (None, *CONVERTERS):
             raise SettingsError(f"dialect must be {' or '.join(CONVERTERS)}, not {dialect!r}.")
-        try:
-            content = format_of(path.name).decode(_read_bytes(path, sha256), heading_unit)
-            scene = Scene.of(content, path.stem if name is None else name)
-        except SceneError as error:
-            raise type(error)(f"{path}: {error}") from None
+        with Reader(heading_unit) as reader:
+            listed = _only_scene(Path(path))
+            try:
+                content = reader.read(listed.path, listed.record, sha256)
+                scene = Scene.of(content, listed.name if name is None else name)
+            except SceneError as error:
+                raise type(error)(f"{listed.place}: {error}") from None
         return scene.thinned(CONVERTERS[dialect]) if dialect else scene
 
     @staticmethod
@@ -84,17 +85,10 @@ class Scene(Content):
         return digest.hexdigest()[:16]
 
 
-def _read_bytes(path: Path, sha256: str | None) -> bytes:
-    try:
-        if (size := path.stat().st_size) > MOST_BYTES:
-            raise SceneError(f"it holds {size:,} bytes, and the limit is {MOST_BYTES:,}")
-        content = path.read_bytes()
-    except OSError as error:
-        if sha256 and isinstance(error, FileNotFoundError):
-            raise SceneChanged("it vanished during the run") from None
-        raise SceneError(f"it cannot be read ({error.strerror})") from None
-    if sha256 and hashlib.sha256(content).hexdigest() != sha256:
-        raise SceneChanged("it changed during the run")
-    if not content:
-        raise SceneError("it is empty")
-    return content
+def _only_scene(path: Path) -> Listed:
+    if not path.is_dir() and not holds_many(path):
+        return Listed(split_name(path.name)[0], path)
+    first, *others = itertools.islice(list_scenes(path), 2)
+    if others:
+        raise SceneError(f"{path}: it holds several scenes, which roadtest.read_scenes yields")
+    return first

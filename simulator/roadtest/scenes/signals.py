@@ -1,6 +1,6 @@
 """Traffic lights. A signal governs one lane through a junction, from a stop line across that lane."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -31,6 +31,10 @@ SIGNAL = np.dtype(
         ("bike", "i4"),  # not zero for a bike lane's signal
     ]
 )
+BIKE_LANE = 3  # Waymo's number for that type of lane
+_LIGHTS = {word: light for light in Light for word in (light.name.lower(), str(light.value))}
+_LIGHTS |= {"red": Light.STOP, "yellow": Light.CAUTION, "green": Light.GO, "none": Light.UNKNOWN}
+_STRANGE_STATES = "some states of its signals are none that roadtest knows, so count as unknown"
 _LEAST_PIECE = 1e-3  # metres; a shorter piece of a lane has no direction
 
 
@@ -38,9 +42,21 @@ class LoggedSignal(NamedTuple):
     """A signal as a file gives it."""
 
     road: int  # its lane's index in `roads`, or -1 if the map lacks that lane
-    stop: tuple[float, float]
+    stop: tuple[float, float] | None  # None: where the lane starts
     lights: np.ndarray  # (frames,) Light
     bike: bool = False
+
+
+def lights_named(states: Iterable[tuple[int, object]], frames: int, notes: list[str]) -> np.ndarray:
+    """(frames,) Light, from pairs of a frame and any data set's word for what is shown in it."""
+    lights = np.zeros(frames, np.uint8)
+    for frame, state in states:
+        word = str(state).lower().removeprefix("lane_state_").removeprefix("traffic_light_")
+        if word not in _LIGHTS and _STRANGE_STATES not in notes:
+            notes.append(_STRANGE_STATES)
+        if 0 <= frame < frames:
+            lights[frame] = _LIGHTS.get(word, Light.UNKNOWN)
+    return lights
 
 
 def placed(
@@ -49,18 +65,20 @@ def placed(
     """A scene's `signals` and `lights`, in the order of their lanes. Give it roads that are not thinned."""
     signals, lights = [], []
     for signal in sorted(logged, key=lambda signal: signal.road):
-        if signal.road < 0 or not np.isfinite(signal.stop).all():
+        if signal.road < 0:
             continue
         first, count = roads["first"][signal.road], roads["count"][signal.road]
-        if course := _course(points[first : first + count, :2], signal.stop):
-            signals.append((*signal.stop, *course, signal.road, signal.bike))
+        lane = points[first : first + count, :2]
+        stop = lane[:1].ravel() if signal.stop is None else np.array(signal.stop, float)
+        if np.isfinite(stop).all() and (course := _course(lane, stop)):
+            signals.append((*stop, *course, signal.road, signal.bike))
             lights.append(signal.lights)
     if lost := len(logged) - len(signals):
         notes.append(f"signals without a lane or a stop point in the map ({lost}) are left out")
     return np.array(signals, SIGNAL), np.array(lights, np.uint8).reshape(len(signals), frames)
 
 
-def _course(lane: np.ndarray, stop: tuple[float, float]) -> tuple[float, float] | None:
+def _course(lane: np.ndarray, stop: np.ndarray) -> tuple[float, float] | None:
     """The lane's heading at the stop point, and its turn from there on."""
     pieces = np.diff(lane, axis=0)
     directed = np.hypot(*pieces.T) > _LEAST_PIECE

@@ -39,9 +39,11 @@ class Format:
     # Raises SceneError with the cause alone.
     decode: Callable[..., Content]
     _: KW_ONLY
-    prefix: str = ""  # of its files; by this they are told from a folder's other files, and found in subfolders
+    prefix: str = (
+        ""  # of its files; by this they are told from a folder's other files, and found in subfolders
+    )
     names_scene: bool = True  # the prefix is part of the scene's name
-    companions: Callable[[Path], Sequence[Path]] | None = None
+    companions: Callable[[Path], Sequence[Path]] = lambda file: ()  # other files that a scene needs
     container: Container | None = None
     index: Index | None = None
 
@@ -63,7 +65,9 @@ FORMATS = (
         prefix="scenario_",
         names_scene=False,
         companions=argoverse.map_beside,
-        index=Index(r"log_map_archive_.*\.json", "the map of an Argoverse 2 scenario", argoverse.tracks_beside),
+        index=Index(
+            r"log_map_archive_.*\.json", "the map of an Argoverse 2 scenario", argoverse.tracks_beside
+        ),
     ),
     Format(
         "ScenarioNet pickle",
@@ -71,7 +75,9 @@ FORMATS = (
         scenarionet.decode,
         prefix="sd_",
         index=Index(
-            r"dataset_(?:summary|mapping)\.pkl", "the index of a ScenarioNet data set", scenarionet.mapped_files
+            r"dataset_(?:summary|mapping)\.pkl",
+            "the index of a ScenarioNet data set",
+            scenarionet.mapped_files,
         ),
     ),
 )

@@ -15,7 +15,7 @@ from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.limits import check_count, check_log_size
 from roadtest.scenes.objects import Objects
 
-_NOW, _FULL_LOG = 49, 110
+NOW, _FULL_LOG = 49, 110
 _SOUND_FRAMES = slice(10, 101)
 _RECORDING_CAR = "AV"
 # The kind, length, width and height. The data set has no sizes; these follow its makers and ScenarioNet.
@@ -71,7 +71,7 @@ def tracks_beside(map_file: Path) -> list[Path]:
 
 def decode(tracks: bytes, map_file: bytes, heading_unit: HeadingUnit = "auto") -> Content:
     objects, ids, focal = _objects(tracks)
-    assembly.check_future(objects, _NOW)
+    assembly.check_future(objects, NOW)
     notes = ["Argoverse 2 has no sizes, so they are assumed by type (a car is 4 × 2 m)"]
     objects = sound_frames(objects, notes)
     seen = objects.present.any(axis=1)
@@ -134,7 +134,13 @@ def _columns(tracks: bytes) -> dict[str, np.ndarray]:
         for name in _COLUMNS:
             if table[name].null_count:
                 raise SceneError(f"its column {name} has missing values")
-            kind = pa.float64() if name in _MOTION.values() else pa.int64() if name == "timestep" else pa.string()
+            kind = (
+                pa.float64()
+                if name in _MOTION.values()
+                else pa.int64()
+                if name == "timestep"
+                else pa.string()
+            )
             columns[name] = table[name].cast(kind).to_numpy()
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise SceneError(f"it is cut short, damaged or not an Argoverse 2 scenario: {error}") from None
@@ -162,8 +168,12 @@ def _roads(map_file: bytes) -> list[Road]:
     shapes += [(maps.EDGE, edge) for edge in _outline([area for area in areas if len(area) > 2])]
     for crossing in city.pedestrian_crossings.values():
         shapes.append((maps.CROSSWALK, _line([*crossing.edge1, *reversed(crossing.edge2)])))
-    ids = [small_id(lane.id, index) for index, lane in enumerate(lanes)] + list(range(len(lanes), len(shapes)))
-    return polylines.all_resampled(Road(kind, id_, line) for (kind, line), id_ in zip(shapes, ids, strict=True))
+    ids = [small_id(lane.id, index) for index, lane in enumerate(lanes)] + list(
+        range(len(lanes), len(shapes))
+    )
+    return assembly.all_resampled(
+        Road(kind, id_, line) for (kind, line), id_ in zip(shapes, ids, strict=True)
+    )
 
 
 def _line(points: list[_Point]) -> np.ndarray:

@@ -13,6 +13,7 @@ from roadtest.errors import SceneError
 from roadtest.kernels import maps
 from roadtest.scenes.content import FRAME_SECONDS, Content, snapped
 from roadtest.scenes.formats.experts import find_experts
+from roadtest.scenes.formats.polylines import resampled
 from roadtest.scenes.limits import check_count, within_limits
 from roadtest.scenes.objects import Objects
 from roadtest.scenes.signals import LoggedSignal, placed
@@ -97,6 +98,16 @@ def _speed_limits(roads: Sequence[Road]) -> np.ndarray:
     limits = np.array([0 if road.bike else road.speed_limit for road in roads], np.float32)
     limits[~(np.isfinite(limits) & (limits > 0))] = 0
     return limits if limits.any() else limits[:0]
+
+
+def all_resampled(roads: Iterable[Road]) -> list[Road]:
+    """With Waymo's spacing of points along lanes, lines and edges, so that they are thinned alike."""
+    result, points = [], 0
+    for road in roads:
+        result.append(road._replace(points=resampled(road.points)) if road.kind <= maps.EDGE else road)
+        points += len(result[-1].points)
+        check_count(points, "road points")
+    return result
 
 
 def small_id(own: int | str, index: int) -> int:

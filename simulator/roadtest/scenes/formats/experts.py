@@ -35,7 +35,9 @@ class _Boxes(NamedTuple):
 def find_experts(content: Content) -> np.ndarray:
     """(objects,) bool. Objects that are experts already take no part. The content must be within limits."""
     objects = content.objects
-    drivers = np.flatnonzero((objects.kind != PEDESTRIAN) & (objects.expert == 0) & objects.present.any(axis=1))
+    drivers = np.flatnonzero(
+        (objects.kind != PEDESTRIAN) & (objects.expert == 0) & objects.present.any(axis=1)
+    )
     driven = objects[drivers]
     path, present = np.stack([driven.x, driven.y, driven.z], axis=-1), driven.present
     first = np.arange(len(drivers)), present.argmax(axis=1)
@@ -56,7 +58,9 @@ def _edges(content: Content) -> _Boxes:
     lines = [np.zeros((0, 3))]
     for road in np.flatnonzero(content.roads["kind"] == EDGE).tolist():
         lines.append(resampled(content.road_points(road), _LONGEST_EDGE_PIECE))
-    return _pieces(np.concatenate([line[:-1] for line in lines]), np.concatenate([line[1:] for line in lines]))[0]
+    return _pieces(
+        np.concatenate([line[:-1] for line in lines]), np.concatenate([line[1:] for line in lines])
+    )[0]
 
 
 def _pieces(start: np.ndarray, end: np.ndarray) -> tuple[_Boxes, np.ndarray]:

@@ -11,11 +11,13 @@ import numpy as np
 from roadtest.errors import SceneError
 from roadtest.kernels import maps
 from roadtest.scenes.content import ROAD_KINDS, Content, snapped
+from roadtest.scenes.formats import assembly, converted
 from roadtest.scenes.formats import gpudrive_schema as schema
+from roadtest.scenes.formats.assembly import OTHER, small_id
 from roadtest.scenes.formats.headings import HeadingUnit, in_radians, likely_unit
 from roadtest.scenes.limits import check_count, check_log_size
 from roadtest.scenes.objects import OBJECT_KINDS, Objects
-from roadtest.scenes.signals import Light, LoggedSignal, placed
+from roadtest.scenes.signals import BIKE_LANE, LoggedSignal, lights_named, placed
 
 _UNCLASSIFIED = ("other", "unset")
 _KIND_OF_CODE = (
@@ -24,8 +26,13 @@ _KIND_OF_CODE = (
     | dict.fromkeys(range(14, 17), maps.EDGE)
     | {17: maps.STOP_SIGN, 18: maps.CROSSWALK, 19: maps.SPEED_BUMP, 20: maps.DRIVEWAY}
 )
-_BIKE_LANE = 3  # as a map_element_id
-_LIGHTS = {word: light for light in Light for word in (light.name.lower(), str(light.value))}
+_NUSCENES_KINDS = {  # by how the type starts
+    "vehicle.bicycle": maps.CYCLIST,
+    "vehicle.motorcycle": maps.CYCLIST,
+    "vehicle.": maps.VEHICLE,
+    "human.": maps.PEDESTRIAN,
+} | dict.fromkeys(["animal", "movable_object.", "static_object."], OTHER)
+_CONVERTED = ("nuscenes", *converted.ARGOVERSE)
 _ORIGIN = schema.Point(0.0, 0.0)
 
 Item = TypeVar("Item")
@@ -34,17 +41,24 @@ Item = TypeVar("Item")
 def decode(file: bytes, heading_unit: HeadingUnit = "auto") -> Content:
     document = schema.parse(file)
     bodies, metadata = document.objects or [], document.metadata or schema.Metadata()
-    tracks = tuple(track.track_index for track in metadata.tracks_to_predict or ())
-    check_count(len(tracks), "tracks to predict")
     notes: list[str] = []
     # A number too large for float32 becomes infinite, and `limits` then names it.
     with np.errstate(over="ignore", invalid="ignore"):
         objects = _objects(bodies, notes)
         objects["heading"] = _headings(document, objects, heading_unit, notes)
         roads, points = _roads(document.roads or [], notes)
-        logged = _signals(document, roads, objects.frames, notes)
-        signals, lights = placed(logged, roads, points, objects.frames, notes)
-    sdc = _recording_car(document, notes)
+    sdc, tracks = _recording_car(document, notes), _tracks_to_predict(document)
+    if (data_set := _data_set(metadata)) in _CONVERTED:
+        lines = [
+            assembly.Road(kind, road_id, points[first : first + count])
+            for kind, road_id, first, count in roads[["kind", "id", "first", "count"]].tolist()
+        ]
+        objects = converted.mended_objects(objects, sdc, data_set, notes)
+        lines = converted.mended_roads(lines, objects, notes)
+        return assembly.assembled(objects, lines, sdc=sdc, tracks_to_predict=tracks, notes=notes)
+    signals, lights = placed(
+        _signals(document, roads, objects.frames, notes), roads, points, objects.frames, notes
+    )
     return Content(
         objects=objects,
         roads=roads,
@@ -56,6 +70,23 @@ def decode(file: bytes, heading_unit: HeadingUnit = "auto") -> Content:
         notes=tuple(notes),
         raw_roads=True,
     )
+
+
+def _data_set(metadata: schema.Metadata | None) -> str:
+    if metadata is None:
+        return ""
+    return "nuplan" if metadata.initial_lidar_timestamp else _word(metadata.dataset or metadata.dataset_name)
+
+
+def _tracks_to_predict(document: schema.Document) -> tuple[int, ...]:
+    tracks = (document.metadata and document.metadata.tracks_to_predict) or []
+    check_count(len(tracks), "tracks to predict")
+    if isinstance(tracks, list):
+        return tuple(track.track_index for track in tracks)
+    # These indices are from before ScenarioMax dropped the cones. So is an id, unless the source's was a number.
+    place = {str(body.id): index for index, body in enumerate(document.objects or ())}
+    ids = [key if key.isdecimal() else str(track.track_index) for key, track in tracks.items()]
+    return tuple(place[track] for track in ids if track in place)
 
 
 def _objects(bodies: list[schema.Object], notes: list[str]) -> Objects:
@@ -71,9 +102,7 @@ def _objects(bodies: list[schema.Object], notes: list[str]) -> Objects:
     objects["x"], objects["y"] = snapped(x), snapped(y)
     objects["vx"], objects["vy"], objects["vz"] = _axes(paces, frames)
 
-    if unclassified := [i for i, body in enumerate(bodies) if _word(body.type) in _UNCLASSIFIED]:
-        objects.expert[unclassified] = 1
-        notes.append(f"objects of type other or unset ({len(unclassified)}) are replayed as vehicles")
+    assembly.replay_others(objects, objects.kind == OTHER, notes)
     logged = np.array([min(len(place), len(b.heading)) for place, b in zip(places, bodies, strict=True)])
     if short := (objects.present & (np.arange(frames) >= logged[:, None])).any(axis=1).sum():
         notes.append(f"objects with valid frames that lack a position or heading ({short}) get zeros there")
@@ -97,14 +126,17 @@ def _object_kind(index: int, word: str | int) -> int:
     if kind is not None and maps.VEHICLE <= kind <= maps.CYCLIST:
         return kind
     if _word(word) in _UNCLASSIFIED:
-        return maps.VEHICLE
+        return OTHER
+    for start, kind in _NUSCENES_KINDS.items():
+        if _word(word).startswith(start):
+            return kind
     raise SceneError(f"object {index} has the type {word!r:.40}, not {', '.join(OBJECT_KINDS)} or other")
 
 
 def _records(elements: Sequence[schema.Element], dtype: np.dtype) -> np.ndarray:
     """Records with the fields that objects and roads share."""
     records = np.zeros(len(elements), dtype)
-    records["id"] = [element.id or 0 for element in elements]
+    records["id"] = [small_id(element.id or 0, index) for index, element in enumerate(elements)]
     records["expert"] = [element.mark_as_expert for element in elements]
     for size in ("width", "length", "height"):
         records[size] = [getattr(element, size) for element in elements]
@@ -157,7 +189,8 @@ def _headings(document: schema.Document, objects: Objects, unit: HeadingUnit, no
 
 def _recording_car(document: schema.Document, notes: list[str]) -> int:
     bodies, metadata = document.objects or [], document.metadata
-    if metadata and metadata.sdc_track_index is not None:
+    # In what was converted from Argoverse 2, that index is the id of another track.
+    if metadata and metadata.sdc_track_index is not None and _data_set(metadata) not in converted.ARGOVERSE:
         return metadata.sdc_track_index
     if marked := [index for index, body in enumerate(bodies) if body.is_sdc]:
         return marked[0]
@@ -200,15 +233,12 @@ def _signals(
     check_count(len(by_lane), "signals")
     elements = document.roads or []
     lanes = {str(elements[road].id): road for road in np.flatnonzero(roads["kind"] == maps.LANE).tolist()}
+    at_lane_start = _data_set(document.metadata) == "nuplan"  # its stop points are 8 m into the junction
     logged = []
     for lane, signal in by_lane.items():
-        lights = np.zeros(frames, np.uint8)
-        for frame, state in zip(signal.time_index, signal.state, strict=False):
-            if 0 <= frame < frames:
-                lights[frame] = _LIGHTS.get(_word(state), Light.UNKNOWN)
+        lights = lights_named(zip(signal.time_index, signal.state, strict=False), frames, notes)
+        stops = ((x, y) for x, y in zip(signal.x, signal.y, strict=False) if x is not None and y is not None)
         road = lanes.get(lane, -1)
-        x, y = snapped(np.array([(signal.x or [None])[0], (signal.y or [None])[0]], float))
-        logged.append(
-            LoggedSignal(road, (x, y), lights, road >= 0 and elements[road].map_element_id == _BIKE_LANE)
-        )
+        bike = road >= 0 and elements[road].map_element_id == BIKE_LANE
+        logged.append(LoggedSignal(road, None if at_lane_start else next(stops, None), lights, bike))
     return logged

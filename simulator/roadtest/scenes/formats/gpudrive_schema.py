@@ -27,7 +27,7 @@ class Columns(msgspec.Struct, gc=False):
 
 
 class Element(msgspec.Struct, gc=False):
-    id: Int32 | None = None
+    id: int | None = None
     width: float = 0.0
     length: float = 0.0
     height: float = 0.0
@@ -56,7 +56,11 @@ class Prediction(msgspec.Struct, gc=False):
 
 class Metadata(msgspec.Struct):
     sdc_track_index: Int32 | None = None
-    tracks_to_predict: list[Prediction] | None = None
+    tracks_to_predict: list[Prediction] | dict[str, Prediction] | None = None
+    # ScenarioMax's marks of other data sets than Waymo's.
+    dataset: Any = None
+    dataset_name: Any = None
+    initial_lidar_timestamp: Any = None  # nuPlan's
 
 
 class Signal(msgspec.Struct, gc=False):

@@ -74,6 +74,7 @@ def object_records(objects: Objects, map_id: int) -> np.ndarray:
 
 def encode(content: Content, map_id: int) -> bytes:
     """The roads are written as they are, so thin them first."""
+    content = content.cut_to(MAP_FRAMES)
     if origin := _new_origin(content):
         content = _moved(content, *origin)
     tracks, roads = content.tracks_to_predict, content.roads

@@ -145,7 +145,9 @@ def _objects(scenario: _Scenario) -> Objects:
     for index, (track_id, track) in enumerate(scenario.tracks.items()):
         log, what = objects.log[index], f"of track {track_id!s:.40}"
         state = {
-            field: _by_frame(values, frames, 2 if field in ("position", "velocity") else 1, f"the {field} {what}")
+            field: _by_frame(
+                values, frames, 2 if field in ("position", "velocity") else 1, f"the {field} {what}"
+            )
             for field, values in msgspec.structs.asdict(track.state).items()
         }
         with np.errstate(over="ignore"):
@@ -169,7 +171,9 @@ def _by_frame(values: Values, frames: int, least_columns: int, what: str) -> np.
     return array.reshape(frames, -1)
 
 
-def _roads(features: dict[Id, _Feature], data_set: str, notes: list[str]) -> tuple[list[Road], dict[str, int]]:
+def _roads(
+    features: dict[Id, _Feature], data_set: str, notes: list[str]
+) -> tuple[list[Road], dict[str, int]]:
     """The roads, with those that are known by their ids last; and the index of each lane's id."""
     check_count(len(features), "roads")
     roads: list[Road] = []

@@ -48,7 +48,9 @@ def payloads(file: io.BufferedIOBase) -> Iterator[Payload]:
 
 def _payload(file: io.BufferedIOBase, offset: int, length: int | None) -> Payload:
     if length is None:
-        return Payload(offset, b"", "it is damaged, or the file is not a TFRecord: its header fails the checksum")
+        return Payload(
+            offset, b"", "it is damaged, or the file is not a TFRecord: its header fails the checksum"
+        )
     if length > MOST_BYTES:
         return Payload(offset, b"", f"it holds {length:,} bytes, and the limit is {MOST_BYTES:,}")
     content, footer = file.read(length), file.read(_FOOTER.size)

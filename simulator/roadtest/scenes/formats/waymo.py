@@ -76,7 +76,9 @@ def _objects(tracks: Any, frames: int) -> Objects:
     states = numbers("State", list(chain.from_iterable(track.states[:] for track in tracks)))
     states, objects = states.reshape(len(tracks), frames), Objects.zeros(len(tracks), frames)
     objects["id"] = [track.id for track in tracks]
-    objects["kind"] = [track.type if maps.VEHICLE <= track.type <= maps.CYCLIST else OTHER for track in tracks]
+    objects["kind"] = [
+        track.type if maps.VEHICLE <= track.type <= maps.CYCLIST else OTHER for track in tracks
+    ]
     with np.errstate(over="ignore"):
         for field in ("x", "y", "z", "vx", "vy", "heading", "valid"):
             objects[field] = states[field]
