@@ -51,4 +51,7 @@ def _as_loaded(scene: Scene, rules: Rules) -> Scene:
     roads, points = scene.roads[kept], scene.points[np.repeat(kept, scene.roads["count"])]
     area, span = rules.values.polyline_reduction_threshold, rules.values.polyline_max_segment_length
     roads, points = thin(roads, points, roads["kind"] == LANE, Thinning(area, span * span, True))
-    return dataclasses.replace(scene, roads=roads, points=points)
+    signals, limits = scene.signals.copy(), scene.speed_limits
+    signals["road"] = (np.cumsum(kept) - 1)[signals["road"]]
+    limits = limits[kept] if len(limits) else limits
+    return dataclasses.replace(scene, roads=roads, points=points, signals=signals, speed_limits=limits)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from roadtest.engine.preparation import PreparedScene
+from roadtest.engine.red_lights import with_stop_lines
 from roadtest.engine.rules import Rules
 from roadtest.engine.world_building import build_world, runs
 from roadtest.kernels import world as w
@@ -21,6 +22,9 @@ class Simulator:
     def __init__(self, prepared: Sequence[PreparedScene], rules: Rules, threads: int = 1) -> None:
         self.rules, self.threads = rules, threads
         self.world = build_world(prepared, rules)
+        self.signalled = [
+            (index, item.scene) for index, item in enumerate(prepared) if len(item.scene.signals)
+        ]
         self.controls = np.zeros((len(self.world.agents), 2), np.float32)  # what the next step applies
         self.agent_scene = self.world.agents["scene"].copy()
         self.agent_object = self.world.actors["object"][self.world.agents["actor"]]
@@ -30,7 +34,9 @@ class Simulator:
         world = self.world
         world.scenes["random"] = np.array(keys, np.uint64)
         world.actors["start_motion"][world.agents["actor"]] = motion
-        world.rules["uses_idm"] |= np.any(motion == w.BY_IDM)
+        if np.any(motion == w.BY_IDM):
+            world.rules["uses_idm"] = True
+            self.world = with_stop_lines(world, self.signalled)
         self.reset(np.arange(len(world.scenes), dtype=np.int32))
 
     def agents_of(self, scenes: np.ndarray) -> np.ndarray:

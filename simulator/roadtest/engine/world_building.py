@@ -50,6 +50,7 @@ def build_world(prepared: Sequence[PreparedScene], rules: Rules) -> w.World:
         lanes=np.empty(scenes["lanes"].sum(), w.RUN),
         vertices=np.empty(scenes["vertices"].sum(), w.VERTEX),
         spiral=_spiral(rules.view_cells),
+        stop_lines=np.zeros(0, w.STOP_LINE),
     )
     for index, item in enumerate(prepared):
         objects = item.scene.objects

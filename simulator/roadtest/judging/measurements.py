@@ -16,6 +16,7 @@ from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.judging import KNOWN_HEIGHT_RANGE, LIMITS, PIECE, follow_routes, meet_traffic, read_road
 from roadtest.kernels.maps import LANE
 from roadtest.scenes.content import snapped
+from roadtest.scenes.scene import Scene
 
 Result = TypeVar("Result")
 
@@ -25,6 +26,7 @@ class Measurements(Subjects):
     """Subjects whose records and poses the kernels have filled in. Every metric is a function of this."""
 
     thresholds: Thresholds
+    scenes: list[Scene]
     spans: Spans  # of the poses
     edges: np.ndarray  # (subjects,) what `read_road` made of the scene's edges
     has_lanes: np.ndarray  # (subjects,) bool
@@ -54,12 +56,14 @@ def measure(rollouts: Rollouts, thresholds: Thresholds, task: Task) -> Measureme
     for index, chosen in _grouped(subjects.scene).items():
         scene = scenes[index]
         bodies, log = scene.objects.bodies, scene.objects.log
-        edges[chosen] = read_road(records, chosen, poses, bodies, scene.roads, scene.points, limits, scratch)
+        roadway = scene.roads, scene.points, scene.speed_limits
+        edges[chosen] = read_road(records, chosen, poses, bodies, *roadway, limits, scratch)
         for group, world in worlds.of(index, chosen, log):
             meet_traffic(records, group, poses, bodies, log, world, limits)
     return Measurements(
         **vars(subjects),
         thresholds=thresholds,
+        scenes=scenes,
         spans=Spans(records["count"]),
         edges=edges,
         has_lanes=np.array([LANE in scene.roads["kind"] for scene in scenes], bool)[subjects.scene],

@@ -11,10 +11,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from roadtest.judging.measurements import Measurements
-from roadtest.judging.metrics import collisions, comfort, progress, returns, road, score, situations
+from roadtest.judging.metrics import (
+    collisions,
+    comfort,
+    progress,
+    returns,
+    road,
+    score,
+    situations,
+    traffic_rules,
+)
 
 # Raise it when the same rollouts and thresholds would get other rows, or further columns.
-ROWS_VERSION = 1
+ROWS_VERSION = 2
 
 Better = Literal["higher", "lower"] | None
 
@@ -48,6 +57,7 @@ class Metric:
     for_human: bool = True  # what is measured also gets the column human_<name>
     quantiles: bool = False  # its median and worst 5% say more than its mean
     weight: str | None = None  # for a ratio of sums, the column that weighs each episode
+    caveat: str = ""  # shown wherever its figure is
 
     @property
     def bounded(self) -> bool:
@@ -136,6 +146,22 @@ METRICS: dict[str, Metric] = {
         "lower",
         unit="m",
         measure=road.wrong_way_distance,
+    ),
+    "red_light": Metric(
+        "Red light",
+        "Crossed a stop line on red, where the human did not.",
+        RATE,
+        "lower",
+        measure=traffic_rules.red_light,
+        caveat="Logged lights are often wrong, and drive-2.0 and drive-3.0 policies cannot see them.",
+    ),
+    "speeding": Metric(
+        "Speeding",
+        "Mean speed above the limit, as a share of 5 mph.",
+        SHARE,
+        "lower",
+        measure=traffic_rules.speeding,
+        caveat="Speed limits cannot be seen by drive-2.0 and drive-3.0 policies.",
     ),
     "progress": Metric(
         "Progress", "Share of the human's route that was covered.", SHARE, "higher", measure=progress.progress
@@ -415,6 +441,8 @@ DETAILS: dict[str, Detail] = {
     "at_fault_step": Detail(collisions.at_fault_step),
     "offroad_step": Detail(road.offroad_step),
     "offroad_method": Detail(road.offroad_method, for_human=False),
+    "red_light_step": Detail(traffic_rules.red_light_step),
+    "peak_overspeed": Detail(traffic_rules.peak_overspeed),
     "driving_direction": Detail(road.driving_direction),
     "comfort_failure": Detail(comfort.failure),
     "score_version": Detail(score.version, for_human=False),

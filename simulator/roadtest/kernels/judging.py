@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 
 from roadtest.kernels.declare import Array, Ints, kernel, record
-from roadtest.kernels.maps import Bodies, Log, Points, Roads
+from roadtest.kernels.maps import Bodies, Log, Points, Reals, Roads
 
 LEAST_SIZE = 0.1  # metres; some logged objects have a size of zero or less
 KNOWN_HEIGHT_RANGE = 10.0  # metres from a logged position, within which its height stands for the ground's
@@ -41,6 +41,7 @@ POSE = record(
     leader_gap="f8",
     leader_speed="f8",
     # From read_road:
+    speed_limit="f4",  # the highest of the lanes that it is in and follows; 0 for none
     centre_outside="i1",  # beyond the nearest edge, going by the edge's direction
     corner_outside="i1",  # the same, by more than the tolerance
     crosses_edge="i1",  # an edge cuts into the box by more than the tolerance
@@ -90,8 +91,8 @@ LIMITS = record(
     vru_near="f8",
 )
 
-# A straight piece of a lane or an edge: its start, direction, length and slope.
-PIECE = record(x="f8", y="f8", z="f8", cos="f8", sin="f8", length="f8", slope="f8")
+# A straight piece of a lane or an edge: its start, direction, length, slope and speed limit.
+PIECE = record(x="f8", y="f8", z="f8", cos="f8", sin="f8", length="f8", slope="f8", speed_limit="f4")
 
 Poses = Annotated[np.ndarray, Array(POSE)]
 Subjects = Annotated[np.ndarray, Array(SUBJECT)]
@@ -114,12 +115,14 @@ def read_road(
     bodies: Bodies,
     roads: Roads,
     points: Points,
+    speed_limits: Reals,
     limits: Limits,
     scratch: Pieces,
 ) -> int:
     """Place one scene's subjects among its lanes and edges. `scratch` holds two pieces for each point.
 
-    Returns NO_EDGES, or whether the lanes bear out that edges have the road on their left.
+    `speed_limits` has one for each road, or is empty. Returns NO_EDGES, or whether the lanes bear out that edges
+    have the road on their left.
     """
 
 

@@ -136,6 +136,8 @@ AGENT = record(
     view_cell="i4",  # the cell for which `views` holds its road segments
     view_count="i4",
     view_total="i4",  # drive-3.0: the segments in the window, with or without a row
+    first_stop_line="i4",
+    stop_lines="i4",
     # The rest is zero at reset.
     a_long="f4",
     a_lat="f4",
@@ -199,6 +201,9 @@ SEGMENT = record(
     vertex="i4",  # its start among the scene's lane vertices
 )
 
+# A signal's line on an agent's logged path, for the frames from `start` to before `end`.
+STOP_LINE = record(arc="f4", most_braking="f4", start="i4", end="i4")
+
 RUN = record(first="i4", count="i4")
 VERTEX = record(x="f4", y="f4", z="f4")
 
@@ -218,6 +223,7 @@ class World(NamedTuple):
     lanes: Annotated[np.ndarray, Array(RUN)]  # runs of the scene's vertices
     vertices: Annotated[np.ndarray, Array(VERTEX)]
     spiral: Annotated[np.ndarray, Array(np.int32, 2)]  # (column, row) offsets, in viewing order
+    stop_lines: Annotated[np.ndarray, Array(STOP_LINE)]  # set when it starts, for the agents that move BY_IDM
 
 
 @kernel("build")

@@ -11,6 +11,7 @@ from roadtest.render.canvas import Camera, Canvas, corners, fill
 from roadtest.render.outcome import clock, incidents, outcome
 from roadtest.render.panel import Panel
 from roadtest.render.text import Font, stamp
+from roadtest.scenes.signals import COLOURS
 
 # Heights and the side margin, in design pixels.
 HEADER, FOOTER, LEGEND, MARGIN = 58, 36, 28, 14
@@ -140,5 +141,8 @@ def _sample(canvas: Canvas, name: str, unit: float) -> None:
         symbols.bodies(canvas, np.array([[0, 0, 3.0, 1.3, 0]]), colours.CYCLIST)
     elif name == "stop sign":
         symbols.stop_sign(canvas, origin, 1.4)
+    elif name == "logged lights":
+        for shown, x in zip(COLOURS, (-1.5, 0.2, 1.7), strict=True):
+            symbols.lights(canvas, np.array([[[x, -1.3], [x, 1.3]]]), shown, unit)
     else:
         symbols.cross(canvas, origin, unit)

@@ -24,6 +24,8 @@ HUMAN = INK
 GOAL = (0, 158, 115)
 SUCCESS = (0, 125, 92)
 CONTACT = (213, 72, 0)
+# Lights also differ in thickness.
+RED_LIGHT, AMBER_LIGHT, GREEN_LIGHT = (200, 16, 46), (240, 160, 0), GOAL
 
 
 def mixed(colour: Colour, other: Colour, share: float) -> Colour:
@@ -40,12 +42,15 @@ def palette() -> list[Colour]:
     """256 colours for a GIF: each of ours exactly, and the blends that anti-aliasing makes of them."""
     bodies = [EGO, AGENT, RESPAWNED, VEHICLE, PEDESTRIAN, CYCLIST, CONTACT]
     exact = [PAPER, INK, MUTED, RULE, GROUND, ASPHALT, DRIVEWAY, LANE, EDGE, GOAL, SUCCESS, *bodies]
+    exact += [RED_LIGHT, AMBER_LIGHT]
     ramps = [
         (INK, PAPER, 24),
         (EDGE, GROUND, 6),
         (ASPHALT, PAPER, 4),
         (ASPHALT, GROUND, 3),
         (LANE, ASPHALT, 2),
+        (RED_LIGHT, ASPHALT, 3),
+        (AMBER_LIGHT, ASPHALT, 3),
     ]
     ramps += [(colour, ground, 6) for colour in (*bodies, GOAL, SUCCESS) for ground in (ASPHALT, PAPER)]
     ramps += [(outline(colour), ground, 5) for colour in bodies for ground in (ASPHALT, colour)]

@@ -64,6 +64,8 @@ def outcome(panel: Panel) -> Outcome:
         colour = colours.MUTED
         words += ["failure"] if row["goal_reached"] else []
     words.append("goal reached" if row["goal_reached"] else "goal not reached")
+    if row.get("red_light"):
+        words.append(f"crossed a light logged as red at {clock(row['red_light_step'])}")
     if len(panel.rows) > 1:
         words.append(
             f"{sum(bool(r['success']) for r in panel.rows.values())} of {len(panel.rows)} agents succeed"

@@ -12,6 +12,11 @@ _NOSE = np.array([[0.12, 0.27], [0.33, 0], [0.12, -0.27]])
 _CROSS = np.array([[-1, -1], [1, 1], [-1, 1], [1, -1]])
 _ARROW = np.array([[0.5, 0], [-0.5, 0.45], [-0.25, 0], [-0.5, -0.45]])
 _OCTAGON = np.array([[np.cos(turn), np.sin(turn)] for turn in (np.arange(8) + 0.5) * np.pi / 4])
+_LIGHTS = {
+    "red": (colours.RED_LIGHT, 0.9),
+    "amber": (colours.AMBER_LIGHT, 0.65),
+    "green": (colours.GREEN_LIGHT, 0.35),
+}
 
 
 def bodies(canvas: Canvas, boxes: np.ndarray, colour: Colour) -> None:
@@ -33,6 +38,15 @@ def halos(canvas: Canvas, boxes: np.ndarray, colour: Colour, unit: float) -> Non
 def stop_sign(canvas: Canvas, point: np.ndarray, radius: float) -> None:
     canvas.areas([point + _OCTAGON * radius], colours.EDGE)
     canvas.areas(corners(np.array([[*point, radius, radius / 5, canvas.camera.angle]])), colours.MARKING)
+
+
+def lights(canvas: Canvas, bars: np.ndarray, shown: str, unit: float) -> None:
+    """Stop lines, (n, 2, 2), whose signals show this colour."""
+    colour, metres = _LIGHTS[shown]
+    along = bars[:, 1] - bars[:, 0]
+    thickness = np.full(len(bars), metres * max(1, 6 * unit / canvas.camera.scale))
+    boxes = np.column_stack([bars.mean(axis=1), np.hypot(*along.T), thickness, np.arctan2(*along.T[::-1])])
+    canvas.areas(corners(boxes), colour)
 
 
 def goal(canvas: Canvas, point: np.ndarray, radius: float, unit: float) -> None:

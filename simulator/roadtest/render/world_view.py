@@ -11,6 +11,7 @@ from roadtest.render.canvas import Camera, Canvas, corners
 from roadtest.render.outcome import in_contact, incidents, place
 from roadtest.render.panel import Panel
 from roadtest.render.roads import draw_roads
+from roadtest.scenes.signals import COLOURS, stop_bars
 
 ALARM_FRAMES = 12  # how long the ring and the label of an incident stay
 _LARGEST_BACKDROP = 4  # times the picture's area
@@ -56,6 +57,7 @@ class WorldView:
             colours.CYCLIST: cycling & ~self.is_ego,
             colours.PEDESTRIAN: self.on_foot & ~self.is_ego,
         }
+        self.stop_bars = stop_bars(playback.scene.signals)
         self.ghosts = np.zeros(playback.x.shape, bool)
         for agent, track in playback.tracks.items():
             self.ghosts[track["step"] - playback.frames[0], agent] = track["ghost"]
@@ -68,6 +70,7 @@ class WorldView:
         extras = {
             "incident": bool(self.incidents),
             "respawned": self.ghosts.any(),
+            "logged lights": self.playback.scene.lights.any(),
             "stop sign": STOP_SIGN in self.playback.scene.roads["kind"],
         }
         return ["ego", "human", "goal", *kinds, *(name for name, needed in extras.items() if needed)]
@@ -76,6 +79,7 @@ class WorldView:
         at = self.panel.index(frame)
         boxes, touching, ghosts = self.boxes[at], self.touching[at], self.ghosts[at]
         shown = canvas.sees(boxes[:, :2], boxes[:, 2] + 1)
+        self._lights(canvas, int(self.playback.frames[at]))
         self._trail(canvas, at)
         self._human(canvas, int(self.playback.frames[at]))
         symbols.bodies(canvas, boxes[shown & ghosts], colours.RESPAWNED)
@@ -102,6 +106,12 @@ class WorldView:
             if incident.other is not None and 0 <= frame - incident.frame < ALARM_FRAMES:
                 hit[incident.other] = True
         return hit
+
+    def _lights(self, canvas: Canvas, frame: int) -> None:
+        lights = self.playback.scene.lights
+        if len(lights) and frame < lights.shape[1]:
+            for colour, states in COLOURS.items():
+                symbols.lights(canvas, self.stop_bars[np.isin(lights[:, frame], states)], colour, self.unit)
 
     def _trail(self, canvas: Canvas, at: int) -> None:
         path = self.ego_path[: at + 1]

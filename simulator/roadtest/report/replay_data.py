@@ -17,13 +17,14 @@ from roadtest.kernels import maps
 from roadtest.kernels.tracks import STEP
 from roadtest.report.data_files import rounded
 from roadtest.scenes.scene import Scene
+from roadtest.scenes.signals import COLOURS, stop_bars
 
 _OBJECTS = {maps.PEDESTRIAN: "pedestrian", maps.CYCLIST: "cyclist"}
 _ROADS = {maps.LANE: "lane", maps.LINE: "line", maps.EDGE: "edge", maps.CROSSWALK: "crosswalk"}
 
 
 def scene_data(scene: Scene) -> dict[str, Any]:
-    """The roads, and everyone's log."""
+    """The roads, the signals, and everyone's log."""
     origin, log = _origin(scene), logged_poses(scene, np.arange(scene.objects.frames))
     points = rounded((scene.points[:, :2] - origin).ravel(), 2)
     roads: dict[str, list[list[float]]] = {name: [] for name in _ROADS.values()}
@@ -41,7 +42,19 @@ def scene_data(scene: Scene) -> dict[str, Any]:
         }
         for (kind, length, width), track in zip(sizes, tracks, strict=True)
     ]
-    return {"roads": roads, "objects": objects}
+    return {"roads": roads, "objects": objects, "signals": _signals(scene, origin)}
+
+
+def _signals(scene: Scene, origin: np.ndarray) -> list[dict[str, Any]]:
+    """Each one's stop line, and a letter for each frame: its colour's first, or a dash if that is unknown."""
+    letters = np.full(scene.lights.shape, "-")
+    for colour, states in COLOURS.items():
+        letters[np.isin(scene.lights, states)] = colour[0]
+    bars = stop_bars(scene.signals) - origin
+    return [
+        {"line": rounded(bar.ravel(), 2), "lights": "".join(row)}
+        for bar, row in zip(bars, letters, strict=True)
+    ]
 
 
 def drive_data(playback: Playback, thresholds: Thresholds) -> dict[str, Any]:

@@ -21,6 +21,11 @@ class Light(IntEnum):
     FLASHING_CAUTION = 8
 
 
+COLOURS = {
+    "red": (Light.ARROW_STOP, Light.STOP, Light.FLASHING_STOP),
+    "amber": (Light.ARROW_CAUTION, Light.CAUTION, Light.FLASHING_CAUTION),
+    "green": (Light.ARROW_GO, Light.GO),
+}
 SIGNAL = np.dtype(
     [
         ("x", "f8"),  # the middle of the stop line
@@ -31,10 +36,12 @@ SIGNAL = np.dtype(
         ("bike", "i4"),  # not zero for a bike lane's signal
     ]
 )
+HALF_STOP_LINE = 2.0  # metres to each side of the stop point
 BIKE_LANE = 3  # Waymo's number for that type of lane
 _LIGHTS = {word: light for light in Light for word in (light.name.lower(), str(light.value))}
 _LIGHTS |= {"red": Light.STOP, "yellow": Light.CAUTION, "green": Light.GO, "none": Light.UNKNOWN}
 _STRANGE_STATES = "some states of its signals are none that roadtest knows, so count as unknown"
+_BAR_LENGTH, _BAR_GAP, _SAME_STOP = 3.2, 0.2, 1.0  # metres
 _LEAST_PIECE = 1e-3  # metres; a shorter piece of a lane has no direction
 
 
@@ -74,7 +81,7 @@ def placed(
             signals.append((*stop, *course, signal.road, signal.bike))
             lights.append(signal.lights)
     if lost := len(logged) - len(signals):
-        notes.append(f"signals without a lane or a stop point in the map ({lost}) are left out")
+        notes.append(f"signals whose lane is missing or a single point ({lost}) are left out")
     return np.array(signals, SIGNAL), np.array(lights, np.uint8).reshape(len(signals), frames)
 
 
@@ -88,3 +95,21 @@ def _course(lane: np.ndarray, stop: np.ndarray) -> tuple[float, float] | None:
     dx, dy = pieces[directed][nearest:].T
     headings = np.unwrap(np.arctan2(dy, dx))
     return headings[0], headings[-1] - headings[0]
+
+
+def stop_bars(signals: np.ndarray) -> np.ndarray:
+    """(signals, 2, 2): the ends of each stop line, as it is drawn.
+
+    Lanes that fork share a line, so each gets a part of it, with the left turn's on the left.
+    """
+    bars, stops = np.zeros((len(signals), 2, 2)), np.stack([signals["x"], signals["y"]], axis=-1)
+    for index, signal in enumerate(signals):
+        sharing = np.flatnonzero(np.hypot(*(stops - stops[index]).T) < _SAME_STOP).tolist()
+        sharing.sort(key=lambda other: signals["turn"][other])
+        part = _BAR_LENGTH / len(sharing)
+        middle = (sharing.index(index) + 0.5) * part - _BAR_LENGTH / 2
+        leftwards = middle + np.array([-0.5, 0.5]) * (part - _BAR_GAP)
+        bars[index] = stops[index] + np.outer(
+            leftwards, [-np.sin(signal["heading"]), np.cos(signal["heading"])]
+        )
+    return bars

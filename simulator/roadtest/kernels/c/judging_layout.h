@@ -27,6 +27,7 @@ typedef struct {
     double ttc;
     double leader_gap;
     double leader_speed;
+    float speed_limit;
     int8_t centre_outside;
     int8_t corner_outside;
     int8_t crosses_edge;
@@ -34,7 +35,7 @@ typedef struct {
     int8_t wrong_way;
 } Pose;
 ARRAY(PoseArray, Pose);
-_Static_assert(sizeof(Pose) == 160, "Pose");
+_Static_assert(sizeof(Pose) == 168, "Pose");
 typedef struct {
     int32_t agent;
     int32_t first;
@@ -89,13 +90,14 @@ typedef struct {
     double sin;
     double length;
     double slope;
+    float speed_limit;
 } Piece;
 ARRAY(PieceArray, Piece);
-_Static_assert(sizeof(Piece) == 56, "Piece");
+_Static_assert(sizeof(Piece) == 64, "Piece");
 #define NO_EDGES (0)
 #define UNDIRECTED_EDGES (1)
 #define DIRECTED_EDGES (2)
 void rt_follow_routes(SubjectArray subjects, PoseArray poses);
-int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies, RoadArray roads, Float64Array points, LimitsArray limits, PieceArray scratch);
+int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies, RoadArray roads, Float64Array points, Float32Array speed_limits, LimitsArray limits, PieceArray scratch);
 void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies, StateArray log, StateArray world, LimitsArray limits);
 #endif

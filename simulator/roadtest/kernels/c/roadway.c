@@ -8,6 +8,9 @@
 #define VOTER_RANGE 8.0
 #define ALIGNED_COS 0.8660254  /* 30 degrees */
 #define PARALLEL_COS 0.9848078 /* 10 degrees */
+/* A lane's speed limit holds within this, and 45 degrees. */
+#define LIMIT_RANGE 2.0
+#define LIMIT_COS 0.7071068
 /* What a change of lanes looks like. */
 #define LEAST_JUMP 2.5
 #define MOST_JUMP 4.5
@@ -19,18 +22,19 @@ typedef struct {
 } Pieces;
 
 /* Fill `pieces` with the roads of one kind. */
-static Pieces cut(RoadArray roads, const double *points, int32_t kind, Piece *pieces) {
+static Pieces cut(RoadArray roads, const double *points, Float32Array speed_limits, int32_t kind, Piece *pieces) {
     int64_t count = 0;
     bool flat = true;
     for (const Road *road = roads.at; road < roads.at + roads.n; road++) {
         if (road->kind != kind) continue;
+        float speed_limit = speed_limits.n ? speed_limits.at[road - roads.at] : 0;
         for (int64_t p = road->first; p < road->first + road->count - 1; p++) {
             const double *point = points + 3 * p;
             double x = point[0], y = point[1], z = point[2];
             double dx = point[3] - x, dy = point[4] - y, dz = point[5] - z, length = sqrt(dx * dx + dy * dy);
             if (length > 0) {
                 double scale = 1 / length;
-                pieces[count++] = (Piece){x, y, z, dx * scale, dy * scale, length, dz * scale};
+                pieces[count++] = (Piece){x, y, z, dx * scale, dy * scale, length, dz * scale, speed_limit};
                 flat = flat && z == 0 && dz == 0;
             }
         }
@@ -150,6 +154,8 @@ static void read_lanes(Pose *poses, int64_t rows, double length, double width, P
             double sin = lane->cos * pose->sin - lane->sin * pose->cos;
             if (sqrt(remoteness) + 0.5 * (length * fabs(sin) + width * fabs(cos)) <= half_lane)
                 in_own |= cos > 0, in_oncoming |= cos <= 0;
+            if (lane->speed_limit > pose->speed_limit && cos >= LIMIT_COS && remoteness <= LIMIT_RANGE * LIMIT_RANGE)
+                pose->speed_limit = lane->speed_limit;
             if (cos > ALIGNED_COS && remoteness < least) {
                 least = remoteness, pose->lane_offset = left_of(lane, pose->x, pose->y);
                 pose->lane_cos = lane->cos, pose->lane_sin = lane->sin;
@@ -183,9 +189,10 @@ static bool have_lanes_on_left(Pieces edges, Pieces lanes) {
 }
 
 int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies,
-                     RoadArray roads, Float64Array points, LimitsArray limits, PieceArray scratch) {
-    Pieces edges = cut(roads, points.at, EDGE, scratch.at);
-    Pieces lanes = cut(roads, points.at, LANE, edges.at + edges.n);
+                     RoadArray roads, Float64Array points, Float32Array speed_limits, LimitsArray limits,
+                     PieceArray scratch) {
+    Pieces edges = cut(roads, points.at, speed_limits, EDGE, scratch.at);
+    Pieces lanes = cut(roads, points.at, speed_limits, LANE, edges.at + edges.n);
     Piece *spare = lanes.at + lanes.n;
     for (int64_t index = 0; index < chosen.n; index++) {
         const Subject *subject = subjects.at + chosen.at[index];
@@ -194,7 +201,7 @@ int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, 
         double length = MAX((double)body->length, LEAST_SIZE), width = MAX((double)body->width, LEAST_SIZE);
         for (Pose *pose = own; pose < own + subject->count; pose++) {
             pose->lane_offset = NAN, pose->lane_cos = pose->lane_sin = pose->lane_jump = 0;
-            pose->centre_outside = pose->corner_outside = pose->crosses_edge = 0;
+            pose->centre_outside = pose->corner_outside = pose->crosses_edge = 0, pose->speed_limit = 0;
         }
         read_lanes(own, subject->count, length, width, lanes, spare, limits.at->lane_half_width);
         read_edges(own, subject->count, length, width, edges, spare, limits.at->offroad_tolerance);

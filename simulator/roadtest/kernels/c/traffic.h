@@ -74,6 +74,26 @@ static inline Leader leader(const World *world, const Scene *scene, int index, b
     return nearest;
 }
 
+/* From an agent's front to the nearest line at which it must stop and still can; or infinity. */
+static inline float gap_to_light(const World *world, const Scene *scene, int index) {
+    const Agent *agent = &world->agents.at[scene->first_agent + index];
+    const Actor *actor = &world->actors.at[scene->first_actor + index];
+    float nearest = INFINITY;
+    for (int k = agent->first_stop_line; k < agent->first_stop_line + agent->stop_lines; k++) {
+        const StopLine *line = &world->stop_lines.at[k];
+        float room = line->arc - actor->arc;
+        bool shown = line->start <= scene->clock && scene->clock < line->end;
+        if (shown && actor->speed * actor->speed < 2 * line->most_braking * room)
+            nearest = MIN(nearest, room - 0.5f * actor->true_length);
+    }
+    return nearest;
+}
+
+static inline float crowding_of(float speed, float gap, float lead_speed) {
+    float closing = speed * (speed - lead_speed) / (2 * sqrtf(MOST_ACCELERATION * EASY_BRAKING));
+    return (STANDING_GAP + MAX(speed * HEADWAY + closing, 0)) / MAX(gap, 0.1f);
+}
+
 /* Choose every IDM acceleration from the world as it stands, before anything moves. */
 static inline void plan_speeds(const World *world, const Scene *scene) {
     Actor *actors = world->actors.at + scene->first_actor;
@@ -99,8 +119,11 @@ static inline void plan_speeds(const World *world, const Scene *scene) {
         }
         Leader lead = leader(world, scene, index, false);
         float speed = fabsf(actor->speed);
-        float closing = speed * (speed - lead.speed) / (2 * sqrtf(MOST_ACCELERATION * EASY_BRAKING));
-        float crowding = (STANDING_GAP + MAX(speed * HEADWAY + closing, 0)) / MAX(lead.gap, 0.1f);
+        float crowding = crowding_of(speed, lead.gap, lead.speed);
+        if (index < scene->agents) {
+            float at_light = crowding_of(speed, gap_to_light(world, scene, index), 0);
+            crowding = MAX(crowding, at_light);
+        }
         float haste = speed / MAX(actor->peak_speed, 0.1f);
         float wanted = MOST_ACCELERATION * (1 - haste * haste * haste * haste - crowding * crowding);
         actor->acceleration = clamp(wanted, -HARDEST_BRAKING, MOST_ACCELERATION);

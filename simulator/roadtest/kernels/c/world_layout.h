@@ -128,6 +128,8 @@ typedef struct {
     int32_t view_cell;
     int32_t view_count;
     int32_t view_total;
+    int32_t first_stop_line;
+    int32_t stop_lines;
     float a_long;
     float a_lat;
     float steering;
@@ -168,7 +170,7 @@ typedef struct {
     float partner_coverage_sum;
 } Agent;
 ARRAY(AgentArray, Agent);
-_Static_assert(sizeof(Agent) == 180, "Agent");
+_Static_assert(sizeof(Agent) == 188, "Agent");
 typedef struct {
     float x;
     float y;
@@ -200,6 +202,14 @@ typedef struct {
 ARRAY(SegmentArray, Segment);
 _Static_assert(sizeof(Segment) == 56, "Segment");
 typedef struct {
+    float arc;
+    float most_braking;
+    int32_t start;
+    int32_t end;
+} StopLine;
+ARRAY(StopLineArray, StopLine);
+_Static_assert(sizeof(StopLine) == 16, "StopLine");
+typedef struct {
     int32_t first;
     int32_t count;
 } Run;
@@ -225,6 +235,7 @@ typedef struct {
     RunArray lanes;
     VertexArray vertices;
     Int32Array spiral;
+    StopLineArray stop_lines;
 } World;
 void rt_size_scene(StateArray log, RoadArray roads, Float64Array points, int64_t use_z, SceneArray scene);
 void rt_load_scene(const World * world, int64_t index, BodyArray bodies, StateArray log, RoadArray roads, Float64Array points);

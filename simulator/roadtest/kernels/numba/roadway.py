@@ -13,16 +13,20 @@ LEVEL_STRETCH = 3.0  # beyond that, height counts this many times in a distance
 SHORTLIST_METRES = 8.0  # the pieces near a subject are listed again when it has moved this far
 VOTERS, VOTER_RANGE = 24, 8.0
 ALIGNED_COS, PARALLEL_COS = 0.8660254, 0.9848078  # 30 and 10 degrees
+LIMIT_RANGE, LIMIT_COS = 2.0, 0.7071068  # a lane's speed limit holds within this, and 45 degrees
 LEAST_JUMP, MOST_JUMP, JUMP_SPEED = 2.5, 4.5, 2.0  # what a change of lanes looks like
 
 
 @jit
-def _cut(roads: np.ndarray, points: np.ndarray, kind: int, pieces: np.ndarray) -> int:
+def _cut(
+    roads: np.ndarray, points: np.ndarray, speed_limits: np.ndarray, kind: int, pieces: np.ndarray
+) -> int:
     """Fill `pieces` with the roads of one kind. Returns how many there are."""
     count, flat = 0, True
-    for road in roads:
+    for number, road in enumerate(roads):
         if road.kind != kind:
             continue
+        speed_limit = speed_limits[number] if len(speed_limits) else np.float32(0)
         for p in range(road.first, road.first + road.count - 1):
             x, y, z = points[p, 0], points[p, 1], points[p, 2]
             dx, dy, dz = points[p + 1, 0] - x, points[p + 1, 1] - y, points[p + 1, 2] - z
@@ -31,6 +35,7 @@ def _cut(roads: np.ndarray, points: np.ndarray, kind: int, pieces: np.ndarray) -
                 piece, scale = pieces[count], 1 / length
                 piece.x, piece.y, piece.z, piece.length = x, y, z, length
                 piece.cos, piece.sin, piece.slope = dx * scale, dy * scale, dz * scale
+                piece.speed_limit = speed_limit
                 count, flat = count + 1, flat and z == 0 and dz == 0
     for index in range(count if flat else 0):  # a map without heights is on everyone's level
         pieces[index].z = math.nan
@@ -155,6 +160,12 @@ def _read_lanes(
             cos, sin = lane.cos * pose.cos + lane.sin * pose.sin, lane.cos * pose.sin - lane.sin * pose.cos
             if math.sqrt(remoteness) + 0.5 * (length * abs(sin) + width * abs(cos)) <= half_lane:
                 in_own, in_oncoming = in_own or cos > 0, in_oncoming or cos <= 0
+            if (
+                lane.speed_limit > pose.speed_limit
+                and cos >= LIMIT_COS
+                and remoteness <= LIMIT_RANGE * LIMIT_RANGE
+            ):
+                pose.speed_limit = lane.speed_limit
             if cos > ALIGNED_COS and remoteness < least:
                 least, pose.lane_offset = remoteness, _left_of(lane, pose.x, pose.y)
                 pose.lane_cos, pose.lane_sin = lane.cos, lane.sin
@@ -191,11 +202,12 @@ def read_road(
     bodies: np.ndarray,
     roads: np.ndarray,
     points: np.ndarray,
+    speed_limits: np.ndarray,
     limits: np.ndarray,
     scratch: np.ndarray,
 ) -> int:
-    edges = scratch[: _cut(roads, points, EDGE, scratch)]
-    lanes = scratch[len(edges) : len(edges) + _cut(roads, points, LANE, scratch[len(edges) :])]
+    edges = scratch[: _cut(roads, points, speed_limits, EDGE, scratch)]
+    lanes = scratch[len(edges) : len(edges) + _cut(roads, points, speed_limits, LANE, scratch[len(edges) :])]
     spare = scratch[len(edges) + len(lanes) :]
     for index in chosen:
         subject = subjects[index]
@@ -203,7 +215,7 @@ def read_road(
         length, width = max(np.float64(body.length), LEAST_SIZE), max(np.float64(body.width), LEAST_SIZE)
         for pose in own:
             pose.lane_offset, pose.lane_cos, pose.lane_sin, pose.lane_jump = math.nan, 0.0, 0.0, 0.0
-            pose.centre_outside, pose.corner_outside, pose.crosses_edge = 0, 0, 0
+            pose.centre_outside, pose.corner_outside, pose.crosses_edge, pose.speed_limit = 0, 0, 0, 0
         _read_lanes(own, length, width, lanes, spare, limits[0].lane_half_width)
         _read_edges(own, length, width, edges, spare, limits[0].offroad_tolerance)
     if len(edges) == 0:

@@ -79,6 +79,28 @@ def _leader(world: World, scene: Record, index: int, only_strays: bool) -> tuple
     return nearest
 
 
+@inline
+def _gap_to_light(world: World, scene: Record, index: int) -> float:
+    """From an agent's front to the nearest line at which it must stop and still can; or infinity."""
+    agent, actor = world.agents[scene.first_agent + index], world.actors[scene.first_actor + index]
+    nearest = f32(np.inf)
+    for k in range(agent.first_stop_line, agent.first_stop_line + agent.stop_lines):
+        line = world.stop_lines[k]
+        room = line.arc - actor.arc
+        if (
+            line.start <= scene.clock < line.end
+            and actor.speed * actor.speed < f32(2) * line.most_braking * room
+        ):
+            nearest = min(nearest, room - f32(0.5) * actor.true_length)
+    return nearest
+
+
+@inline
+def _crowding(speed: float, gap: float, lead_speed: float) -> float:
+    closing = speed * (speed - lead_speed) / (f32(2) * math.sqrt(MOST_ACCELERATION * EASY_BRAKING))
+    return (STANDING_GAP + max(speed * HEADWAY + closing, f32(0))) / max(gap, f32(0.1))
+
+
 @jit
 def plan_speeds(world: World, scene: Record) -> None:
     """Choose every IDM acceleration from the world as it stands, before anything moves."""
@@ -105,8 +127,9 @@ def plan_speeds(world: World, scene: Record) -> None:
                 actor.left_log = scene.clock + 1
         gap, lead_speed = _leader(world, scene, index, False)
         speed = abs(actor.speed)
-        closing = speed * (speed - lead_speed) / (f32(2) * math.sqrt(MOST_ACCELERATION * EASY_BRAKING))
-        crowding = (STANDING_GAP + max(speed * HEADWAY + closing, f32(0))) / max(gap, f32(0.1))
+        crowding = _crowding(speed, gap, lead_speed)
+        if index < scene.agents:
+            crowding = max(crowding, _crowding(speed, _gap_to_light(world, scene, index), f32(0)))
         haste = speed / max(actor.peak_speed, f32(0.1))
         wanted = MOST_ACCELERATION * (f32(1) - haste * haste * haste * haste - crowding * crowding)
         actor.acceleration = clamp(wanted, -HARDEST_BRAKING, MOST_ACCELERATION)

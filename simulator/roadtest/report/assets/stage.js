@@ -32,6 +32,8 @@ const driverPose = (driver, frame) => poseAt(driver.track, Math.min(frame, drive
 
 class Stage {
   static ALARM_FRAMES = 15;
+  // Each light's colour, and its thickness in metres for those who cannot tell the colours apart.
+  static LIGHTS = { r: ["red-light", 0.9], a: ["amber-light", 0.65], g: ["goal", 0.35] };
 
   constructor(canvas, camera) {
     Object.assign(this, { canvas, camera, context: canvas.getContext("2d"), style: getComputedStyle(canvas) });
@@ -58,6 +60,7 @@ class Stage {
     const { a, b, c, d, e, f } = this.camera.matrix;
     context.transform(a, b, c, d, e, f);
     this.drawRoads();
+    this.drawSignals(frame);
     this.drawGoal(world.goal);
     const backFirst = [...drivers].reverse();
     for (const driver of backFirst) this.drawPath(driver, frame);
@@ -93,6 +96,15 @@ class Stage {
     this.paint(this.roads.crosswalk, "kerb", 0.16);
     this.outline(this.roads.line, "marking", 1.5);
     this.outline(this.roads.edge, "kerb", 1.3);
+  }
+
+  drawSignals(frame) {
+    this.context.lineCap = "butt";
+    for (const { line, lights } of this.scene.signals) {
+      const [colour, metres] = Stage.LIGHTS[lights[Math.floor(frame)]] ?? [];
+      if (colour) this.outline(pathThrough([pointsOf(line)]), colour, metres * Math.max(this.camera.scale, 6));
+    }
+    this.context.lineCap = "round";
   }
 
   drawGoal([x, y, radius]) {

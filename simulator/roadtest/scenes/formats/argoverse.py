@@ -74,8 +74,8 @@ def decode(tracks: bytes, map_file: bytes, heading_unit: HeadingUnit = "auto") -
     assembly.check_future(objects, NOW)
     notes = ["Argoverse 2 has no sizes, so they are assumed by type (a car is 4 × 2 m)"]
     objects = sound_frames(objects, notes)
-    seen = objects.present.any(axis=1)
-    ids = [track for track, is_seen in zip(ids, seen, strict=True) if is_seen]
+    seen = np.flatnonzero(objects.present.any(axis=1)).tolist()
+    ids = [ids[index] for index in seen]
     if _RECORDING_CAR not in ids:
         notes.append(f"no track is named {_RECORDING_CAR}, so there is no recording car")
     notes.append("road edges are the outline of the drivable areas, and the ground is taken as flat")

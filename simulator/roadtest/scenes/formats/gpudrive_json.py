@@ -83,7 +83,7 @@ def _tracks_to_predict(document: schema.Document) -> tuple[int, ...]:
     check_count(len(tracks), "tracks to predict")
     if isinstance(tracks, list):
         return tuple(track.track_index for track in tracks)
-    # These indices are from before ScenarioMax dropped the cones. So is an id, unless the source's was a number.
+    # ScenarioMax drops cones without correcting these indices. Its id is the source's number, or that index.
     place = {str(body.id): index for index, body in enumerate(document.objects or ())}
     ids = [key if key.isdecimal() else str(track.track_index) for key, track in tracks.items()]
     return tuple(place[track] for track in ids if track in place)

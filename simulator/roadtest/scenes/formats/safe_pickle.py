@@ -74,7 +74,7 @@ class _Unpickler(pickle.Unpickler):
 
 def load(file: bytes) -> Any:
     try:
-        # The unpickler makes room for whatever size or index it is told, and one wrong byte can ask for 60 GB.
+        # The unpickler makes room for any size or index that it is told: one wrong byte can ask for 60 GB.
         for opcode, argument, _ in pickletools.genops(file):
             if opcode.name in ("PUT", "LONG_BINPUT", "FRAME") and argument and argument > len(file):
                 raise ValueError(f"it claims a size of {argument:,}")
