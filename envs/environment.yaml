@@ -8,6 +8,7 @@ dependencies:
   - c-compiler
   - pip:
       - torch==2.13.0
+      - google-crc32c>=1.6
       - imageio-ffmpeg>=0.5
       - matplotlib>=3.8
       - msgspec>=0.19
@@ -15,6 +16,7 @@ dependencies:
       - numpy>=2.0
       - opencv-python-headless>=4.10
       - pandas>=2.2
+      - protobuf>=4.25
       - pyarrow>=17
       - pyyaml>=6
       - rich>=13

@@ -1,5 +1,7 @@
 """Scenes small enough to work out by hand."""
 
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 
@@ -8,6 +10,7 @@ from roadtest.scenes.formats import gpudrive_json, pufferdrive_map
 from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES, OBJECT
 from roadtest.scenes.objects import BODY_FIELDS, STATE_FIELDS, Objects
 from roadtest.scenes.scene import Scene
+from roadtest.scenes.signals import LoggedSignal, placed
 
 TIME = np.arange(MAP_FRAMES) * 0.1
 
@@ -62,6 +65,15 @@ def scene_from(document, name="scene"):
 def map_of(scene, map_id=0):
     """The bytes that `Scene.save` writes."""
     return pufferdrive_map.encode(scene.thinned(), map_id)
+
+
+def signalled(scene, *lanes):
+    """With further lanes, each given as its points and the lights of a signal where it starts."""
+    roads = [(kind, scene.road_points(road)) for road, kind in enumerate(scene.roads["kind"])]
+    logged = [LoggedSignal(len(roads) + k, None, lights) for k, (_, lights) in enumerate(lanes)]
+    mapped = scene_of([], roads + [(LANE, points) for points, _ in lanes])
+    signals, lights = placed(logged, mapped.roads, mapped.points, scene.objects.frames, [])
+    return replace(scene, roads=mapped.roads, points=mapped.points, signals=signals, lights=lights)
 
 
 def objects_of(movers):

@@ -1,11 +1,12 @@
 """Seeded evaluations that between them reach every kernel. Running one needs neither torch nor numba."""
 
 import functools
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from builders import mover, scene_from, scene_of
+from builders import line, mover, scene_from, scene_of, signalled
 from roadtest.classes.table import CLASSES
 from roadtest.driving.loop import run_episodes
 from roadtest.driving.rows import episode_rows
@@ -38,14 +39,18 @@ document = functools.cache(demo_scene)
 
 @functools.cache
 def awkward_scenes():
-    """More neighbours than any buffer holds; no roads; leaving the grid; a crash and a goal at once."""
+    """A crowd that no buffer holds; no roads; leaving the grid; a crash and a goal at once; a light."""
     rng = np.random.default_rng(0)
     crowd = [mover(*rng.uniform(-30, 30, 2), rng.uniform(0, 3), rng.uniform(-3, 3)) for _ in range(200)]
     for body in crowd[3:]:
         body["valid"][0], body["expert"] = 0, 1  # so that few of them are driven
     parked = mover(x=3)
     parked["expert"] = 1
+    lit = signalled(
+        scene_of([mover(speed=8)], name="lit"), (line((30, 0), (50, 0)), np.repeat([6, 5, 4, 6], 23)[:91])
+    )
     return [
+        replace(lit, speed_limits=np.full(len(lit.roads), 6, np.float32)),
         scene_of([mover(speed=5), parked], name="crashing"),
         scene_of([mover(speed=5, goal=(5, 0))], name="arriving"),
         scene_of([mover(speed=5), *crowd], name="crowd"),

@@ -231,7 +231,7 @@ def with_point(value, key="position"):
         (document([car(heading=0.0) | {"heading": [math.nan] * 91}]), "heading of object 0 at frame 0"),
         (document([car(length=1e5)]), "length of object 0 is 100000"),
         (document([car(goalPosition={"x": 1})]), "goal_y of object 0 is missing"),
-        (document([car(id=2**31)]), r"objects\[0\].id"),
+        (document([car(id="car")]), r"objects\[0\].id"),
         (document([car(type="tram")]), "object 0 has the type 'tram'"),
         (document([car(type=4)]), "object 0 has the type 4"),
         (document([{}] * 4097), "4,097 objects, and the limit is 4,096"),

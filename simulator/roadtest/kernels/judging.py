@@ -121,8 +121,8 @@ def read_road(
 ) -> int:
     """Place one scene's subjects among its lanes and edges. `scratch` holds two pieces for each point.
 
-    `speed_limits` has one for each road, or is empty. Returns NO_EDGES, or whether the lanes bear out that edges
-    have the road on their left.
+    `speed_limits` has one for each road, or is empty.
+    Returns NO_EDGES, or whether the lanes bear out that edges have the road on their left.
     """
 
 

@@ -16,7 +16,7 @@ MOST = {
     "objects × frames": 4_000_000,  # 160 MB
     "roads": 100_000,
     "road points": 2_000_000,
-    "signals": 4096,
+    "signals": 1024,
     "tracks to predict": 4096,
 }
 WIDEST_ROADS = 40_000  # metres; the simulator's float32 then resolves 2 mm

@@ -168,12 +168,11 @@ def _roads(map_file: bytes) -> list[Road]:
     shapes += [(maps.EDGE, edge) for edge in _outline([area for area in areas if len(area) > 2])]
     for crossing in city.pedestrian_crossings.values():
         shapes.append((maps.CROSSWALK, _line([*crossing.edge1, *reversed(crossing.edge2)])))
-    ids = [small_id(lane.id, index) for index, lane in enumerate(lanes)] + list(
-        range(len(lanes), len(shapes))
-    )
-    return assembly.all_resampled(
-        Road(kind, id_, line) for (kind, line), id_ in zip(shapes, ids, strict=True)
-    )
+    ids = dict(enumerate(lane.id for lane in lanes))
+    roads = [
+        Road(kind, small_id(ids.get(index, index), index), line) for index, (kind, line) in enumerate(shapes)
+    ]
+    return assembly.all_resampled(roads)
 
 
 def _line(points: list[_Point]) -> np.ndarray:
@@ -185,10 +184,11 @@ def _outline(areas: list[np.ndarray]) -> list[np.ndarray]:
     from matplotlib.path import Path as Polygon
 
     edges = []
-    for index, area in enumerate(areas):
-        x, y = (area - area[0]).T
-        clockwise = np.dot(x, np.roll(y, -1)) < np.dot(y, np.roll(x, -1))
-        ring = polylines.resampled(np.concatenate([area, area[:1]])[:: -1 if clockwise else 1])
+    rings = polylines.resampled(np.concatenate([area, area[:1]]) for area in areas)
+    for index, ring in enumerate(rings):
+        x, y = (ring - ring[0]).T
+        if np.dot(x[:-1], y[1:]) < np.dot(y[:-1], x[1:]):  # clockwise
+            ring = ring[::-1]
         dx, dy = pieces = np.diff(ring, axis=0).T
         beyond = ring[:-1] + pieces.T / 2 + _PROBE * (np.array([dy, -dx]) / np.hypot(dx, dy)).T
         outer = np.ones(len(beyond), bool)

@@ -43,6 +43,8 @@ def assembled(
     kept = objects.present.any(axis=1) | np.isin(objects.kind, (maps.PEDESTRIAN, OTHER))
     if not kept.all():
         notes.append(f"vehicles and cyclists that are never valid ({np.count_nonzero(~kept)}) are left out")
+    if sdc != -1 and not (0 <= sdc < len(kept) and kept[sdc]):
+        notes.append(f"the recording car's index, {sdc}, names no object that is ever there")
     place = {old: new for new, old in enumerate(np.flatnonzero(kept).tolist())}
     objects = _finished(objects[kept], notes)
     table, points = _road_table(roads)
@@ -100,14 +102,10 @@ def _speed_limits(roads: Sequence[Road]) -> np.ndarray:
     return limits if limits.any() else limits[:0]
 
 
-def all_resampled(roads: Iterable[Road]) -> list[Road]:
+def all_resampled(roads: Sequence[Road]) -> list[Road]:
     """With Waymo's spacing of points along lanes, lines and edges, so that they are thinned alike."""
-    result, points = [], 0
-    for road in roads:
-        result.append(road._replace(points=resampled(road.points)) if road.kind <= maps.EDGE else road)
-        points += len(result[-1].points)
-        check_count(points, "road points")
-    return result
+    lines = resampled(road.points for road in roads if road.kind <= maps.EDGE)
+    return [road._replace(points=next(lines)) if road.kind <= maps.EDGE else road for road in roads]
 
 
 def small_id(own: int | str, index: int) -> int:

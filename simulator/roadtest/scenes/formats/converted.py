@@ -54,8 +54,8 @@ def _near_traffic(edges: list[Road], objects: Objects) -> Iterator[Road]:
     places = np.stack([objects.x, objects.y], axis=-1)[objects.present]
     low = np.fmin.reduce(places, initial=np.inf) - _EDGE_REACH
     high = np.fmax.reduce(places, initial=-np.inf) + _EDGE_REACH
-    for edge in edges:
-        line = polylines.resampled(edge.points[::-1], _EDGE_REACH / 10)
+    lines = polylines.resampled((edge.points[::-1] for edge in edges), _EDGE_REACH / 10)
+    for edge, line in zip(edges, lines, strict=True):
         inside = ((line >= low) & (line <= high)).all(axis=1)
         for stretch in polylines.stretches(line, inside[:-1] | inside[1:]):
             yield edge._replace(points=stretch)

@@ -15,7 +15,7 @@ from roadtest.scenes.formats.polylines import resampled
 _LINE_WIDTH, _LINE_HEIGHT = 0.2, 2.0  # metres, of an edge and of a path
 _LEAST_PIECE = 1e-6
 _LONGEST_EDGE_PIECE = 2.0  # longer ones are split, so that the search for neighbours stays local
-_BOXES_AT_ONCE = 4096
+_PAIRS_AT_ONCE = 200_000
 
 
 class _Boxes(NamedTuple):
@@ -55,12 +55,10 @@ def find_experts(content: Content) -> np.ndarray:
 
 
 def _edges(content: Content) -> _Boxes:
-    lines = [np.zeros((0, 3))]
-    for road in np.flatnonzero(content.roads["kind"] == EDGE).tolist():
-        lines.append(resampled(content.road_points(road), _LONGEST_EDGE_PIECE))
-    return _pieces(
-        np.concatenate([line[:-1] for line in lines]), np.concatenate([line[1:] for line in lines])
-    )[0]
+    edges = map(content.road_points, np.flatnonzero(content.roads["kind"] == EDGE).tolist())
+    lines = [np.zeros((0, 3)), *resampled(edges, _LONGEST_EDGE_PIECE)]
+    starts, ends = [line[:-1] for line in lines], [line[1:] for line in lines]
+    return _pieces(np.concatenate(starts), np.concatenate(ends))[0]
 
 
 def _pieces(start: np.ndarray, end: np.ndarray) -> tuple[_Boxes, np.ndarray]:
@@ -80,11 +78,12 @@ def _overlapping(boxes: _Boxes, others: _Boxes) -> np.ndarray:
     pairs = [np.zeros((2, 0), int)]
     tree = KDTree(others.centre[:, :2], balanced_tree=False, compact_nodes=False)
     reach = boxes.radius + others.radius.max(initial=0)
-    near = np.flatnonzero(tree.query_ball_point(boxes.centre[:, :2], reach, return_length=True))
-    for start in range(0, len(near), _BOXES_AT_ONCE):
-        chosen = near[start : start + _BOXES_AT_ONCE]
+    counts = tree.query_ball_point(boxes.centre[:, :2], reach, return_length=True)
+    batch = np.cumsum(counts) // _PAIRS_AT_ONCE
+    for number in np.unique(batch[counts > 0]):
+        chosen = np.flatnonzero((batch == number) & (counts > 0))
         neighbours = tree.query_ball_point(boxes.centre[chosen, :2], reach[chosen])
-        pair = np.stack([np.repeat(chosen, list(map(len, neighbours))), np.concatenate(neighbours)])
+        pair = np.stack([np.repeat(chosen, counts[chosen]), np.concatenate(neighbours)])
         a, b = boxes.take(pair[0]), others.take(pair[1])
         level = np.abs(a.centre[:, 2] - b.centre[:, 2]) <= a.half[:, 2] + b.half[:, 2]
         pairs.append(pair[:, level & _meet_along_axes_of(a, b) & _meet_along_axes_of(b, a)])

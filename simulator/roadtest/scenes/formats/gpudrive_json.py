@@ -94,7 +94,7 @@ def _objects(bodies: list[schema.Object], notes: list[str]) -> Objects:
     logs = (log for body in bodies for log in (body.position, body.velocity, body.heading, body.valid))
     frames = max(map(_length, logs), default=0) or 1
     check_log_size(len(bodies), frames)
-    objects = Objects(_records(bodies, maps.BODY), np.zeros((len(bodies), frames), maps.STATE))
+    objects = Objects(_records(bodies, maps.BODY, notes), np.zeros((len(bodies), frames), maps.STATE))
     objects["kind"] = [_object_kind(index, body.type) for index, body in enumerate(bodies)]
     objects["valid"] = _numbers([body.valid for body in bodies], frames)
     places, paces = [_points(body.position) for body in bodies], [_points(body.velocity) for body in bodies]
@@ -133,10 +133,14 @@ def _object_kind(index: int, word: str | int) -> int:
     raise SceneError(f"object {index} has the type {word!r:.40}, not {', '.join(OBJECT_KINDS)} or other")
 
 
-def _records(elements: Sequence[schema.Element], dtype: np.dtype) -> np.ndarray:
+def _records(elements: Sequence[schema.Element], dtype: np.dtype, notes: list[str]) -> np.ndarray:
     """Records with the fields that objects and roads share."""
     records = np.zeros(len(elements), dtype)
-    records["id"] = [small_id(element.id or 0, index) for index, element in enumerate(elements)]
+    ids = [element.id or 0 for element in elements]
+    if ids and not -(2**31) <= min(ids) <= max(ids) < 2**31:
+        ids = [small_id(own, index) for index, own in enumerate(ids)]
+        notes.append("ids that do not fit a map's 32 bits are replaced by their place in the file")
+    records["id"] = ids
     records["expert"] = [element.mark_as_expert for element in elements]
     for size in ("width", "length", "height"):
         records[size] = [getattr(element, size) for element in elements]
@@ -206,7 +210,7 @@ def _roads(elements: list[schema.Road], notes: list[str]) -> tuple[np.ndarray, n
     check_count(len(elements), "roads")
     counts = np.array([len(road.geometry) for road in elements], np.int32)
     check_count(counts.sum(), "road points")
-    roads = _records(elements, maps.ROAD)
+    roads = _records(elements, maps.ROAD, notes)
     words = [_word(road.type) for road in elements]
     codes = [road.map_element_id or 0 for road in elements]
     roads["kind"] = [

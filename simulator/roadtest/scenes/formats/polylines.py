@@ -1,20 +1,31 @@
 """Bringing other data sets' lines to the shape of Waymo's. A line is a (points, 2 or 3) array."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from roadtest.errors import SceneError
-from roadtest.scenes.limits import check_count
+from roadtest.scenes.limits import FARTHEST, check_count
 
 SPACING = 0.5  # metres between Waymo's points
 
 
-def resampled(line: np.ndarray, spacing: float = SPACING) -> np.ndarray:
+def resampled(lines: Iterable[np.ndarray], spacing: float = SPACING) -> Iterator[np.ndarray]:
     """With points added until no piece is longer than `spacing`. A policy sees a piece by its midpoint."""
+    points = 0
+    for line in lines:
+        dense = _resampled(line, spacing)
+        points += len(dense)
+        check_count(points, "road points")
+        yield dense
+
+
+def _resampled(line: np.ndarray, spacing: float) -> np.ndarray:
     if not np.isfinite(line).all():
         raise SceneError("a point of a road is missing or not a number")
+    if np.abs(line).max(initial=0) > FARTHEST:
+        raise SceneError(f"a point of a road is beyond the limit of ±{FARTHEST:,} m")
     pieces = np.diff(line, axis=0)
     parts = np.ceil(np.hypot(pieces[:, 0], pieces[:, 1]) / spacing)
     check_count(int(parts.sum()), "road points")

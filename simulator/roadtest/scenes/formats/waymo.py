@@ -50,10 +50,10 @@ def decode(record: bytes, heading_unit: HeadingUnit = "auto") -> Content:
 
     try:
         scenario = parse("Scenario", record)
-        if not scenario.seconds:
-            raise SceneError("it is not a Scenario of the Waymo Open Motion Dataset: it has no timestamps")
+        if not scenario.seconds and not scenario.tracks:
+            raise DecodeError
         assembly.check_frame_rate(np.array(scenario.seconds))
-        objects = _objects(scenario.tracks, len(scenario.seconds))
+        objects = _objects(scenario.tracks, len(scenario.seconds) or len(scenario.tracks[0].states) or 1)
         assembly.check_future(objects, scenario.now)
         roads, lanes = _roads(scenario.features)
     except DecodeError:
@@ -62,7 +62,7 @@ def decode(record: bytes, heading_unit: HeadingUnit = "auto") -> Content:
         objects,
         roads,
         _signals(scenario.frames[: objects.frames], objects.frames, roads, lanes),
-        sdc=scenario.sdc if scenario.HasField("sdc") else -1,
+        sdc=scenario.sdc,
         tracks_to_predict=[prediction.track for prediction in scenario.predictions],
         notes=[],
     )
@@ -72,7 +72,7 @@ def _objects(tracks: Any, frames: int) -> Objects:
     check_log_size(len(tracks), frames)
     for index, track in enumerate(tracks):
         if len(track.states) != frames:
-            raise SceneError(f"track {index} has {len(track.states)} states for {frames} timestamps")
+            raise SceneError(f"track {index} has {len(track.states)} states for {frames} frames")
     states = numbers("State", list(chain.from_iterable(track.states[:] for track in tracks)))
     states, objects = states.reshape(len(tracks), frames), Objects.zeros(len(tracks), frames)
     objects["id"] = [track.id for track in tracks]
