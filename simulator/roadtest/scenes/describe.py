@@ -20,6 +20,11 @@ def describe_scene(scene: Scene) -> dict[str, str]:
     if len(scene.points):
         width, height = np.ptp(scene.points[:, :2], axis=0)
         facts["road points"] = f"{len(scene.points):,} over {width:,.0f} × {height:,.0f} m"
+    if len(scene.signals):
+        known = np.count_nonzero(scene.lights) / scene.lights.size
+        facts["signals"] = f"{len(scene.signals):,}, whose states are known {known:.0%} of the time"
+    if len(limits := scene.speed_limits[scene.speed_limits > 0]):
+        facts["speed limits"] = f"{limits.min():.1f} to {limits.max():.1f} m/s, on {len(limits):,} lanes"
     if scene.notes:
         facts["notes"] = "; ".join(scene.notes)
     return facts

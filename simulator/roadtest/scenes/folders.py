@@ -6,42 +6,56 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from roadtest.errors import SceneError
-from roadtest.scenes.formats import FORMATS, index_of, split_name
+from roadtest.scenes.formats import FORMATS, MAP, SUBMISSION, Format, index_of, split_name
 
 MANIFEST = "manifest.json"
 _PREFIXES = tuple(entry.prefix for entry in FORMATS if entry.prefix)
 
 
-def scene_files(folder: str | Path) -> list[Path]:
+class SceneFile(NamedTuple):
+    path: str  # making a Path of each would double the time that a large folder takes
+    name: str  # of its scene, unless it holds many
+    format: Format | None
+
+    @property
+    def holds_many(self) -> bool:
+        return self.format is not None and self.format.container is not None
+
+
+def scene_files(folder: Path) -> list[SceneFile]:
     """A folder's scenes and maps, sorted by name as PufferDrive sorts them; then the files of data sets.
 
     Only those, which their names mark beyond doubt, are also looked for in subfolders.
     """
-    folder = Path(folder)
-    walk = _Walk()
+    walk = _Walk(folder)
     try:
-        names = walk.enter(folder)
+        others = walk.enter("")
     except OSError as error:
         raise SceneError(f"The scene folder {error.filename} cannot be read ({error.strerror}).") from None
-    formats = {name: entry for name in names if (entry := split_name(name)[1])}
-    files = [folder / name for name, entry in formats.items() if not entry.prefix] + walk.data_set_files()
+    marked = [(name, entry) for name in others if (entry := split_name(name)[1]) or name.endswith(SUBMISSION)]
+    files = [name for name, entry in marked if entry and not entry.prefix] + walk.data_set_files()
     # With nothing else there, a look-alike is worth reading for the reason why it is refused.
-    return files or [folder / name for name in formats]
+    return named_files(folder, files or [name for name, _ in marked])
 
 
 class _Walk:
-    def __init__(self) -> None:
-        self.entered: set[tuple[int, int]] = set()  # links can lead to a folder twice, or in a circle
-        self.files: list[Path] = []
-        self.indexed: list[Path] = []
+    """Its paths are relative to the top folder."""
 
-    def enter(self, folder: Path) -> list[str]:
-        """Note the files of data sets in and below the folder. Returns its other files' names."""
-        status = folder.stat()
+    def __init__(self, top: Path) -> None:
+        self.top = top
+        self.entered: set[tuple[int, int]] = set()  # links can lead to a folder twice, or in a circle
+        self.files: list[str] = []
+        self.indexed: list[str] = []
+
+    def enter(self, place: str) -> list[str]:
+        """Note the files of data sets in and below a folder. Returns its other files' names."""
+        folder = f"{self.top}/{place}" if place else str(self.top)
+        status = os.stat(folder)  # noqa: PTH116
         if (status.st_dev, status.st_ino) in self.entered:
             return []
         self.entered.add((status.st_dev, status.st_ino))
@@ -53,21 +67,26 @@ class _Walk:
             if not _is_file(entry):
                 if entry.is_dir():
                     with suppress(PermissionError):  # such as lost+found
-                        self.enter(folder / name)
+                        self.enter(f"{place}{name}/")
             elif index := index_of(name):
-                self.indexed += index.files(folder / name)
+                self.indexed += [
+                    file if file[:1] == "/" else place + file for file in index.files(folder, name)
+                ]
             elif name.startswith(_PREFIXES) and _marks_data_set(name):
-                self.files.append(folder / name)
+                self.files.append(place + name)
             elif name.lower() != MANIFEST:
                 others.append(name)
         return others
 
-    def data_set_files(self) -> list[Path]:
+    def data_set_files(self) -> list[str]:
         """An index adds the files that lie elsewhere, and those that are missing, to be reported."""
-        present = {file.name for file in self.files}
-        return self.files + list(
-            {file.name: file for file in self.indexed if file.name not in present}.values()
-        )
+        present = set(map(_last_part, self.files))
+        indexed = {_last_part(file): file for file in self.indexed}
+        return self.files + [file for name, file in indexed.items() if name not in present]
+
+
+def _last_part(path: str) -> str:
+    return path.rpartition("/")[2]
 
 
 def _marks_data_set(name: str) -> bool:
@@ -77,31 +96,33 @@ def _marks_data_set(name: str) -> bool:
 
 def _is_file(entry: os.DirEntry[str]) -> bool:
     # A broken link counts, so that it is reported and not passed over.
-    if entry.is_symlink() and not Path(entry).exists():
+    try:
+        return entry.is_file() or (entry.is_symlink() and not Path(entry).exists())
+    except OSError:  # a link that leads to itself
         return True
-    return entry.is_file()
 
 
-def scene_names(files: Sequence[Path]) -> list[str]:
-    """Each file's stem, or for a map the stem of the source that its folder's manifest names."""
-    manifests: dict[tuple[str, ...], dict[str, str]] = {}
-    owners: dict[str, Path] = {}
-    for file in files:
-        source = file.name
-        if source.lower().endswith(".bin"):
-            if (folder := file.parts[:-1]) not in manifests:
-                manifests[folder] = _read_manifest(file.with_name(MANIFEST))
-            source = manifests[folder].get(source) or source
-        name = as_text(split_name(source)[0])
-        if name in owners:
-            raise SceneError(f"{owners[name]} and {file} are both the scene {name!r}. Remove or rename one.")
-        owners[name] = file
-    return list(owners)
+def named_files(folder: Path, paths: Sequence[str]) -> list[SceneFile]:
+    """A scene has its file's stem as its name; a map, that of the source that the folder's manifest names."""
+    files, owners, manifest = [], dict[str, str](), None
+    top = f"{folder}/".removeprefix("./")
+    for path in paths:
+        name, entry = split_name(_last_part(path))
+        if entry is MAP:
+            manifest = _read_manifest(folder / MANIFEST) if manifest is None else manifest
+            name = split_name(source)[0] if (source := manifest.get(path)) else name
+        file = SceneFile(path if path[:1] == "/" else top + path, as_text(name), entry)
+        if not file.holds_many and owners.setdefault(file.name, file.path) != file.path:
+            raise SceneError(
+                f"{owners[file.name]} and {file.path} are both the scene {file.name!r}. Remove or rename one."
+            )
+        files.append(file)
+    return files
 
 
 def as_text(name: str) -> str:
     """Tables hold UTF-8, which the bytes of a file name need not be."""
-    return os.fsencode(name).decode(errors="backslashreplace")
+    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
 def _read_manifest(path: Path) -> dict[str, str]:
@@ -111,7 +132,7 @@ def _read_manifest(path: Path) -> dict[str, str]:
         return {}
     except (OSError, ValueError) as error:
         raise SceneError(f"{path} should map each map's name to its source's name: {error}.") from None
-    return {name: source.rpartition("/")[2] for name, source in sources.items()}
+    return {name: _last_part(source) for name, source in sources.items()}
 
 
 def map_name(index: int) -> str:

@@ -5,45 +5,34 @@ from pathlib import Path
 from typing import NamedTuple
 
 from roadtest.errors import SceneError
-from roadtest.scenes.folders import as_text, scene_files, scene_names
-from roadtest.scenes.formats import ANY_FORMAT, split_name
+from roadtest.scenes.folders import SceneFile, as_text, named_files, scene_files
+from roadtest.scenes.formats import ANY_FORMAT, format_of
 from roadtest.scenes.formats.records import Record
 
 
 class Listed(NamedTuple):
     name: str
-    path: Path
+    path: str
     record: Record | None = None  # in a file of many
 
     @property
     def place(self) -> str:
         """For messages."""
-        return f"{self.path}, record at byte {self.record.offset:,}" if self.record else str(self.path)
+        return f"{self.path}, record at byte {self.record.offset:,}" if self.record else self.path
 
 
-def file_records(path: Path) -> Iterator[Record]:
-    """Of a file of many. There are none if it is empty or unreadable, which reading it will say."""
-    entry = split_name(path.name)[1]
-    assert entry and entry.container
-    try:
-        with entry.container.open(path) as file:
-            yield from entry.container.records(file)
-    except OSError:
-        return
-
-
-def holds_many(path: Path) -> bool:
-    entry = split_name(path.name)[1]
-    return bool(entry and entry.container)
+def file_records(path: str) -> Iterator[Record]:
+    """Of a file of many. Raises OSError."""
+    if container := format_of(Path(path).name).container:
+        with container.open(Path(path)) as file:
+            yield from container.records(file)
 
 
 def list_files(
-    files: Sequence[Path], records_of: Callable[[Path], Iterable[Record]] = file_records
+    files: Sequence[SceneFile], records_of: Callable[[str], Iterable[Record]] = file_records
 ) -> Iterator[Listed]:
     """A record is named by its scenario's id. An id that comes again gets -2, -3 and so on."""
-    many = [holds_many(file) for file in files]
-    names = scene_names([file for file, has_many in zip(files, many, strict=True) if not has_many])
-    own_names, repeats = iter(names), dict.fromkeys(names, 1)
+    repeats = {file.name: 1 for file in files if not file.holds_many}
 
     def unique(wanted: str) -> str:
         name = wanted
@@ -53,22 +42,31 @@ def list_files(
         repeats[name] = 1
         return name
 
-    for file, has_many in zip(files, many, strict=True):
-        if not has_many:
-            yield Listed(next(own_names), file)
+    for file in files:
+        if not file.holds_many:
+            yield Listed(file.name, file.path)
             continue
-        number, file_name = -1, as_text(file.name)
-        for number, record in enumerate(records_of(file)):
-            yield Listed(unique(record.name or f"{file_name}_{number}"), file, record)
-        if number < 0:
-            yield Listed(unique(file_name), file)
+        number, file_name = -1, as_text(Path(file.path).name)
+        try:
+            for number, record in enumerate(records_of(file.path)):
+                yield Listed(unique(record.name or f"{file_name}_{number}"), file.path, record)
+        except OSError as error:
+            yield Listed(
+                unique(file_name), file.path, Record("", "", 0, 0, f"it cannot be read ({error.strerror})")
+            )
+            continue
+        if number < 0:  # reading it will say why
+            yield Listed(unique(file_name), file.path)
+
+
+def files_at(path: Path) -> list[SceneFile]:
+    """A file itself, or those of a folder."""
+    return scene_files(path) if path.is_dir() else named_files(path.parent, [path.name])
 
 
 def list_scenes(path: Path) -> Iterator[Listed]:
-    """Of a file or a folder."""
     if not path.exists():
         raise SceneError(f"{path} does not exist.")
-    files = scene_files(path) if path.is_dir() else [path]
-    if not files:
+    if not (files := files_at(path)):
         raise SceneError(f"{path} holds no {ANY_FORMAT}.")
     return list_files(files)

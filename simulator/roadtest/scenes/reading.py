@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import get_args
 
 from roadtest.errors import SceneChanged, SceneError, SettingsError
+from roadtest.hashing import UNREADABLE
 from roadtest.scenes.content import Content
 from roadtest.scenes.formats import Container, format_of
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.formats.records import Record
 from roadtest.scenes.formats.tfrecord import UNPACKING_ERRORS
 from roadtest.scenes.limits import MOST_BYTES
+from roadtest.scenes.listing import Listed
 
 
 class Reader(ExitStack):
@@ -26,8 +28,9 @@ class Reader(ExitStack):
         self.heading_unit = heading_unit
         self.opened: tuple[Path, io.BufferedIOBase] | None = None
 
-    def read(self, path: Path, record: Record | None = None, sha256: str | None = None) -> Content:
+    def read(self, scene: Listed, sha256: str | None = None) -> Content:
         """Raises SceneError with the cause alone; SceneChanged if the content no longer has `sha256`."""
+        path, record = Path(scene.path), scene.record
         entry = format_of(path.name)
         if record and record.refusal:
             raise SceneError(record.refusal)
@@ -35,9 +38,12 @@ class Reader(ExitStack):
             if record and entry.container:
                 parts = [self._record_bytes(path, record, entry.container)]
             else:
-                parts = [_file_bytes(path), *map(_companion_bytes, entry.companions(path))]
+                parts = [
+                    _file_bytes(path),
+                    *(_companion_bytes(Path(file)) for file in entry.companions(scene.path)),
+                ]
         except (OSError, *UNPACKING_ERRORS) as error:
-            if sha256 and isinstance(error, FileNotFoundError):
+            if sha256 and UNREADABLE not in sha256 and isinstance(error, FileNotFoundError):
                 raise SceneChanged("it vanished during the run") from None
             raise SceneError(f"it cannot be read ({getattr(error, 'strerror', None) or error})") from None
         if sha256 and joint_digest([hashlib.sha256(part).hexdigest() for part in parts]) != sha256:
@@ -58,7 +64,7 @@ class Reader(ExitStack):
 
 def joint_digest(hashes: Sequence[str]) -> str:
     """Of a scene, from the SHA-256 of its file and of each companion."""
-    return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
+    return "+".join(hashes)
 
 
 def _file_bytes(path: Path) -> bytes:

@@ -6,6 +6,7 @@ import itertools
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from roadtest.scenes.content import Content
 from roadtest.scenes.formats import pufferdrive_map, split_name
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.limits import within_limits
-from roadtest.scenes.listing import Listed, holds_many, list_scenes
+from roadtest.scenes.listing import Listed, list_scenes
 from roadtest.scenes.reading import Reader
 from roadtest.scenes.thinning import CONVERTERS, STANDARD, Thinning, as_converted
 
@@ -41,7 +42,7 @@ class Scene(Content):
         with Reader(heading_unit) as reader:
             listed = _only_scene(Path(path))
             try:
-                content = reader.read(listed.path, listed.record, sha256)
+                content = reader.read(listed, sha256)
                 scene = Scene.of(content, listed.name if name is None else name)
             except SceneError as error:
                 raise type(error)(f"{listed.place}: {error}") from None
@@ -55,7 +56,8 @@ class Scene(Content):
         if content.stray_sdc != -1:
             count = len(content.objects)
             notes.append(f"the recording car's index, {content.stray_sdc}, names none of its {count} objects")
-        return Scene(name=name, **vars(dataclasses.replace(content, notes=tuple(notes))))
+        fields: dict[str, Any] = vars(content) | {"name": name, "notes": tuple(notes)}
+        return Scene(**fields)
 
     def save(self, path: str | Path, map_id: int = 0) -> None:
         """Write a .bin map, as PufferDrive would."""
@@ -73,6 +75,8 @@ class Scene(Content):
     @cached_property
     def last_frame(self) -> int:
         """The last frame at which any object is present."""
+        if np.count_nonzero(self.objects.log["valid"][:, -1]):  # nearly always, and much quicker to see
+            return self.objects.frames - 1
         return int(np.flatnonzero(self.objects.present.any(axis=0)).max(initial=0))
 
     def content_hash(self) -> str:
@@ -86,8 +90,9 @@ class Scene(Content):
 
 
 def _only_scene(path: Path) -> Listed:
-    if not path.is_dir() and not holds_many(path):
-        return Listed(split_name(path.name)[0], path)
+    name, entry = split_name(path.name)
+    if not path.is_dir() and not (entry and entry.container):
+        return Listed(name, str(path))
     first, *others = itertools.islice(list_scenes(path), 2)
     if others:
         raise SceneError(f"{path}: it holds several scenes, which roadtest.read_scenes yields")

@@ -39,7 +39,7 @@ def read_sources(
     exclude: Callable[[str, str], None],
 ) -> Iterator[Scene]:
     """The name of a scene that cannot be read goes to `exclude`, with the reason."""
-    owners: dict[str, Path] = {}
+    owners: dict[str, str] = {}
     with Reader(heading_unit) as reader:
         for source in [sources] if isinstance(sources, Scene | str | os.PathLike) else sources:
             if isinstance(source, Scene):
@@ -53,6 +53,6 @@ def read_sources(
                     )
                 owners[name] = file
                 try:
-                    yield Scene.of(reader.read(file, listed.record), name)
+                    yield Scene.of(reader.read(listed), name)
                 except SceneError as error:
                     exclude(name, f"{listed.place}: {error}")

@@ -49,7 +49,7 @@ def _first_on_red(scene: Scene, track: Track) -> int:
 
 def _forbids(scene: Scene, signal: int, frame: int) -> bool:
     red = stops_traffic(scene, signal, Light.STOP, Light.ARROW_STOP)
-    return np.count_nonzero(red[max(frame - GRACE_FRAMES, 0) : frame + 1]) > GRACE_FRAMES
+    return int(red[max(frame - GRACE_FRAMES, 0) : frame + 1].sum()) > GRACE_FRAMES
 
 
 def speeding(measured: Measurements) -> np.ndarray:

@@ -90,10 +90,12 @@ typedef struct {
     double sin;
     double length;
     double slope;
+    float run_length;
+    int32_t run_count;
     float speed_limit;
 } Piece;
 ARRAY(PieceArray, Piece);
-_Static_assert(sizeof(Piece) == 64, "Piece");
+_Static_assert(sizeof(Piece) == 72, "Piece");
 #define NO_EDGES (0)
 #define UNDIRECTED_EDGES (1)
 #define DIRECTED_EDGES (2)

@@ -28,7 +28,11 @@ class Index(NamedTuple):
 
     pattern: str
     words: str
-    files: Callable[[Path], list[Path]]
+    files: Callable[[str, str], list[str]]  # from its folder and its name, to paths from that folder
+
+
+# Raise it when the same file would give another scene, other notes, another hash or another map.
+READ_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Format:
         ""  # of its files; by this they are told from a folder's other files, and found in subfolders
     )
     names_scene: bool = True  # the prefix is part of the scene's name
-    companions: Callable[[Path], Sequence[Path]] = lambda file: ()  # other files that a scene needs
+    companions: Callable[[str], Sequence[str]] = lambda path: ()  # other files that a scene needs
     container: Container | None = None
     index: Index | None = None
 
@@ -82,6 +86,7 @@ FORMATS = (
     ),
 )
 ANY_FORMAT = ", ".join(entry.words for entry in FORMATS[:-1]) + f" or {FORMATS[-1].words}"
+SUBMISSION = ".binproto"  # a look-alike
 
 _INDEXES = [entry.index for entry in FORMATS if entry.index]
 _FLAGS = re.IGNORECASE | re.DOTALL
@@ -108,6 +113,6 @@ def format_of(file_name: str) -> Format:
         raise SceneError(f"it is {index.words}, not a scene; name its folder")
     if entry := split_name(file_name)[1]:
         return entry
-    if file_name.lower().endswith(".binproto"):
+    if file_name.lower().endswith(SUBMISSION):
         raise SceneError("it is named as a submission to Waymo's Sim Agents challenge, which holds no scenes")
     raise SceneError(f"its name marks no {ANY_FORMAT}")

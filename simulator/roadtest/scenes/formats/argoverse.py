@@ -1,7 +1,6 @@
 """Argoverse 2's motion forecasting scenes: a Parquet file of tracks, with a JSON map beside it."""
 
 import codecs
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -61,12 +60,13 @@ class _Map(msgspec.Struct):
     pedestrian_crossings: dict[str, _Crossing] = {}
 
 
-def map_beside(tracks: Path) -> tuple[Path]:
-    return (tracks.with_name(f"log_map_archive_{tracks.stem.removeprefix('scenario_')}.json"),)
+def map_beside(tracks: str) -> list[str]:
+    folder, slash, name = tracks.rpartition("/")
+    return [f"{folder}{slash}log_map_archive_{name.removeprefix('scenario_').rpartition('.')[0]}.json"]
 
 
-def tracks_beside(map_file: Path) -> list[Path]:
-    return [map_file.with_name(f"scenario_{map_file.stem.removeprefix('log_map_archive_')}.parquet")]
+def tracks_beside(folder: str, map_name: str) -> list[str]:
+    return [f"scenario_{map_name.removeprefix('log_map_archive_').rpartition('.')[0]}.parquet"]
 
 
 def decode(tracks: bytes, map_file: bytes, heading_unit: HeadingUnit = "auto") -> Content:

@@ -97,8 +97,8 @@ def _road_table(roads: Sequence[Road]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _speed_limits(roads: Sequence[Road]) -> np.ndarray:
-    limits = np.array([0 if road.bike else road.speed_limit for road in roads], np.float32)
-    limits[~(np.isfinite(limits) & (limits > 0))] = 0
+    stated = np.array([0 if road.bike else road.speed_limit for road in roads], float)
+    limits = np.where((stated > 0) & (stated < 1000), stated, 0).astype(np.float32)
     return limits if limits.any() else limits[:0]
 
 

@@ -87,15 +87,16 @@ class _Scenario(msgspec.Struct):
     dynamic_map_states: dict[Id, _Signal] = {}
 
 
-def mapped_files(index: Path) -> list[Path]:
+def mapped_files(folder: str, name: str) -> list[str]:
     """The scene files that a data set's mapping names. They may lie outside its folder."""
-    if index.name != _MAPPING:
+    if name != _MAPPING:
         return []
+    index = Path(folder, name)
     try:
         folders = msgspec.convert(safe_pickle.load(index.read_bytes()), dict[str, str])
     except (OSError, SceneError, msgspec.ValidationError) as error:
         raise SceneError(f"{index} should map each scene's file to its folder: {error}.") from None
-    return [index.parent / folder / name for name, folder in folders.items()]
+    return [f"{place}/{file}" if place else file for file, place in folders.items()]
 
 
 def decode(file: bytes, heading_unit: HeadingUnit = "auto") -> Content:

@@ -1,0 +1,101 @@
+"""Finding the user's scenes."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+
+from roadtest.analysis.settings import ALL
+from roadtest.engine.dialects import DIALECTS
+from roadtest.errors import SceneError, SettingsError
+from roadtest.hashing import UNREADABLE, AnyPath, FileHashes
+from roadtest.pipeline import watching
+from roadtest.pipeline.settings import ClassEntry, Settings
+from roadtest.pipeline.study import Behaviour, Source, Study, reading_key, stable_subset
+from roadtest.scenes.folders import SceneFile
+from roadtest.scenes.formats import ANY_FORMAT, READ_VERSION
+from roadtest.scenes.formats.records import Record
+from roadtest.scenes.listing import Listed, file_records, files_at, list_files
+from roadtest.scenes.reading import joint_digest
+
+DEMO_SCENES = Path("demo/scenes")
+
+
+def demo_classes() -> list[ClassEntry]:
+    from roadtest.scenes.demo import DEMO_CLASSES, write_demo_scenes
+
+    if not DEMO_SCENES.exists():
+        partial = DEMO_SCENES.with_name(".scenes.part")
+        shutil.rmtree(partial, ignore_errors=True)
+        write_demo_scenes(partial)
+        partial.rename(DEMO_SCENES)
+    return [ClassEntry(name=name, scenes=str(DEMO_SCENES / name)) for name in DEMO_CLASSES]
+
+
+def find_behaviours(entries: Sequence[ClassEntry], settings: Settings, hashes: FileHashes) -> list[Behaviour]:
+    names, behaviours = [entry.name for entry in entries], []
+    for entry in entries:
+        if entry.name == ALL:
+            raise SettingsError(f"A class cannot be named {ALL}, which stands for all classes together.")
+        if names.count(entry.name) > 1:
+            raise SettingsError(f"Two classes are named {entry.name}.")
+        sources = find_sources(entry.scenes, f"class {entry.name}", settings.max_scenes, settings, hashes)
+        behaviours.append(Behaviour(entry.name, sources, entry.score, entry.render, entry.episode_length))
+    return behaviours
+
+
+def find_sources(
+    setting: str, owner: str, limit: int | None, settings: Settings, hashes: FileHashes
+) -> tuple[Source, ...]:
+    watching.notice_scenes(setting)
+    folder = Path(setting).expanduser()
+    if not folder.exists():
+        raise SceneError(f"The folder {folder} of {owner} does not exist.")
+    if not (files := files_at(folder)):
+        raise SceneError(f"The folder {folder} of {owner} holds no {ANY_FORMAT}.")
+    if not folder.is_dir() and not files[0].holds_many:
+        raise SceneError(f"The folder {folder} of {owner} is a file.")
+    scenes = list(list_files(files, _remembered_records(files, hashes)))
+    scenes = [scenes[index] for index in stable_subset([scene.name for scene in scenes], limit)]
+    reading = reading_key(settings)
+    digests = _digests(scenes, files, hashes)
+    return tuple(Source.of(scene, sha256, reading) for scene, sha256 in zip(scenes, digests, strict=True))
+
+
+def _remembered_records(files: Sequence[SceneFile], hashes: FileHashes) -> Callable[[str], Iterable[Record]]:
+    """A file of many is gone through once, and again only when it has changed."""
+
+    def summarise(path: AnyPath) -> str:
+        return msgspec.json.encode(list(file_records(os.fsdecode(path)))).decode()
+
+    paths = [file.path for file in files if file.holds_many]
+    known = dict(zip(paths, hashes.summaries(paths, f"records {READ_VERSION}", summarise), strict=True))
+    decode = msgspec.json.Decoder(list[Record]).decode
+    return lambda path: file_records(path) if known[path] == UNREADABLE else decode(known[path])
+
+
+def _digests(scenes: Sequence[Listed], files: Sequence[SceneFile], hashes: FileHashes) -> Iterator[str]:
+    companions = {file.path: file.format.companions(file.path) for file in files if file.format}
+    parts = [() if scene.record else (scene.path, *companions.get(scene.path, ())) for scene in scenes]
+    hashed = iter(hashes.of(list(chain.from_iterable(parts))))
+    for scene, paths in zip(scenes, parts, strict=True):
+        yield scene.record.sha256 if scene.record else joint_digest([next(hashed) for _ in paths])
+
+
+def refuse_overwriting(study: Study) -> None:
+    """Maps are written and pruned in the classes' folders, so no input may lie there."""
+    written = {
+        study.layout.maps(behaviour.name, dialect).resolve()
+        for behaviour in study.behaviours
+        for dialect in DIALECTS
+        if not all(source.is_map for source in behaviour.sources or study.unsorted)
+    }
+    for behaviour in study.behaviours:
+        if (folder := (behaviour.sources or study.unsorted)[0].path.parent).resolve() in written:
+            raise SettingsError(
+                f"The folder {folder} of {behaviour.name if behaviour.sources else 'classify'} is also where maps would be written: "
+                f"move it out of {study.layout.results}, or choose another results folder."
+            )
