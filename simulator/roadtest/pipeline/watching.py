@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from roadtest.errors import SceneError
+from roadtest.files import files_matching
 from roadtest.hashing import digest
 from roadtest.pipeline.messages import tell
 from roadtest.policies.names import TRAINER_STATE
@@ -46,10 +47,7 @@ def state_of(place: str) -> str:
     """A digest that changes when anything there does, or when it arrives."""
     if place.startswith(_SCENES_IN):
         return _state_of_files(_data_set_files(Path(place.removeprefix(_SCENES_IN))))
-    paths = [
-        Path(place),
-        *map(Path, glob.glob(place, recursive=True) or glob.glob(place.replace("[", "[[]"), recursive=True)),
-    ]  # noqa: PTH207
+    paths = [Path(place), *files_matching(place)]
     paths += [entry for path in paths if path.is_dir() for entry in path.glob("*")]
     return _state_of_files(paths)
 

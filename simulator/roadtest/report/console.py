@@ -15,6 +15,7 @@ from roadtest.analysis.groups import matching_steps
 from roadtest.analysis.names import counted, find_policy, listed, series_name
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.errors import RoadtestError
+from roadtest.judging.table import METRICS
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 
@@ -75,6 +76,7 @@ def _gate(result: GateResult) -> Lines:
             table.add_row(Text(row["behaviour"]), str(row["n"]), *means, _interval(row), p, verdict)
         yield _line("")
         yield table
+        yield from _caveat(metric)
         for row in own:
             for change in ("broken", "fixed") if row["behaviour"] == ALL else ():
                 if row[change]:
@@ -140,6 +142,13 @@ def _verdicts(results: Reader, latest: list[PolicyInfo], infos: dict[str, Policy
                 yield _line(f"  {_unpaired(row['unpaired'])}", "yellow")
             if warning := unlike_tasks(infos[old], infos[new]):
                 yield _line(f"  {warning}", "yellow")
+    for metric in _grouped(rows, "metric"):
+        yield from _caveat(metric)
+
+
+def _caveat(metric: str) -> Lines:
+    if metric in METRICS and METRICS[metric].caveat:
+        yield _line(f"{metric}: {METRICS[metric].caveat}", "dim")
 
 
 def _unmet_settings(results: Reader, policies: list[PolicyInfo]) -> Lines:

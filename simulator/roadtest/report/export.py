@@ -132,7 +132,7 @@ def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path) ->
     with figure((width, height), layout="constrained") as page:
         panels = [page.add_subplot(down, across, i + 1) for i in range(len(behaviours))]
         for i, (axes, behaviour) in enumerate(zip(panels, behaviours, strict=True)):
-            curves.draw(axes, behaviour, metric)
+            curves.draw(axes, behaviour, metric, with_caveat=i == 0)
             name = "All classes" if behaviour == ALL else label(behaviour, 26)
             axes.set_title(f"{name}\n{curves.size_note(behaviour, metric)}", size=9)
             axes.set_title("", loc="right")

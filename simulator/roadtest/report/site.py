@@ -132,7 +132,8 @@ def _metrics(
         {
             "name": name,
             "kind": "rate" if metric.range.yes_or_no else "mean",
-            **{key: getattr(metric, key) for key in ("better", "unit", "label", "description", "quantiles")},
+            **{key: getattr(metric, key) for key in ("better", "unit", "label", "caveat", "quantiles")},
+            "description": f"{metric.description} {metric.caveat}".strip(),
             "file": files.add(
                 {"policies": columns_of(values[name]), "groups": columns_of(of_groups.get(name, groups[:0]))}
             ),

@@ -94,6 +94,7 @@ const Replay = (() => {
       return `collision${other ? ` with a ${other.kind}` : ""} at ${seconds(when)}${fault && ` (${fault})`}`;
     });
     if (driver.offroad_step == null && has(driver.flags, "offroad")) parts.push("off-road");
+    if (driver.red_light_step != null) parts.push(`crossed a light logged as red at ${seconds(driver.red_light_step)}`);
     return capital([...parts, has(driver.flags, "missed_goal") ? "missed the goal" : "reached the goal"].join(", "));
   }
 
@@ -218,6 +219,7 @@ const Replay = (() => {
   fill(
     $("#replay-note"),
     `Pink marks pedestrians and cyclists, and orange whoever was hit. A time to collision under ${report.ttc.bound} s (shaded) is unsafe. `,
+    "Bars across a lane are its traffic light, thickest at red. Logged lights are often wrong, and drive-2.0 and drive-3.0 policies cannot see them. ",
     "Drag to pan; pinch, or scroll with Ctrl, to zoom. Keys: Space, ← →, + −, C for contact, F to fit.",
     el("br"),
     `This report keeps ${plural(report.replays.kept, "replay")} (report.replays allows ${count(report.replays.limit)}), of drives whose rollouts and maps are still stored: `,

@@ -92,7 +92,7 @@ const Verdict = (() => {
       if (!row) return [];
       const figures = `${beforeAndAfter(metric, row)}${row.behaviour === ALL ? "" : ` in ${row.behaviour}`}`;
       const title = `${metric.description} ${chance(row.p_adjusted)}`;
-      return el("button", { title, onclick: () => Training.showMetric(metric.name) }, `${metric.label} `, el("small", {}, figures));
+      return el("button", { title, onclick: () => Training.showMetric(metric.name) }, `${metric.label} `, el("small", {}, figures, metric.caveat && `. ${metric.caveat}`));
     };
     const [entries, line] = [report.metrics.flatMap(entry), el("div")];
     const more = entries.length > MOST_MOVED && el("button", { class: "link", onclick: () => list(entries) }, `${entries.length - MOST_MOVED} more`);
@@ -121,7 +121,7 @@ const Verdict = (() => {
       {},
       el("th", { scope: "col" }, "Class"),
       el("th", { scope: "col", class: "number" }, "Scenes"),
-      gated.map((metric) => el("th", { scope: "col", class: "metric", title: metric.description }, metric.label)),
+      gated.map((metric) => el("th", { scope: "col", class: "metric", title: metric.description }, metric.label, metric.caveat && el("small", {}, metric.caveat))),
       view.comparison && el("th", { scope: "col" }, "Changed"),
     );
     const row = (behaviour) =>
