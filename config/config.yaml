@@ -9,7 +9,7 @@ results: results
 classes: null
 # classes:
 #   - name: lane_change
-#     scenes: data/lane_change  # a folder of JSON scenes, or of .bin maps
+#     scenes: data/lane_change  # a folder of a data set, of JSON scenes or of .bin maps
 behaviours_ini: null  # PufferDrive's driving_behaviours_eval.ini
 classify: null  # one unsorted folder, which roadtest sorts into five classes
 class_rules: {}  # with classify: its thresholds (docs/classes.md)

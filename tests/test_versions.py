@@ -7,6 +7,7 @@ whose version has changed. If only the inputs below have changed, delete the sta
 import json
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,11 +15,11 @@ import msgspec
 import numpy as np
 import pytest
 
-from builders import TIME, line, map_of, mover, scene_of, straight_road
+from builders import TIME, line, map_of, mover, scene_of, signalled, straight_road
 from judging.hand_driven import path, rollouts_of
 from kernels.cases import network
 from long_logs import UTM, highway, overtaking
-from roadtest import Scene, load_policy
+from roadtest import Scene, load_policy, read_scenes
 from roadtest.classes.table import CLASSES_VERSION, classify
 from roadtest.driving.loop import DRIVE_VERSION, run_episodes
 from roadtest.driving.rows import episode_rows
@@ -30,6 +31,8 @@ from roadtest.judging.table import ROWS_VERSION
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
 from roadtest.scenes.formats import READ_VERSION
+from roadtest.scenes.signals import Light
+from scenes.data_sets import scenario, scenarionet, write_argoverse, write_pickle, write_tfrecord
 
 GOLDEN, RENEW = Path(__file__).with_name("golden"), "python tests/test_versions.py"
 TOLERANCE = 1e-3  # processors round sines differently
@@ -53,6 +56,11 @@ def street(seed):
     return scene_of(objects, [*lanes_and_edges, (LANE, line((300, 7.4), (-50, 7.4)))], name=f"street {seed}")
 
 
+def with_traffic_rules(scene):
+    scene = signalled(scene, (line((30.3, 0), (60, 0)), np.repeat([Light.STOP, Light.GO], [27, 64])))
+    return replace(scene, speed_limits=np.full(len(scene.roads), 8.7, np.float32))
+
+
 def figures_of(records, label):
     """For each field: its count, mean and spread, and a mean that changes when values change places."""
     figures = {}
@@ -74,6 +82,13 @@ def read():
     files = {f"{name}.json": json.dumps(document).encode() for name, document in rounded.items()}
     figures = {}
     with tempfile.TemporaryDirectory() as folder:
+        write_tfrecord(Path(folder), scenario("waymo", lights=[6, 5, 4]))
+        write_argoverse(Path(folder), "argoverse")
+        for data_set in ("waymo", "nuscenes"):
+            write_pickle(Path(folder, f"sd_{data_set}.pkl"), scenarionet(data_set))
+        for scene in read_scenes(folder):
+            rules = [int(scene.lights.sum()), float(scene.speed_limits.sum())]
+            figures[scene.name] = [scene.sdc, scene.content_hash(), *rules, *scene.notes]
         for name in [*files, "plain.bin"]:
             file = Path(folder, name)
             file.write_bytes(files.get(name) or map_of(Scene.load(file.with_suffix(".json"))))
@@ -107,7 +122,7 @@ def drive():
         "log_replay": (load_policy("log_replay"), Rules(env=self_play)),
         "idm": (load_policy("idm"), Rules(traffic="reactive")),
     }
-    figures, scenes = {}, [street(0), street(1), highway(120)]
+    figures, scenes = {}, [street(0), with_traffic_rules(street(1)), highway(120)]
     for label, (policy, rules) in drives.items():
         options = Options(sample=rules.protocol.samples_actions, keep_observations=True)
         (recording,) = run_episodes(scenes, policy, rules, options, pytest.fail)
@@ -125,7 +140,7 @@ def drive():
 def rows():
     """From rollouts that are made by hand, so that a change to the simulator does not show here."""
     figures, rng = {}, np.random.default_rng(0)
-    for scene in map(street, range(2)):
+    for scene in (street(0), with_traffic_rules(street(1))):
         weaving = path(9.3 * TIME, 7.1 * np.sin(TIME / 3.1) ** 2)
         drivers = [scene.objects[0], mover(speed=14.3), mover(speed=0.2), mover(0, 0, 8.1, -0.11), weaving]
         rollouts = rollouts_of(scene, *[{0: driver} for driver in drivers])

@@ -52,6 +52,11 @@ class Source(msgspec.Struct, frozen=True, array_like=True, gc=False):
         return Path(os.fsdecode(self.raw_path))
 
     @property
+    def of_data_set(self) -> bool:
+        entry = split_name(os.fsdecode(self.raw_path))[1]
+        return bool(entry and (entry.container or entry.prefix))
+
+    @property
     def is_map(self) -> bool:
         """A ready map is not written again."""
         return split_name(os.fsdecode(self.raw_path))[1] is MAP

@@ -192,8 +192,11 @@ class Curves:
             self.scenes[where] = max(self.scenes[where], row["n"])
             if row["mean"] is not None:
                 self.figures[None if row["policy"] == HUMAN else row["policy"], *where] = _floats(row, own)
-            if row["human_mean"] is not None:
-                self.figures.setdefault((None, *where), _floats(row, human))
+            # log_replay is excused at the very lights that the human runs, so its own figure would hide them.
+            if row["human_mean"] is not None and (
+                row["policy"] == HUMAN or (None, *where) not in self.figures
+            ):
+                self.figures[None, *where] = _floats(row, human)
         steps: dict[tuple[str, str | None], dict[int, int | None]] = defaultdict(dict)
         for row in results.table("groups", None, wanted).to_pylist():
             group, step = (row["group"], row["variant"]), row["checkpoint_step"]

@@ -3,6 +3,7 @@
 import json
 import math
 import shlex
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -132,7 +133,7 @@ def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path) ->
     with figure((width, height), layout="constrained") as page:
         panels = [page.add_subplot(down, across, i + 1) for i in range(len(behaviours))]
         for i, (axes, behaviour) in enumerate(zip(panels, behaviours, strict=True)):
-            curves.draw(axes, behaviour, metric, with_caveat=i == 0)
+            curves.draw(axes, behaviour, metric, with_caveat=False)
             name = "All classes" if behaviour == ALL else label(behaviour, 26)
             axes.set_title(f"{name}\n{curves.size_note(behaviour, metric)}", size=9)
             axes.set_title("", loc="right")
@@ -146,5 +147,7 @@ def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path) ->
             axes.tick_params(labelleft=axes is first_in_row or first_in_row not in drawn)
         name_axis = page.supylabel if down > 1 else panels[0].set_ylabel
         name_axis(about.label + (f" ({about.unit})" if about.unit else ""), size=9, color=MUTED)
+        if about.caveat:
+            page.suptitle(textwrap.fill(about.caveat, int(17 * width)), size=7, color=MUTED)
         curves.legend(page, loc="outside lower center", ncols=columns)
         save(page, path)

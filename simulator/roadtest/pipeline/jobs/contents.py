@@ -1,5 +1,6 @@
 """What is stored of a study, for the jobs that make public files of it."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from roadtest.errors import SceneError
@@ -25,6 +26,16 @@ class Contents:
     def why_unreadable(self, source: Source) -> str | None:
         cause = self.packs.entries[source.key].unreadable
         return cause and f"{source.listed.place}: {cause}".encode(errors="backslashreplace").decode()
+
+    def map_numbers(self, behaviour: str) -> Iterator[int]:
+        """For each of the class's scenes. PufferDrive expects no gaps, so an unreadable one takes no number.
+
+        A JSON scene does all the same, since PufferDrive's converter numbers those by their place.
+        """
+        number = 0
+        for source, _ in self.members[behaviour]:
+            yield number
+            number += not (self.packs.entries[source.key].unreadable and source.of_data_set)
 
     @cached_property
     def failures(self) -> dict[str, str]:

@@ -18,7 +18,8 @@ def write_maps(work: Work) -> None:
             if all(source.is_map for source in behaviour.sources or study.unsorted):
                 continue
             folder, manifest = work.layout.maps(behaviour.name, dialect), {}
-            for number, (source, _) in enumerate(contents.members[behaviour.name]):
+            numbers = contents.map_numbers(behaviour.name)
+            for number, (source, _) in zip(numbers, contents.members[behaviour.name], strict=True):
                 if source.is_map or contents.why_unreadable(source):
                     continue
                 path, key = folder / map_name(number), digest(source.key)

@@ -104,7 +104,8 @@ def _scenes(contents: Contents) -> Iterator[Row]:
     layout, here = contents.study.layout, bytes(Path.cwd())
     for behaviour in contents.study.scored:
         maps = layout.maps(behaviour).relative_to(layout.results)
-        for number, (source, evidence) in enumerate(contents.members[behaviour]):
+        numbers = contents.map_numbers(behaviour)
+        for number, (source, evidence) in zip(numbers, contents.members[behaviour], strict=True):
             entry = contents.packs.entries[source.key]
             path = os.fsdecode(os.path.join(here, source.raw_path)).encode(errors="backslashreplace").decode()  # noqa: PTH118
             map_path = None if entry.unreadable else path if source.is_map else f"{maps}/{map_name(number)}"

@@ -14,6 +14,7 @@ const Verdict = (() => {
     showTable(view);
     fill($("#moved"), alsoMoved(view, "worse"), alsoMoved(view, "better"));
     fill($("#verdict-note"), view.comparison ? comparedNote(view) : "Each bar is a 95% interval over scenes.");
+    for (const { label, caveat } of gated) if (caveat) $("#verdict-note").append(` ${label}: ${caveat}`);
     if (report.missing_reference) $("#verdict-note").append(` The reference ${report.missing_reference} is not among these results.`);
   }
 
@@ -121,7 +122,7 @@ const Verdict = (() => {
       {},
       el("th", { scope: "col" }, "Class"),
       el("th", { scope: "col", class: "number" }, "Scenes"),
-      gated.map((metric) => el("th", { scope: "col", class: "metric", title: metric.description }, metric.label, metric.caveat && el("small", {}, metric.caveat))),
+      gated.map((metric) => el("th", { scope: "col", class: "metric", title: metric.description }, metric.label)),
       view.comparison && el("th", { scope: "col" }, "Changed"),
     );
     const row = (behaviour) =>
