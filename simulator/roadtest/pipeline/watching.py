@@ -57,7 +57,8 @@ def _data_set_files(folder: Path) -> list[Path]:
     with suppress(SceneError):  # the run will say what is wrong
         for file in scene_files(folder):
             if file.format and file.format.prefix:
-                paths += map(Path, [file.path, *file.format.companions(file.path)])
+                companions = file.format.companions(file.path) if file.format.companions else ()
+                paths += map(Path, [file.path, *companions])
     return paths
 
 

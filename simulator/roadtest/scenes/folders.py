@@ -2,11 +2,10 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
@@ -17,14 +16,11 @@ MANIFEST = "manifest.json"
 _PREFIXES = tuple(entry.prefix for entry in FORMATS if entry.prefix)
 
 
-class SceneFile(NamedTuple):
+class SceneFile(msgspec.Struct, frozen=True, gc=False):
     path: str  # making a Path of each would double the time that a large folder takes
     name: str  # of its scene, unless it holds many
     format: Format | None
-
-    @property
-    def holds_many(self) -> bool:
-        return self.format is not None and self.format.container is not None
+    holds_many: bool
 
 
 def scene_files(folder: Path) -> list[SceneFile]:
@@ -37,10 +33,19 @@ def scene_files(folder: Path) -> list[SceneFile]:
         others = walk.enter("")
     except OSError as error:
         raise SceneError(f"The scene folder {error.filename} cannot be read ({error.strerror}).") from None
-    marked = [(name, entry) for name in others if (entry := split_name(name)[1]) or name.endswith(SUBMISSION)]
-    files = [name for name, entry in marked if entry and not entry.prefix] + walk.data_set_files()
-    # With nothing else there, a look-alike is worth reading for the reason why it is refused.
-    return named_files(folder, files or [name for name, _ in marked])
+    files = named_files(folder, others, wanted=lambda entry: entry is not None and not entry.prefix)
+    files += named_files(folder, walk.data_set_files())
+    if not files:  # with nothing else there, a look-alike is worth reading for the reason why it is refused
+        files = named_files(
+            folder, [name for name in others if split_name(name)[1] or name.endswith(SUBMISSION)]
+        )
+    owners: dict[str, str] = {}
+    for file in files:
+        if not file.holds_many and owners.setdefault(file.name, file.path) != file.path:
+            raise SceneError(
+                f"{owners[file.name]} and {file.path} are both the scene {file.name!r}. Remove or rename one."
+            )
+    return files
 
 
 class _Walk:
@@ -102,21 +107,21 @@ def _is_file(entry: os.DirEntry[str]) -> bool:
         return True
 
 
-def named_files(folder: Path, paths: Sequence[str]) -> list[SceneFile]:
+def named_files(
+    folder: Path, paths: Sequence[str], wanted: Callable[[Format | None], bool] | None = None
+) -> list[SceneFile]:
     """A scene has its file's stem as its name; a map, that of the source that the folder's manifest names."""
-    files, owners, manifest = [], dict[str, str](), None
+    files, manifest = [], None
     top = f"{folder}/".removeprefix("./")
     for path in paths:
         name, entry = split_name(_last_part(path))
+        if wanted and not wanted(entry):
+            continue
         if entry is MAP:
             manifest = _read_manifest(folder / MANIFEST) if manifest is None else manifest
             name = split_name(source)[0] if (source := manifest.get(path)) else name
-        file = SceneFile(path if path[:1] == "/" else top + path, as_text(name), entry)
-        if not file.holds_many and owners.setdefault(file.name, file.path) != file.path:
-            raise SceneError(
-                f"{owners[file.name]} and {file.path} are both the scene {file.name!r}. Remove or rename one."
-            )
-        files.append(file)
+        holds_many = entry is not None and entry.container is not None
+        files.append(SceneFile(path if path[:1] == "/" else top + path, as_text(name), entry, holds_many))
     return files
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from roadtest.errors import SceneError
 from roadtest.scenes.folders import SceneFile, as_text, named_files, scene_files
@@ -10,7 +11,7 @@ from roadtest.scenes.formats import ANY_FORMAT, format_of
 from roadtest.scenes.formats.records import Record
 
 
-class Listed(NamedTuple):
+class Listed(msgspec.Struct, frozen=True, gc=False):
     name: str
     path: str
     record: Record | None = None  # in a file of many

@@ -38,10 +38,8 @@ class Reader(ExitStack):
             if record and entry.container:
                 parts = [self._record_bytes(path, record, entry.container)]
             else:
-                parts = [
-                    _file_bytes(path),
-                    *(_companion_bytes(Path(file)) for file in entry.companions(scene.path)),
-                ]
+                companions = entry.companions(scene.path) if entry.companions else ()
+                parts = [_file_bytes(path), *(_companion_bytes(Path(file)) for file in companions)]
         except (OSError, *UNPACKING_ERRORS) as error:
             if sha256 and UNREADABLE not in sha256 and isinstance(error, FileNotFoundError):
                 raise SceneChanged("it vanished during the run") from None

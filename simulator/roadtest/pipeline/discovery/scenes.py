@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -78,11 +77,23 @@ def _remembered_records(files: Sequence[SceneFile], hashes: FileHashes) -> Calla
 
 
 def _digests(scenes: Sequence[Listed], files: Sequence[SceneFile], hashes: FileHashes) -> Iterator[str]:
-    companions = {file.path: file.format.companions(file.path) for file in files if file.format}
-    parts = [() if scene.record else (scene.path, *companions.get(scene.path, ())) for scene in scenes]
-    hashed = iter(hashes.of(list(chain.from_iterable(parts))))
-    for scene, paths in zip(scenes, parts, strict=True):
-        yield scene.record.sha256 if scene.record else joint_digest([next(hashed) for _ in paths])
+    companions = {
+        file.path: file.format.companions(file.path)
+        for file in files
+        if file.format and file.format.companions
+    }
+    paths = []
+    for scene in scenes:
+        if not scene.record:
+            paths += [scene.path, *companions.get(scene.path, ())]
+    hashed = dict(zip(paths, hashes.of(paths), strict=True))
+    for scene in scenes:
+        if scene.record:
+            yield scene.record.sha256
+        elif scene.path in companions:
+            yield joint_digest([hashed[path] for path in (scene.path, *companions[scene.path])])
+        else:
+            yield hashed[scene.path]
 
 
 def refuse_overwriting(study: Study) -> None:

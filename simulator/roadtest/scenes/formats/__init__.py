@@ -47,7 +47,7 @@ class Format:
         ""  # of its files; by this they are told from a folder's other files, and found in subfolders
     )
     names_scene: bool = True  # the prefix is part of the scene's name
-    companions: Callable[[str], Sequence[str]] = lambda path: ()  # other files that a scene needs
+    companions: Callable[[str], Sequence[str]] | None = None  # other files that a scene needs
     container: Container | None = None
     index: Index | None = None
 
