@@ -17,6 +17,7 @@ dependencies:
       - opencv-python-headless>=4.10
       - pandas>=2.2
       - protobuf>=4.25
+      - psutil>=5.9
       - pyarrow>=17
       - pyyaml>=6
       - rich>=13
