@@ -134,8 +134,9 @@ def test_a_length_that_starts_as_gzip_does_is_not_unpacked(tmp_path):
         ),
         (b"<html>Access denied</html>", "not a TFRecord"),
         (b"", "it is empty"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_a_look_alike_is_named_once(tmp_path, content, cause):
     (tmp_path / "x.tfrecord").write_bytes(content)

@@ -23,7 +23,7 @@ from roadtest.judging.metrics import (
 )
 
 # Raise it when the same rollouts and thresholds would get other rows, or further columns.
-ROWS_VERSION = 2
+ROWS_VERSION = 3
 
 Better = Literal["higher", "lower"] | None
 
@@ -441,9 +441,11 @@ DETAILS: dict[str, Detail] = {
     "at_fault_step": Detail(collisions.at_fault_step),
     "offroad_step": Detail(road.offroad_step),
     "offroad_method": Detail(road.offroad_method, for_human=False),
+    "offroad_forgiven": Detail(road.offroad_forgiven, for_human=False),
     "red_light_step": Detail(traffic_rules.red_light_step),
     "peak_overspeed": Detail(traffic_rules.peak_overspeed),
     "driving_direction": Detail(road.driving_direction),
+    "wrong_way_forgiven": Detail(road.wrong_way_forgiven, for_human=False),
     "comfort_failure": Detail(comfort.failure),
     "score_version": Detail(score.version, for_human=False),
 }

@@ -6,6 +6,7 @@ import numpy as np
 
 from roadtest.scenes.content import FRAME_SECONDS, ROAD_KINDS
 from roadtest.scenes.objects import OBJECT_KINDS
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 
 
@@ -27,6 +28,8 @@ def describe_scene(scene: Scene) -> dict[str, str]:
         facts["speed limits"] = f"{limits.min():.1f} to {limits.max():.1f} m/s, on {len(limits):,} lanes"
     if scene.notes:
         facts["notes"] = "; ".join(scene.notes)
+    if repairs := repaired(scene).notes[len(scene.notes) :]:
+        facts["repairs"] = "; ".join(repairs)
     return facts
 
 

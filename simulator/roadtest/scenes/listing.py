@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from roadtest.errors import SceneError
+from roadtest.files import is_lfs_pointer
 from roadtest.scenes.folders import SceneFile, as_text, named_files, scene_files
 from roadtest.scenes.formats import ANY_FORMAT, format_of
 from roadtest.scenes.formats.records import Record
@@ -24,9 +25,11 @@ class Listed(msgspec.Struct, frozen=True, gc=False):
 
 def file_records(path: str) -> Iterator[Record]:
     """Of a file of many. Raises OSError."""
-    if container := format_of(Path(path).name).container:
-        with container.open(Path(path)) as file:
-            yield from container.records(file)
+    with Path(path).open("rb") as file:
+        start = file.read(100)
+    if (container := format_of(Path(path).name).container) and not is_lfs_pointer(start):
+        with container.open(Path(path)) as records:
+            yield from container.records(records)
 
 
 def list_files(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from roadtest.errors import SceneChanged, SceneError, SettingsError
+from roadtest.files import LFS_POINTER, is_lfs_pointer
 from roadtest.hashing import UNREADABLE
 from roadtest.scenes.content import Content
 from roadtest.scenes.formats import Container, format_of
@@ -48,6 +49,8 @@ class Reader(ExitStack):
             raise SceneChanged("it changed during the run")
         if not parts[0]:
             raise SceneError("it is empty")
+        if is_lfs_pointer(parts[0]):
+            raise SceneError(LFS_POINTER)
         return entry.decode(*parts, self.heading_unit)
 
     def _record_bytes(self, path: Path, record: Record, container: Container) -> bytes:

@@ -12,7 +12,7 @@ import numpy as np
 
 from roadtest.errors import SceneError, SettingsError
 from roadtest.files import write_whole
-from roadtest.scenes.content import Content
+from roadtest.scenes.content import TOO_SHORT, Content
 from roadtest.scenes.formats import pufferdrive_map, split_name
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.limits import within_limits
@@ -56,6 +56,8 @@ class Scene(Content):
         if content.stray_sdc != -1:
             count = len(content.objects)
             notes.append(f"the recording car's index, {content.stray_sdc}, names none of its {count} objects")
+        if content.too_short:
+            notes.append(TOO_SHORT)
         fields: dict[str, Any] = vars(content) | {"name": name, "notes": tuple(notes)}
         return Scene(**fields)
 

@@ -31,8 +31,8 @@ class Index(NamedTuple):
     files: Callable[[str, str], list[str]]  # from its folder and its name, to paths from that folder
 
 
-# Raise it when the same file would give another scene, other notes, another hash or another map.
-READ_VERSION = 2
+# Raise it when the same file would give another scene, other notes or repairs, another hash or another map.
+READ_VERSION = 3
 
 
 @dataclass(frozen=True)

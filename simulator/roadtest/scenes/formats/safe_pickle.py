@@ -37,7 +37,7 @@ class _Array:
         self.values = _from_buffer(content, dtype, shape, "F" if by_column else "C")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(self.values, dtype, copy=copy)
+        return np.array(self.values, dtype)
 
 
 def _from_buffer(content: bytes, dtype: _Dtype, shape: tuple[int, ...], order: Any) -> np.ndarray:
