@@ -9,7 +9,7 @@ results: results
 classes: null
 # classes:
 #   - name: lane_change
-#     scenes: data/lane_change  # a folder of JSON scenes, or of .bin maps
+#     scenes: data/lane_change  # a folder of a data set, of JSON scenes or of .bin maps
 behaviours_ini: null  # PufferDrive's driving_behaviours_eval.ini
 classify: null  # one unsorted folder, which roadtest sorts into fifteen classes
 classify_into: null  # with classify: the built-in classes to use; null: all

@@ -8,6 +8,7 @@ dependencies:
   - c-compiler
   - pip:
       - torch==2.13.0
+      - google-crc32c>=1.6
       - imageio-ffmpeg>=0.5
       - matplotlib>=3.8
       - msgspec>=0.19
@@ -15,6 +16,7 @@ dependencies:
       - numpy>=1.26.4
       - opencv-python-headless>=4.10.0.84
       - pandas>=2.2.3
+      - protobuf>=4.25
       - psutil>=5.9.4
       - pyarrow>=17
       - pyyaml>=6

@@ -18,7 +18,7 @@ from roadtest import Scene, evaluate
 from roadtest.errors import SceneChanged, SceneError
 from roadtest.kernels.maps import EDGE, LANE
 from roadtest.scenes import limits
-from roadtest.scenes.folders import manifest_text, map_name, scene_files, scene_names
+from roadtest.scenes.folders import manifest_text, map_name, scene_files
 from roadtest.scenes.formats import pufferdrive_map
 
 on_both_backends = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -166,13 +166,17 @@ def test_saving(tmp_path):
         SCENE.save(tmp_path / "a.json")
 
 
+def scene_names(folder):
+    return [file.name for file in scene_files(folder)]
+
+
 def test_stray_files_are_ignored_and_names_are_stems(tmp_path):
     strays = [".DS_Store", "._a.json", "notes.txt", "a.json~", "a.json.tmp", "manifest.json"]
     for name in ["b.v2.JSON", "a.json", "é $(x).json", os.fsdecode(b"\xe9.json"), *strays]:
         (tmp_path / name).touch()
     (tmp_path / "folder.json").mkdir()
     (tmp_path / "link.json").symlink_to(tmp_path / "gone")
-    assert scene_names(scene_files(tmp_path)) == ["a", "b.v2", "link", "é $(x)", "\\xe9"]
+    assert scene_names(tmp_path) == ["a", "b.v2", "link", "é $(x)", "\\xe9"]
     with pytest.raises(SceneError, match="missing cannot be read"):
         scene_files(tmp_path / "missing")
 
@@ -183,10 +187,10 @@ def test_a_manifest_names_the_maps(tmp_path):
     text = manifest_text({"map_000.bin": "left.turn.json", "map_1000.bin": "z.json"})
     assert text == '{\n  "map_000.bin": "left.turn.json",\n  "map_1000.bin": "z.json"\n}'
     (tmp_path / "manifest.json").write_text(text, "utf-8-sig")
-    assert scene_names(scene_files(tmp_path)) == ["left.turn", "map_001", "z"]
+    assert scene_names(tmp_path) == ["left.turn", "map_001", "z"]
     (tmp_path / "z.json").touch()
     with pytest.raises(SceneError, match=r"map_1000.bin and .*z.json are both the scene 'z'"):
-        scene_names(scene_files(tmp_path))
+        scene_names(tmp_path)
     (tmp_path / "manifest.json").write_text(text[:20])
     with pytest.raises(SceneError, match=r"manifest\.json should map"):
-        scene_names(scene_files(tmp_path))
+        scene_names(tmp_path)

@@ -3,23 +3,26 @@
 import hashlib
 from pathlib import Path
 
+from roadtest.analysis.names import listed
 from roadtest.errors import PolicyError, RoadtestError, SceneError
 from roadtest.policies.checkpoints import read_weights
 from roadtest.policies.loading import checkpoint_bytes, load_policy, naming
 from roadtest.policies.names import checkpoint_name, checkpoint_step
 from roadtest.policies.shapes import architecture_of
 from roadtest.scenes.describe import describe_scene
+from roadtest.scenes.formats import MAP, SUBMISSION, split_name
+from roadtest.scenes.listing import list_scenes
 from roadtest.scenes.scene import Scene
+from roadtest.scenes.sources import read_sources
 
 
 def describe(path: Path) -> dict[str, str]:
-    if not path.is_file():
-        raise RoadtestError(
-            f"{path} {'is a folder: name one file in it' if path.is_dir() else 'does not exist'}."
-        )
-    if path.suffix.lower() == ".json":
-        return describe_scene(Scene.load(path))
-    if path.suffix.lower() != ".bin":
+    if not path.exists():
+        raise RoadtestError(f"{path} does not exist.")
+    entry = split_name(path.name)[1]
+    if path.is_dir() or path.suffix == SUBMISSION or entry not in (None, MAP):
+        return _scenes(path)
+    if entry is None:
         return _checkpoint(path)
     # Maps and flat weights share a suffix, and neither has a magic number.
     try:
@@ -29,6 +32,23 @@ def describe(path: Path) -> dict[str, str]:
             return _checkpoint(path)
         except PolicyError:
             raise RoadtestError(f"{as_map}. Nor is it a checkpoint's flat export.") from None
+
+
+def _scenes(path: Path) -> dict[str, str]:
+    """How many there are, and the first that can be read. The others are not decoded."""
+    scenes = list(list_scenes(path))
+    if len(scenes) == 1:
+        return describe_scene(Scene.load(path))
+    names = listed([scene.name for scene in scenes])
+    facts, refusals = {"scenes": f"{len(scenes):,}: {names}"}, []
+    if damaged := [
+        (scene, scene.record.refusal) for scene in scenes if scene.record and scene.record.refusal
+    ]:
+        facts["refused"] = f"{len(damaged):,}; the first is {damaged[0][0].place}: {damaged[0][1]}"
+    first = next(read_sources(path, "auto", lambda _, reason: refusals.append(reason)), None)
+    if first is None:
+        raise SceneError(f"{path} has no readable scene; {refusals[0]}")
+    return facts | describe_scene(first)
 
 
 def _checkpoint(path: Path) -> dict[str, str]:

@@ -19,7 +19,9 @@ from roadtest.pipeline.settings import PolicyEntry, Settings
 from roadtest.render import VIDEO_VERSION
 from roadtest.results.layout import Layout
 from roadtest.results.policies import PolicyInfo
-from roadtest.scenes.formats import MAP, READ_VERSION, format_of
+from roadtest.scenes.formats import MAP, READ_VERSION, split_name
+from roadtest.scenes.formats.records import Record
+from roadtest.scenes.listing import Listed
 
 _NOT_IN_TABLES = ("results", "render", "report", "track")
 
@@ -31,21 +33,33 @@ class Source(msgspec.Struct, frozen=True, array_like=True, gc=False):
     raw_path: bytes  # a file's name need not be UTF-8
     sha256: str
     key: int  # a digest of all that decides what is read
+    record: Record | None = None  # in a file of many
 
     @classmethod
-    def of(cls, name: str, raw_path: bytes, sha256: str, reading: str) -> "Source":
+    def of(cls, scene: Listed, sha256: str, reading: str) -> "Source":
         """`reading` is the `reading_key` of the settings."""
-        key = hashlib.sha256(f"{reading} {sha256} {name}".encode() + raw_path[-4:].lower()).digest()[:8]
-        return cls(name, raw_path, sha256, int.from_bytes(key, signed=True))
+        raw_path, refusal = os.fsencode(scene.path), scene.record.refusal if scene.record else ""
+        decisive = f"{reading} {sha256} {scene.name}{refusal}".encode() + raw_path[-4:].lower()
+        key = int.from_bytes(hashlib.sha256(decisive).digest()[:8], signed=True)
+        return cls(scene.name, raw_path, sha256, key, scene.record)
+
+    @property
+    def listed(self) -> Listed:
+        return Listed(self.name, os.fsdecode(self.raw_path), self.record)
 
     @property
     def path(self) -> Path:
         return Path(os.fsdecode(self.raw_path))
 
     @property
+    def of_data_set(self) -> bool:
+        entry = split_name(os.fsdecode(self.raw_path))[1]
+        return bool(entry and (entry.container or entry.prefix))
+
+    @property
     def is_map(self) -> bool:
         """A ready map is not written again."""
-        return format_of(os.fsdecode(self.raw_path)) is MAP
+        return split_name(os.fsdecode(self.raw_path))[1] is MAP
 
 
 def reading_key(settings: Settings) -> str:

@@ -84,6 +84,7 @@ def _gate(result: GateResult) -> Lines:
             table.add_row(Text(row["behaviour"]), str(row["n"]), *means, _interval(row), p, verdict)
         yield _line("")
         yield table
+        yield from _caveat(metric)
         for row in own:
             for change in ("broken", "fixed") if row["behaviour"] == ALL else ():
                 if row[change]:
@@ -177,6 +178,13 @@ def _verdicts(results: Reader, latest: list[PolicyInfo], infos: dict[str, Policy
                 yield _line(f"  {_unpaired(row['unpaired'])}", "yellow")
             if warning := unlike_tasks(infos[old], infos[new]):
                 yield _line(f"  {warning}", "yellow")
+    for metric in _grouped(rows, "metric"):
+        yield from _caveat(metric)
+
+
+def _caveat(metric: str) -> Lines:
+    if metric in METRICS and METRICS[metric].caveat:
+        yield _line(f"{metric}: {METRICS[metric].caveat}", "dim")
 
 
 def _baselines_ahead(results: Reader, shown: list[PolicyInfo]) -> Lines:

@@ -8,6 +8,7 @@ with figure((6, 4)) as page:
 """
 
 import itertools
+import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -130,7 +131,7 @@ class Curves:
         self.by_agent_steps = all(step is not None for line in lines for step in line.agent_steps)
         self.over_time = any(len(line.keys) > 1 for line in lines)
 
-    def draw(self, axes: Axes, behaviour: str, metric: str) -> None:
+    def draw(self, axes: Axes, behaviour: str, metric: str, with_caveat: bool = True) -> None:
         """One metric in one class, with 95% intervals: over training if there is a curve, else as points."""
         about = self.metrics[metric]
         drawn = (self._draw_curves if self.over_time else self._draw_points)(axes, behaviour, metric)
@@ -141,6 +142,9 @@ class Curves:
             return
         if self.scenes[behaviour, metric] < self.scenes.get((behaviour, "success"), 0):
             axes.set_title(self.size_note(behaviour, metric), loc="right", size=8, color=MUTED)
+        if about.caveat and with_caveat:
+            place = {"xycoords": "axes fraction", "va": "top", "in_layout": False}
+            axes.annotate(textwrap.fill(about.caveat, 42), (0.02, 0.98), size=6.5, color=MUTED, **place)
         axes.grid(axis="y")
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
         if about.range.yes_or_no or metric in ("driving_score", "pd_score"):
@@ -187,8 +191,11 @@ class Curves:
             self.scenes[where] = max(self.scenes[where], row["n"])
             if row["mean"] is not None:
                 self.figures[None if row["policy"] == HUMAN else row["policy"], *where] = _floats(row, own)
-            if row["human_mean"] is not None:
-                self.figures.setdefault((None, *where), _floats(row, human))
+            # log_replay is excused at the very lights that the human runs, so its own figure would hide them.
+            if row["human_mean"] is not None and (
+                row["policy"] == HUMAN or (None, *where) not in self.figures
+            ):
+                self.figures[None, *where] = _floats(row, human)
         steps: dict[tuple[str, str | None], dict[int, int | None]] = defaultdict(dict)
         for row in results.table("groups", None, wanted).to_pylist():
             group, step = (row["group"], row["variant"]), row["checkpoint_step"]

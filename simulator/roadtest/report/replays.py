@@ -18,7 +18,7 @@ from roadtest.results.reader import Reader, playbacks
 Attempt = tuple[int, int]  # an episode and an agent
 Result = dict[str, Any]  # an attempt's flags, score and _EVENTS
 
-_EVENTS = ("collision_step", "collided_with", "at_fault_step", "offroad_step")
+_EVENTS = ("collision_step", "collided_with", "at_fault_step", "offroad_step", "red_light_step")
 
 
 @dataclass

@@ -17,6 +17,7 @@ from roadtest.results.store import PACK, PACK_INDEX, Store
 from roadtest.scenes.objects import Objects
 from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
+from roadtest.scenes.signals import SIGNAL
 
 _CODEC = pa.Codec("lz4")
 _BYTES = np.dtype(f"S{STATE.itemsize}")
@@ -44,6 +45,10 @@ class _Log(msgspec.Struct, array_like=True):
     sdc: int
     stray_sdc: int
     tracks_to_predict: tuple[int, ...]
+    signals: bytes
+    lights: bytes
+    speed_limits: bytes
+    goals_from_log: bool
     # The states that repairing changes, and their places among all.
     mended: bytes
     mended_places: bytes
@@ -65,6 +70,10 @@ class PackWriter:
             scene.sdc,
             scene.stray_sdc,
             scene.tracks_to_predict,
+            scene.signals.tobytes(),
+            scene.lights.tobytes(),
+            scene.speed_limits.tobytes(),
+            scene.goals_from_log,
             _as_bytes(mended.objects.log)[places].tobytes(),
             places.tobytes(),
         )
@@ -137,6 +146,10 @@ class Packs:
             sdc=log.sdc,
             stray_sdc=log.stray_sdc,
             tracks_to_predict=log.tracks_to_predict,
+            signals=np.frombuffer(log.signals, SIGNAL),
+            lights=np.frombuffer(log.lights, np.uint8).reshape(-1, entry.frames),
+            speed_limits=np.frombuffer(log.speed_limits, np.float32),
+            goals_from_log=log.goals_from_log,
             notes=self.notes(key),
         )
 

@@ -1,7 +1,5 @@
 """Reading scene files into a pack, and sorting scenes into classes."""
 
-from pathlib import Path
-
 import msgspec
 
 from roadtest.analysis.names import counted
@@ -14,29 +12,25 @@ from roadtest.pipeline.study import Study
 from roadtest.results.packs import Entry, Packs, pack_writer
 from roadtest.results.records import save
 from roadtest.results.store import Store, classes_piece, finish_shard
+from roadtest.scenes.reading import Reader
 from roadtest.scenes.scene import Scene
 
 
 def convert(work: Work) -> None:
     study, classes, extras = work.plan.study, Sorted(), ExtraClasses(work.plan.study.settings)
-    with pack_writer(work.output) as pack:
+    with pack_writer(work.output) as pack, Reader(study.settings.heading_unit) as reader:
         for key in work.with_progress(work.job.scenes):
             source = study.sources[key]
             try:
-                scene = Scene.load(
-                    source.path,
-                    name=source.name,
-                    sha256=source.sha256,
-                    heading_unit=study.settings.heading_unit,
-                )
+                scene = Scene.of(reader.read(source.listed, source.sha256), source.name)
             except SceneError as error:
-                cause = str(error).removeprefix(f"{source.path}: ").encode(errors="backslashreplace").decode()
+                cause = str(error).encode(errors="backslashreplace").decode()
                 pack.entries[key] = Entry(source.name, cause, passing=isinstance(error, SceneChanged))
                 continue
             scene = pack.add(key, scene, study.settings.repairs)
             if study.unsorted:
                 classes[key] = _sorting(scene, study, extras)
-    entries = {study.sources[key].path: entry for key, entry in pack.entries.items()}
+    entries = {study.sources[key].listed.place: entry for key, entry in pack.entries.items()}
     _report("could not be read", {path: entry.unreadable for path, entry in entries.items()})
     _report("had a note", {path: "; ".join(entry.notes) for path, entry in entries.items()})
     if study.unsorted:
@@ -68,7 +62,7 @@ def _sorting(scene: Scene, study: Study, extras: ExtraClasses) -> Sorting:
     return Sorting({name: msgspec.json.encode(why).decode() for name, why in evidence.items()}, faults)
 
 
-def _report(what: str, causes: dict[Path, str | None]) -> None:
+def _report(what: str, causes: dict[str, str | None]) -> None:
     lines = [f"{path}: {cause}" for path, cause in causes.items() if cause]
     for line in lines:
         log.info(line)

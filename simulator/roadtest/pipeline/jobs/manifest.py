@@ -20,14 +20,15 @@ def write_maps(work: Work) -> None:
             if all(source.is_map for source in behaviour.sources or study.unsorted):
                 continue
             folder, manifest = work.layout.maps(behaviour.name, dialect), {}
-            for number, (source, _) in enumerate(contents.members[behaviour.name]):
+            numbers = contents.map_numbers(behaviour.name)
+            for number, (source, _) in zip(numbers, contents.members[behaviour.name], strict=True):
                 if source.is_map or contents.why_unreadable(source):
                     continue
                 path, key = folder / map_name(number), digest(source.key)
                 if not publication.keeps(path, key):
                     write_whole(path, pufferdrive_map.encode(as_logged.scene(source.key, dialect), number))
                     publication.add(path, key)
-                manifest[path.name] = source.path.name
+                manifest[path.name] = source.path.name + f"/{source.name}" * bool(source.record)
             publication.remove_others(folder, "map_*.bin")
             write_whole(folder / MANIFEST, manifest_text(manifest))
             publication.add(folder / MANIFEST)

@@ -15,6 +15,7 @@ const Verdict = (() => {
     showTable(view);
     fill($("#moved"), alsoMoved(view, "worse"), alsoMoved(view, "better"));
     fill($("#verdict-note"), view.comparison ? comparedNote(view) : "Each bar is a 95% interval over scenes.");
+    for (const { label, caveat } of gated) if (caveat) $("#verdict-note").append(` ${label}: ${caveat}`);
     if (report.missing_reference) $("#verdict-note").append(` The reference ${report.missing_reference} is not among these results.`);
   }
 
@@ -96,7 +97,7 @@ const Verdict = (() => {
       const row = rows.find((own) => own.behaviour === ALL) ?? rows[0];
       const figures = `${beforeAndAfter(metric, row)}${row.behaviour === ALL ? "" : ` in ${row.behaviour}`}`;
       const title = `${metric.description} ${chance(row.p_adjusted)}`;
-      return el("button", { title, onclick: () => Training.showMetric(name) }, `${metric.label} `, el("small", {}, figures));
+      return el("button", { title, onclick: () => Training.showMetric(name) }, `${metric.label} `, el("small", {}, figures, metric.caveat && `. ${metric.caveat}`));
     };
     const [entries, line] = [[...new Set(moved.map((row) => row.metric))].map(entry), el("div")];
     const more = entries.length > MOST_MOVED && el("button", { class: "link", onclick: () => list(entries) }, `${entries.length - MOST_MOVED} more`);
