@@ -13,6 +13,10 @@ class PolicyError(RoadtestError, ValueError):
     """A policy cannot be loaded or run. The message names it and the cause."""
 
 
+class TrajectoryError(PolicyError):
+    """Trajectories from elsewhere cannot be scored at all. The message names the cause."""
+
+
 class SettingsError(RoadtestError, ValueError):
     """A setting is unknown, out of range or at odds with another."""
 

@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from roadtest.driving.external.columns import as_external
 from roadtest.engine.participants import choose_participants, only_controlled
+from roadtest.engine.protocols import EXTERNAL
 from roadtest.engine.rules import Rules
 from roadtest.judging.judge import judge, judge_natively
 from roadtest.judging.rollouts import Rollouts
@@ -29,6 +31,8 @@ def episode_rows_of_each(parts: Sequence[Rollouts], rules: Rules, thresholds: Th
     else:
         scenes = [_with_only_participants(scene, rules) for scene in rollouts.scenes]
         judged = judge(replace(rollouts, scenes=scenes), thresholds, _task(rules))
+    if rules.protocol is EXTERNAL:
+        judged = as_external(judged, rollouts)
     columns = {"protocol": pa.repeat(rules.protocol_name, len(rollouts.scored))}
     for name, values in judged.items():
         kind = pa.string() if values.dtype == object else None

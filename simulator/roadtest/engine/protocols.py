@@ -1,19 +1,20 @@
 """The protocols: who is on the road, and how an episode is judged. docs/protocols.md compares them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from roadtest.engine.dialects import DIALECTS, DRIVE_2
 from roadtest.kernels.world import CARRY_ON, LEAVE
 from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES
 
-ProtocolName = Literal["full", "pufferdrive", "pufferdrive-release"]
+ProtocolName = Literal["full", "pufferdrive", "pufferdrive-release"]  # those that we drive under
+AnyProtocolName = Literal[ProtocolName, "external"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
-    name: ProtocolName
+    name: AnyProtocolName
     # Everyone is in the world whenever the log has them. Otherwise PufferDrive's caps and freezing apply.
     as_recorded: bool
     # The figures are the simulator's own, as PufferDrive works them out. Otherwise they are the judge's.
@@ -67,4 +68,7 @@ PUFFERDRIVE_RELEASE = Protocol(
     samples_actions=True,
     dialects=(DRIVE_2,),
 )
-PROTOCOLS: dict[str, Protocol] = {entry.name: entry for entry in (FULL, PUFFERDRIVE, PUFFERDRIVE_RELEASE)}
+EXTERNAL = replace(FULL, name="external")  # driven elsewhere, and judged as `full` judges
+PROTOCOLS: dict[str, Protocol] = {
+    entry.name: entry for entry in (FULL, PUFFERDRIVE, PUFFERDRIVE_RELEASE, EXTERNAL)
+}

@@ -12,7 +12,7 @@ from msgspec import field
 
 from roadtest.checking import checked
 from roadtest.engine.dialects import COEFFICIENTS, DIALECTS, Dialect, Interface
-from roadtest.engine.protocols import PROTOCOLS, PUFFERDRIVE, Protocol, ProtocolName
+from roadtest.engine.protocols import PROTOCOLS, PUFFERDRIVE, AnyProtocolName, Protocol, ProtocolName
 from roadtest.engine.settings import Env, Rewards, Traffic, given
 from roadtest.errors import SettingsError
 from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES
@@ -63,7 +63,7 @@ class Values:
 class Rules(msgspec.Struct, frozen=True, dict=True):
     """A file of rollouts records these fields."""
 
-    protocol_name: ProtocolName = field(default="full", name="protocol")
+    protocol_name: AnyProtocolName = field(default="full", name="protocol")
     interface: Interface = field(default_factory=Interface)
     env: Env = field(default_factory=Env)
     rewards: Rewards = field(default_factory=Rewards)

@@ -1,0 +1,1 @@
+"""Trajectories that were driven elsewhere: reading them, checking them, and making rollouts of them."""

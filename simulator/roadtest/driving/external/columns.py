@@ -1,0 +1,26 @@
+"""How the rows of trajectories from elsewhere differ from those of our own."""
+
+import numpy as np
+
+from roadtest.judging.rollouts import Rollouts
+from roadtest.judging.spans import Columns, only, words
+
+# Why a track ends before both its goal and its episode's end. `Rollouts.native` has a code for each.
+CUT_SHORT = "cut_short"
+WHOLE, STOP, JUMP = -1, 0, 1
+_CAUSES = ("stop", "jump")
+
+
+def as_external(judged: Columns, rollouts: Rollouts) -> Columns:
+    """What the other simulator did not tell is null. A track that was cut short earns no score."""
+    cause = np.asarray(rollouts.native.get(CUT_SHORT, []), np.int8)
+    whole, rewarded = cause == WHOLE, np.isfinite(judged["episode_return"])
+    return judged | {
+        "episode_return": only(judged["episode_return"], rewarded),
+        "discounted_return": only(judged["discounted_return"], rewarded),
+        "safety_cost": only(judged["safety_cost"], np.zeros(len(cause), bool)),
+        # The rest of its drive might have held anything, so it must not gain by leaving it out.
+        "making_progress": judged["making_progress"] & whole,
+        "driving_score": judged["driving_score"] * whole,
+        CUT_SHORT: words(_CAUSES, cause),
+    }

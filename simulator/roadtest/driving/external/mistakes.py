@@ -1,0 +1,118 @@
+"""Telling a drive from a mistake in how it was written down. The log shows where every drive must begin."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from roadtest.driving.external.steps import Course
+from roadtest.engine.participants import NotDrivable
+from roadtest.errors import TrajectoryError
+from roadtest.kernels.maps import VEHICLE
+from roadtest.scenes.content import FRAME_SECONDS
+from roadtest.scenes.scene import Scene
+
+SAME_PLACE = 0.01  # metres; a CSV may be rounded to centimetres
+START_SLACK = 1.0  # metres: room for a perturbed start, but less than from a rear axle to the centre
+FIRST_MOVE_SLACK = 5.0  # for a course that begins one step after its start
+_MOVING = 0.2  # metres in a step
+_TURNED = 0.35  # the sine of the angle between a start and its log
+
+
+def who(scene: Scene, agent: int) -> str:
+    return "the recording car" if agent == scene.sdc else f"agent {agent}"
+
+
+def distances_to_log(scene: Scene, agent: int, steps: np.ndarray) -> np.ndarray:
+    """From each step to where the log has the agent then; infinite where it does not."""
+    states = scene.objects.log[agent].take(steps["step"])
+    return np.where(states["valid"], np.hypot(steps["x"] - states["x"], steps["y"] - states["y"]), np.inf)
+
+
+def check_place(scene: Scene, course: Course, has_moved: bool) -> None:
+    """Raises NotDrivable unless it begins where the log has it. It `has_moved` if its start is left out."""
+    first, objects, name = course.steps[0], scene.objects, who(scene, course.agent)
+    frame = int(first["step"]) - has_moved
+    logged = objects.log[course.agent, frame]
+    if not logged["valid"]:
+        raise NotDrivable(scene, f"{name} starts at step {frame}, where the log does not have it")
+    lead = FRAME_SECONDS * has_moved
+    dx, dy = first["x"] - logged["x"] - lead * logged["vx"], first["y"] - logged["y"] - lead * logged["vy"]
+    if (distance := np.hypot(dx, dy)) <= (FIRST_MOVE_SLACK if has_moved else START_SLACK):
+        return
+    others = objects.log[:, first["step"]]
+    there = (others["valid"] != 0) & (np.hypot(others["x"] - first["x"], others["y"] - first["y"]) < _MOVING)
+    own = objects.log[course.agent]
+    passes = np.where(own["valid"], np.hypot(own["x"] - first["x"], own["y"] - first["y"]), np.inf)
+    if there.any():
+        advice = f"Object {there.argmax()} is there: `agent` is an index into the scene's objects"
+    elif distance < 2 * START_SLACK and dx * np.cos(logged["heading"]) + dy * np.sin(logged["heading"]) < 0:
+        advice = "x and y are the centre of the box, not the rear axle"
+    elif passes.min() <= START_SLACK:
+        advice = f"The log is there at frame {passes.argmin()}: `step` is the log's frame"
+    else:
+        advice = "Is the origin another? x and y are metres in the scene's own coordinates"
+    raise NotDrivable(
+        scene, f"{name} starts {distance:,.1f} m from its log, by ({dx:.1f}, {dy:.1f}). {advice}"
+    )
+
+
+def check_numbering(scene: Scene, course: Course) -> None:
+    """Raises NotDrivable if its first step is, to the centimetre, another frame of the log."""
+    first, log = course.steps[0], scene.objects.log[course.agent]
+    distances = np.where(log["valid"], np.hypot(log["x"] - first["x"], log["y"] - first["y"]), np.inf)
+    if distances.min() < SAME_PLACE and distances[first["step"]] > _MOVING:
+        raise NotDrivable(
+            scene,
+            f"{who(scene, course.agent)} starts at step {first['step']} where the log has it at frame "
+            f"{distances.argmin()}. `step` is the log's frame, counted from 0",
+        )
+
+
+def check_headings(scene: Scene, course: Course, has_moved: bool) -> None:
+    """Degrees spoil the whole file, as they cannot be seen in every scene."""
+    steps = course.steps
+    heading = steps["heading"]
+    logged = scene.objects.log[course.agent, steps["step"][0] - has_moved]["heading"]
+    # Sines, because a car may reverse, and a log's heading may be off by half a turn.
+    as_radians, as_degrees = abs(np.sin(heading[0] - logged)), abs(np.sin(np.radians(heading[0]) - logged))
+    in_degrees = as_degrees < 0.02 and as_radians > 0.1
+    if as_degrees < 0.1 and not in_degrees:  # it starts along the x axis, where the two units agree
+        dx, dy = np.diff(steps["x"]), np.diff(steps["y"])
+        moving = np.hypot(dx, dy) > _MOVING
+        travel, later = np.arctan2(dy, dx)[moving], heading[1:][moving]
+        misfit = np.abs(np.sin(later - travel)).sum()
+        in_degrees = misfit > max(0.1 * len(travel), 3 * np.abs(np.sin(np.radians(later) - travel)).sum())
+    if in_degrees:
+        raise TrajectoryError(f"its headings are in degrees, as the scene {scene.name} shows. Give radians")
+    if as_radians > _TURNED and scene.objects.kind[course.agent] == VEHICLE:
+        raise NotDrivable(
+            scene,
+            f"{who(scene, course.agent)} starts with the heading {heading[0]:.2f}, and its log with "
+            f"{logged:.2f}. Give radians, not degrees, counter-clockwise from the x axis",
+        )
+
+
+def first_pace(scene: Scene, course: Course) -> float | None:
+    """The length of its first move over the log's, or 1 if a car could make it. None if that tells nothing."""
+    steps, log = course.steps[:2], scene.objects.log[course.agent]
+    if len(steps) < 2 or steps["step"][1] >= len(log):
+        return None
+    (before, after), (start, end) = steps, log.take(steps["step"])
+    frames = after["step"] - before["step"]
+    moved = np.hypot(after["x"] - before["x"], after["y"] - before["y"]) / frames
+    by_velocity = np.hypot(start["vx"], start["vy"]) * FRAME_SECONDS
+    by_position = np.hypot(end["x"] - start["x"], end["y"] - start["y"]) / frames
+    if not (start["valid"] and end["valid"]) or min(by_velocity, by_position) < _MOVING:
+        return None
+    possible = min(abs(moved - by_velocity), abs(moved - by_position)) < 9 * FRAME_SECONDS**2  # 9 m/s²
+    return 1.0 if possible else float(moved / by_position)
+
+
+def check_frame_rate(paces: Sequence[float]) -> None:
+    """One odd start may be the driver's. The same in most scenes is another clock."""
+    usual = float(np.median(paces)) if paces else 1.0
+    if usual > 0.05 and abs(np.log(usual)) > 0.15 and np.isclose(paces, usual, rtol=0.15).mean() > 0.5:
+        raise TrajectoryError(
+            f"its first steps are {usual:.2g} times as long as the log's, as at a frame rate of "
+            f"{1 / (usual * FRAME_SECONDS):.0f} Hz. Give one step for each frame of the log, at 10 Hz"
+        )
