@@ -30,6 +30,7 @@ select:
 keep_history: false  # keep the rows of checkpoints that you have deleted
 baselines: [log_replay, constant_velocity]  # and idm
 policies: []  # your own classes: {name: mine, class: "my_policy.py:MyPolicy", arguments: {}}
+trajectories: []  # driven elsewhere: {name: planner, path: "planner/*.parquet"}
 others: null  # cross-play: the checkpoint that drives the other cars
 groups: {}  # seeds of one configuration: {large: ["large_seed*"]}
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from roadtest.analysis.results import Results
     from roadtest.driving.api import evaluate
+    from roadtest.driving.external.api import score
     from roadtest.driving.transitions import load_transitions
     from roadtest.engine.drive import Drive, TimeStep
     from roadtest.errors import RoadtestError
@@ -23,6 +24,7 @@ __all__ = [
     "evaluate",
     "load_policy",
     "load_transitions",
+    "score",
 ]
 
 # Imported on first use, so that parsing the Snakefile and starting a job stay quick.
@@ -36,6 +38,7 @@ _HOMES = {
     "evaluate": "driving.api",
     "load_policy": "policies.loading",
     "load_transitions": "driving.transitions",
+    "score": "driving.external.api",
 }
 
 

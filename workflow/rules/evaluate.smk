@@ -1,3 +1,28 @@
+rule read_trajectories:
+    """Store files of trajectories scene by scene, so that each job reads only its own."""
+    input:
+        pipeline.inputs,
+    output:
+        directory(layout.job("read_trajectories")),
+    log:
+        layout.log("read_trajectories"),
+    wildcard_constraints:
+        job=pipeline.planned("read_trajectories"),
+    priority: pipeline.priority
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        mem_mb=pipeline.megabytes,
+        runtime=pipeline.minutes,
+    params:
+        plan=plan,
+        label=pipeline.label,
+    message:
+        "{params.label}"
+    script:
+        "../scripts/read_trajectories.py"
+
+
 rule evaluate:
     """Drive a shard of scenes with several policies, and score each wave while it is in memory."""
     input:

@@ -10,6 +10,7 @@ from roadtest.analysis.intervals import FEW_EVENTS, estimate_change, weighted_me
 from roadtest.analysis.scene_values import floats, in_class, is_bounded, matrix, measured_metrics
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
 from roadtest.analysis.significance import ALPHA, benjamini_hochberg, holm, paired_p
+from roadtest.engine.protocols import EXTERNAL, PROTOCOLS
 from roadtest.judging.table import METRICS
 from roadtest.results.policies import PolicyInfo
 
@@ -64,9 +65,23 @@ def judge(rows: list[Row], gated: Sequence[str], tolerance: float) -> None:
 
 def unlike_tasks(old: PolicyInfo, new: PolicyInfo) -> str | None:
     """A warning, if the difference between two policies may be one between their settings."""
-    if not old.unlike(new):
-        return None
-    return f"Their tasks differ: {old.policy} had {old.unlike(new)}, and {new.policy} had {new.unlike(old)}."
+    warnings = []
+    if old.protocol != new.protocol and EXTERNAL.name in (old.protocol, new.protocol):
+        there, here = (old, new) if old.protocol == EXTERNAL.name else (new, old)
+        warnings.append(
+            f"{there.policy} was driven elsewhere (protocol external), and {here.policy} here (protocol "
+            f"{here.protocol}): what they observed, how they moved and how traffic behaved may differ."
+        )
+        if PROTOCOLS[str(here.protocol)].native_metrics:
+            warnings.append(
+                f"So does the judge: {here.policy} has PufferDrive's verdicts, with no regard to fault."
+            )
+    had = [
+        f"{own.policy} had {parts}" for own, other in ((old, new), (new, old)) if (parts := own.unlike(other))
+    ]
+    if had:
+        warnings.append(f"Their tasks differ: {', and '.join(had)}.")
+    return " ".join(warnings) or None
 
 
 def _verdict(row: Row, tolerance: float) -> str:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from roadtest.analysis.comparisons import WORSE, Row, differences, gated_metrics, judge, unlike_tasks
 from roadtest.analysis.groups import Steps, matching_steps
 from roadtest.analysis.intervals import weighted_mean
-from roadtest.analysis.names import find_policy, listed, require, series_name
+from roadtest.analysis.names import counted, find_policy, listed, require, series_name
 from roadtest.analysis.scene_values import (
     floats,
     in_class,
@@ -23,6 +23,7 @@ from roadtest.analysis.scene_values import (
 from roadtest.analysis.settings import DEFAULT_GATED, Compare
 from roadtest.analysis.significance import welch
 from roadtest.checking import checked
+from roadtest.engine.protocols import EXTERNAL
 from roadtest.errors import RoadtestError
 from roadtest.hashing import file_hash
 from roadtest.judging.table import METRICS
@@ -43,10 +44,16 @@ class GateResult:
     checkpoint_step: int | None = None
     seeds: tuple[int, int] | None = None
     warnings: tuple[str, ...] = ()  # why the two may not be comparable
+    # Scenes that `old` scored, and a `new` that was driven elsewhere did not. They may be its worst.
+    lost: tuple[str, ...] = ()
+
+    @property
+    def worse(self) -> bool:
+        return WORSE in self.rows["verdict"].to_pylist()
 
     @property
     def regressed(self) -> bool:
-        return WORSE in self.rows["verdict"].to_pylist()
+        return self.worse or bool(self.lost)
 
 
 def gate(
@@ -66,7 +73,10 @@ def gate(
     for info in members[0] + members[1]:
         _refuse_overwritten(info)
     before, after = ([_values(results, info.policy, settings) for info in side] for side in members)
-    unpaired = _unpaired(before + after, old, new)
+    lacking = _lacking(results, members[0] + members[1])
+    unpaired = _unpaired(
+        before + after, " ".join([f"{old} and {new} have no scene in common that was scored.", *lacking])
+    )
     gated = gated_metrics(settings, *map(measured_metrics, before + after))
     if missing := [name for name in settings.metrics or () if name not in gated]:
         raise RoadtestError(
@@ -81,7 +91,27 @@ def gate(
     table = schemas.table_of(schemas.COMPARISONS, ({"old": old, "new": new} | row for row in rows))
     seeds = None if step is None else (len(before), len(after))
     table = table.drop_columns("against")
-    return GateResult(old, new, settings.tolerance, table, unpaired, step, seeds, _warnings(*members))
+    warnings, lost = (*_warnings(*members), *lacking), _lost(before, after, members[1])
+    return GateResult(old, new, settings.tolerance, table, unpaired, step, seeds, warnings, lost)
+
+
+def _lacking(results: Reader, policies: list[PolicyInfo]) -> list[str]:
+    """For each that was driven elsewhere, a warning of the scenes that it has no rows for."""
+    warnings, excluded = [], results.excluded()
+    for policy in dict.fromkeys(info.policy for info in policies if info.protocol == EXTERNAL.name):
+        own = [row for row in excluded if row["policy"] == policy and row["behaviour"]]
+        if reasons := {row["scene"]: row["reason"] for row in own}:
+            scene, reason = min(reasons.items())
+            warnings.append(f"{policy} lacks {counted(len(reasons), 'scene')}, such as {scene}: {reason}.")
+    return warnings
+
+
+def _lost(old: list[pa.Table], new: list[pa.Table], policies: list[PolicyInfo]) -> tuple[str, ...]:
+    lost: set[str] = set()
+    for own, info in zip(new, policies, strict=True):
+        for other in old if info.protocol == EXTERNAL.name else ():
+            lost.update(other["scene"].filter(~np.isin(other["key"], own["key"])).to_pylist())
+    return tuple(sorted(lost))
 
 
 def _sides(results: Reader, old: str, new: str) -> tuple[tuple[str, str], int | None, list[list[PolicyInfo]]]:
@@ -180,13 +210,11 @@ def _values(results: Reader, policy: str, settings: Compare) -> pa.Table:
     return scene_values(results.rows(policy, [*metrics, *weights]))
 
 
-def _unpaired(policies: list[pa.Table], old: str, new: str) -> int:
+def _unpaired(policies: list[pa.Table], if_none: str) -> int:
     keys = [table["key"].to_numpy() for table in policies]
     common = len(reduce(np.intersect1d, keys))
     if not common:
-        raise RoadtestError(
-            f"{old} and {new} have no scene in common that was scored under the same protocol."
-        )
+        raise RoadtestError(if_none)
     return len(reduce(np.union1d, keys)) - common
 
 

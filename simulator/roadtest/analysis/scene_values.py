@@ -11,14 +11,14 @@ from roadtest.analysis.intervals import Estimates
 from roadtest.analysis.settings import ALL
 from roadtest.judging.table import METRICS
 
-IDENTITY = ("behaviour", "scene", "scene_hash", "protocol")
+IDENTITY = ("behaviour", "scene", "scene_hash")
 
 
 def scene_values(episodes: pa.Table) -> pa.Table:
     """One policy's episodes, in EPISODE_ORDER, averaged within each scene of each class and of `all`.
 
     Beside `behaviour`, `scene` and the metrics (NaN where one does not apply), `key` identifies a scene by
-    name, content and protocol, and `held_out` marks the half on which a best checkpoint is reported.
+    name and content, and `held_out` marks the half on which a best checkpoint is reported.
     """
     # Rows of one class and scene lie together, so each change of identity starts an entry.
     starts = np.arange(len(episodes)) == 0

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roadtest.driving.external.rollouts import as_driven
 from roadtest.engine.participants import choose_participants
 from roadtest.engine.preparation import within_protocol
 from roadtest.engine.protocols import EXTERNAL
@@ -55,14 +56,14 @@ def playback_of(rollouts: Rollouts, tracks: np.ndarray, policy: str, rules: Rule
     scene = within_protocol(rollouts.scenes[tracks["scene"][0]], rules).thinned()
     rows = {int(t["agent"]): rollouts.steps[t["first"] : t["first"] + t["count"]] for t in tracks}
     scored = {int(agent): rows[agent] for agent in tracks["agent"][tracks["scored"] != 0]}
-    external = rules.protocol is EXTERNAL
-    start = min(track["step"][0] for track in scored.values()) if external else rules.values.init_steps
+    if rules.protocol is EXTERNAL:
+        rules = as_driven(rules, scene, scored, min(int(track["step"][0]) for track in scored.values()))
+    start = rules.values.init_steps
     frames = np.arange(start, max(track["step"][-1] for track in scored.values()) + 1)
 
     poses = logged_poses(scene, frames)
     absent = np.isnan(poses["x"])
-    if not external:
-        absent |= ~np.isin(np.arange(len(scene.objects)), choose_participants(scene, rules).objects)
+    absent |= ~np.isin(np.arange(len(scene.objects)), choose_participants(scene, rules).objects)
     if not rules.protocol.as_recorded:  # PufferDrive never brings anyone back
         absent = np.logical_or.accumulate(absent, axis=0)
     absent[:, list(rows)] = True

@@ -160,13 +160,18 @@ def check_settings(protocol: Protocol, env: Env, traffic: Traffic) -> None:
         raise SettingsError("Setting env.episode_length leaves no step after env.init_steps.")
 
 
-def describe_task(protocol: Protocol, dialect: Any, env: Env, rewards: Rewards, longest_log: int) -> str:
-    """Who drives, and what counts as arriving, such as `goal_radius 2.0, min_goal_speed 0.0, ...`."""
+def describe_task(
+    protocol: Protocol, dialect: Any, env: Env, rewards: Rewards, longest_log: int, told: Mapping[str, str]
+) -> str:
+    """Who drives, and what counts as arriving, such as `goal_radius 2.0, min_goal_speed 0.0, ...`.
+
+    `told` has the values that no setting decided.
+    """
     values = _resolve(protocol, Interface(dialect), env, rewards)
     if not (env.episode_length or protocol.frames):
         values = dataclasses.replace(values, episode_length=max(longest_log, MAP_FRAMES))
     keys = [key for key in _TASK + _BEHAVIOURS if key not in protocol.fixed]
-    return ", ".join(f"{key} {getattr(values, key)}" for key in keys)
+    return ", ".join(f"{key} {told.get(key, getattr(values, key))}" for key in keys)
 
 
 def library_rules(

@@ -2,12 +2,12 @@
 
 import msgspec
 
-from roadtest.pipeline.study import Driver, Study
+from roadtest.pipeline.study import Driver, Study, TrajectoryFile
 
 # Each rule of the workflow that has planned jobs, after those that it needs.
 RULES = (
-    *("convert", "classify", "gather_classes", "manifest", "evaluate", "score", "summarise"),
-    *("write_tables", "render", "write_plots", "write_report", "track"),
+    *("convert", "classify", "gather_classes", "manifest", "read_trajectories", "evaluate", "score"),
+    *("summarise", "write_tables", "render", "write_plots", "write_report", "track"),
 )
 VERDICT, TABLES = "verdict", "tables"  # the two subjects of write_tables
 
@@ -21,6 +21,7 @@ class Job(msgspec.Struct, kw_only=True):
     megabytes: int = 1000
     scenes: list[int] = []  # their keys
     drivers: list[Driver] = []
+    files: list[TrajectoryFile] = []
     shard: str = ""
     # For a job that writes public files: what they are, and the digest of what they are to be.
     subject: str = ""

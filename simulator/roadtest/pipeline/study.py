@@ -63,6 +63,13 @@ class Behaviour:
     episode_length: int | None = None
 
 
+class TrajectoryFile(NamedTuple):
+    path: str
+    size: int
+    sha256: str
+    key: str  # a digest of all that decides what is read
+
+
 @dataclass(frozen=True)
 class Candidate:
     """A policy, as it is to be evaluated."""
@@ -73,6 +80,7 @@ class Candidate:
     normalization: str | None = None
     custom: PolicyEntry | None = None
     file_hashes: tuple[str, ...] = ()  # of what it reads besides a checkpoint
+    trajectories: tuple[TrajectoryFile, ...] = ()  # if it was driven elsewhere
 
     @property
     def dialect(self) -> str:
@@ -129,6 +137,9 @@ class Study:
 
     def _driving(self, candidate: Candidate, episode_length: int | None) -> str:
         settings, options, info = self.settings, self.settings.eval, candidate.info
+        if candidate.trajectories:
+            files = [file.key for file in candidate.trajectories]
+            return digest(files, candidate.env_for(episode_length), options.backend)
         custom = candidate.custom and (candidate.custom.target, candidate.custom.arguments)
         policy = (info.sha256 or custom or info.policy, candidate.dialect, candidate.file_hashes)
         rules = (settings.protocol, settings.traffic, candidate.env_for(episode_length), candidate.rewards)

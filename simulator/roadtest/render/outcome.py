@@ -13,6 +13,7 @@ from roadtest.scenes.content import FRAME_SECONDS
 from roadtest.scenes.scene import Scene
 
 _KINDS = {VEHICLE: "a vehicle", PEDESTRIAN: "a pedestrian", CYCLIST: "a cyclist"}
+_CUTS = {"jump": "trajectory jumps", "stop": "trajectory ends"}
 
 
 class Incident(NamedTuple):
@@ -63,6 +64,8 @@ def outcome(panel: Panel) -> Outcome:
     elif not words:
         colour = colours.MUTED
         words += ["failure"] if row["goal_reached"] else []
+    if cause := row.get("cut_short"):
+        words.append(f"{_CUTS[cause]} at {clock(playback.tracks[playback.ego]['step'][-1])}")
     words.append("goal reached" if row["goal_reached"] else "goal not reached")
     if len(panel.rows) > 1:
         words.append(

@@ -50,8 +50,8 @@ def _show(lines: Lines, console: Console) -> None:
 def _summary(results: Reader) -> Lines:
     """The baselines and latest checkpoints by class, the verdicts, and what was left out."""
     policies = results.policies
-    latest = [info for info in policies if info.latest and info.kind == "checkpoint"]
-    shown = [info for info in policies if info.kind != "checkpoint"] + latest[:MOST_RUNS]
+    latest = [info for info in policies if info.latest and info.run]
+    shown = [info for info in policies if not info.run] + latest[:MOST_RUNS]
     if shown:
         yield from _figures(results, [info.policy for info in shown])
     if latest[MOST_RUNS:]:
@@ -87,10 +87,13 @@ def _gate(result: GateResult) -> Lines:
         yield _line(_unpaired(result.unpaired), "yellow")
     for warning in result.warnings:
         yield _line(warning, "yellow")
-    if result.regressed:
+    if result.lost:
+        scenes = f"{counted(len(result.lost), 'scene')} that {result.old} scored"
+        yield _line(f"FAIL: {result.new} lacks {scenes}: {listed(list(result.lost))}.", "bold red")
+    if result.worse:
         yield _line(f"FAIL: significantly worse, by more than {result.tolerance:g}.", "bold red")
         yield from _places(rows, WORSE)
-    else:
+    elif not result.lost:
         yield _line(f"PASS: no significant regression of more than {result.tolerance:g}.", "bold green")
 
 

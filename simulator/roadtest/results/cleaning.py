@@ -13,7 +13,17 @@ from roadtest.results.layout import TRAJECTORIES
 from roadtest.results.migration import LEFTOVERS
 from roadtest.results.reader import Reader
 from roadtest.results.records import load
-from roadtest.results.store import FAILURE, PACK, PACK_INDEX, SCENE_KEYS, Store, rows_piece
+from roadtest.results.store import (
+    FAILURE,
+    PACK,
+    PACK_INDEX,
+    SCENE_KEYS,
+    STEPS,
+    STEPS_INDEX,
+    Store,
+    piece,
+    rows_piece,
+)
 
 
 class Cleaning:
@@ -76,7 +86,8 @@ class Cleaning:
                 return True
             return name in rows if kind == "rows" else owner in drivers
 
-        store.forget_pieces(lambda shard, name: shard not in used or not is_needed(name))
+        steps = {piece(key, kind) for key in catalogue.trajectories for kind in (STEPS, STEPS_INDEX)}
+        store.forget_pieces(lambda shard, name: name not in steps and not (shard in used and is_needed(name)))
 
     def _public_files(self) -> Iterator[Path]:
         layout, pairs = (

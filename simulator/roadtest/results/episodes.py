@@ -56,6 +56,7 @@ class Catalogue(msgspec.Struct):
     # What else the study needs, and `clean` must keep:
     sources: list[int]  # every scene's key, in a class or not
     weights: list[str]
+    trajectories: list[str] = []  # the keys of users' files
 
 
 def save_catalogue(layout: Layout, tables_key: str, catalogue: Catalogue) -> None:

@@ -7,7 +7,7 @@ import msgspec
 
 class PolicyInfo(msgspec.Struct, frozen=True, kw_only=True):
     policy: str
-    kind: Literal["baseline", "checkpoint", "custom"]
+    kind: Literal["baseline", "checkpoint", "custom", "trajectories"]
     run: str | None = None
     checkpoint_step: int | None = None
     agent_steps: int | None = None
@@ -18,6 +18,7 @@ class PolicyInfo(msgspec.Struct, frozen=True, kw_only=True):
     sha256: str | None = None
     latest: bool = False
     task: str | None = None  # as `describe_task` words it
+    protocol: str | None = None
 
     def unlike(self, other: "PolicyInfo") -> str:
         """The parts of its task that `other` does not share."""

@@ -79,5 +79,5 @@ POLICIES = _schema(
     ("whole", "checkpoint_step agent_steps"),
     ("text", "variant group dialect path sha256"),
     ("flag", "latest best"),
-    ("text", "task"),
+    ("text", "task protocol"),
 )

@@ -1,6 +1,9 @@
 """How the rows of trajectories from elsewhere differ from those of our own."""
 
+from collections import Counter
+
 import numpy as np
+import pyarrow as pa
 
 from roadtest.judging.rollouts import Rollouts
 from roadtest.judging.spans import Columns, only, words
@@ -24,3 +27,14 @@ def as_external(judged: Columns, rollouts: Rollouts) -> Columns:
         "driving_score": judged["driving_score"] * whole,
         CUT_SHORT: words(_CAUSES, cause),
     }
+
+
+def cut_short_notice(causes: pa.ChunkedArray) -> str | None:
+    """For the user, from the rows' column."""
+    counts = Counter(causes.drop_null().to_pylist())
+    if not counts:
+        return None
+    return (
+        f"of {len(causes):,} episodes, {counts['jump']:,} jump and {counts['stop']:,} stop short of both "
+        f"their goal and the end of the log. They fail, and score 0: see the column {CUT_SHORT}."
+    )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from roadtest.driving.external.steps import UNNAMED, Course
+from roadtest.driving.external.steps import UNNAMED, BadTrajectory, Course
 from roadtest.engine.participants import NotDrivable
 from roadtest.kernels.maps import FAR
 from roadtest.scenes.limits import FARTHEST
@@ -15,7 +15,7 @@ def split_courses(scene: Scene, steps: np.ndarray) -> list[Course]:
     # Simulators park whoever is absent at FAR.
     posed = (np.hypot(x, y) < 2 * FARTHEST) & np.isfinite(steps["heading"]) & ((x != FAR) | (y != FAR))
     if not posed.any():
-        raise NotDrivable(scene, "none of its steps has a value for x, y and heading")
+        raise BadTrajectory(scene, "none of its steps has a value for x, y and heading")
     steps = steps.compress(posed)
     agents = _agents(scene, steps)
     order = np.lexsort((steps["step"], agents, steps["episode"]))
@@ -36,7 +36,7 @@ def split_courses(scene: Scene, steps: np.ndarray) -> list[Course]:
 def _refuse_other_poses(scene: Scene, steps: np.ndarray, before: np.ndarray) -> None:
     pose = ["x", "y", "heading"]
     if (differs := steps[pose] != before[pose]).any():
-        raise NotDrivable(
+        raise BadTrajectory(
             scene,
             f"step {steps['step'][differs.argmax()]} is repeated with another pose. "
             "Several agents need an `agent` column, and several attempts an `episode` column",
@@ -51,7 +51,7 @@ def _agents(scene: Scene, steps: np.ndarray) -> np.ndarray:
         owners = distinct[:, None] == known
         if (unclear := owners.sum(axis=1) != 1).any():
             which = unclear.argmax()
-            raise NotDrivable(scene, f"{owners[which].sum()} of its objects have the id {distinct[which]}")
+            raise BadTrajectory(scene, f"{owners[which].sum()} of its objects have the id {distinct[which]}")
         agents[by_id] = owners.argmax(axis=1)[places]
     if (unnamed := agents == UNNAMED).any():
         if scene.sdc < 0:
@@ -60,5 +60,5 @@ def _agents(scene: Scene, steps: np.ndarray) -> np.ndarray:
     if (unknown := (agents < 0) | (agents >= len(known))).any():
         agent = agents[unknown.argmax()]
         advice = ". If that is an id, name the column `object_id`" if agent in known else ""
-        raise NotDrivable(scene, f"agent {agent} is no index into its {len(known)} objects{advice}")
+        raise BadTrajectory(scene, f"agent {agent} is no index into its {len(known)} objects{advice}")
     return agents

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from roadtest.driving.external.steps import Course
-from roadtest.engine.participants import NotDrivable
+from roadtest.driving.external.steps import BadTrajectory, Course
 from roadtest.errors import TrajectoryError
 from roadtest.kernels.maps import VEHICLE
 from roadtest.scenes.content import FRAME_SECONDS
@@ -29,12 +28,12 @@ def distances_to_log(scene: Scene, agent: int, steps: np.ndarray) -> np.ndarray:
 
 
 def check_place(scene: Scene, course: Course, has_moved: bool) -> None:
-    """Raises NotDrivable unless it begins where the log has it. It `has_moved` if its start is left out."""
+    """Raises BadTrajectory unless it begins where the log has it. It `has_moved` if its start is left out."""
     first, objects, name = course.steps[0], scene.objects, who(scene, course.agent)
     frame = int(first["step"]) - has_moved
     logged = objects.log[course.agent, frame]
     if not logged["valid"]:
-        raise NotDrivable(scene, f"{name} starts at step {frame}, where the log does not have it")
+        raise BadTrajectory(scene, f"{name} starts at step {frame}, where the log does not have it")
     lead = FRAME_SECONDS * has_moved
     dx, dy = first["x"] - logged["x"] - lead * logged["vx"], first["y"] - logged["y"] - lead * logged["vy"]
     if (distance := np.hypot(dx, dy)) <= (FIRST_MOVE_SLACK if has_moved else START_SLACK):
@@ -51,17 +50,17 @@ def check_place(scene: Scene, course: Course, has_moved: bool) -> None:
         advice = f"The log is there at frame {passes.argmin()}: `step` is the log's frame"
     else:
         advice = "Is the origin another? x and y are metres in the scene's own coordinates"
-    raise NotDrivable(
+    raise BadTrajectory(
         scene, f"{name} starts {distance:,.1f} m from its log, by ({dx:.1f}, {dy:.1f}). {advice}"
     )
 
 
 def check_numbering(scene: Scene, course: Course) -> None:
-    """Raises NotDrivable if its first step is, to the centimetre, another frame of the log."""
+    """Raises BadTrajectory if its first step is, to the centimetre, another frame of the log."""
     first, log = course.steps[0], scene.objects.log[course.agent]
     distances = np.where(log["valid"], np.hypot(log["x"] - first["x"], log["y"] - first["y"]), np.inf)
     if distances.min() < SAME_PLACE and distances[first["step"]] > _MOVING:
-        raise NotDrivable(
+        raise BadTrajectory(
             scene,
             f"{who(scene, course.agent)} starts at step {first['step']} where the log has it at frame "
             f"{distances.argmin()}. `step` is the log's frame, counted from 0",
@@ -85,7 +84,7 @@ def check_headings(scene: Scene, course: Course, has_moved: bool) -> None:
     if in_degrees:
         raise TrajectoryError(f"its headings are in degrees, as the scene {scene.name} shows. Give radians")
     if as_radians > _TURNED and scene.objects.kind[course.agent] == VEHICLE:
-        raise NotDrivable(
+        raise BadTrajectory(
             scene,
             f"{who(scene, course.agent)} starts with the heading {heading[0]:.2f}, and its log with "
             f"{logged:.2f}. Give radians, not degrees, counter-clockwise from the x axis",
@@ -93,7 +92,7 @@ def check_headings(scene: Scene, course: Course, has_moved: bool) -> None:
 
 
 def first_pace(scene: Scene, course: Course) -> float | None:
-    """The length of its first move over the log's, or 1 if a car could make it. None if that tells nothing."""
+    """Its first move's length over the log's, or 1 if a car could make it. None if that tells nothing."""
     steps, log = course.steps[:2], scene.objects.log[course.agent]
     if len(steps) < 2 or steps["step"][1] >= len(log):
         return None

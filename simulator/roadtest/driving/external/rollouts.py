@@ -11,7 +11,7 @@ from roadtest.checking import checked
 from roadtest.driving.external import mistakes
 from roadtest.driving.external.columns import CUT_SHORT
 from roadtest.driving.external.courses import split_courses
-from roadtest.driving.external.steps import Course
+from roadtest.driving.external.steps import BadTrajectory, Course
 from roadtest.driving.external.tracks import scored_track, traffic_track, with_gaps_replayed, with_logged
 from roadtest.engine.participants import SOLO, NotDrivable, choose_participants
 from roadtest.engine.protocols import EXTERNAL
@@ -25,13 +25,19 @@ from roadtest.scenes.scene import Scene
 # Raise it when the same scene, steps and settings would give other rollouts.
 EXTERNAL_VERSION = 1
 TASK_KEYS = ("control_mode", "init_steps", "episode_length", "goal_radius", "goal_speed")
-LEFT_OUT = "the trajectories leave this scene out"
+EVERYONE = "control_wosac"
 BATCH_STEPS, BATCH_BYTES = 30_000, 64 * 2**20
 
 
 def external_rules(env: Mapping[str, Any]) -> Rules:
     """Of the env keys, only TASK_KEYS bear on a drive that is over."""
     return Rules(EXTERNAL.name, env=checked({key: env[key] for key in TASK_KEYS if key in env}, Env, "env"))
+
+
+def as_driven(rules: Rules, scene: Scene, agents: Iterable[int], start: int) -> Rules:
+    """With what only the trajectories tell: the starting frame, and who may be scored unless that is set."""
+    alone = all(agent == scene.sdc for agent in agents)
+    return _starting_at(rules, start, rules.env.control_mode or (SOLO if alone else EVERYONE))
 
 
 def external_rollouts(scene: Scene, steps: np.ndarray, rules: Rules) -> Rollouts:
@@ -55,7 +61,7 @@ def external_batches(
         try:
             if steps is None:
                 choose_participants(scene, rules)  # nobody misses a scene that has nothing to drive
-                raise NotDrivable(scene, LEFT_OUT)
+                raise BadTrajectory(scene, "it is left out")
             courses = split_courses(scene, steps)
             if (pace := mistakes.first_pace(scene, _lead(scene, courses))) is not None:
                 paces.append(pace)
@@ -76,20 +82,21 @@ def _rollouts(scene: Scene, courses: list[Course], rules: Rules) -> Rollouts:
     _check_within_log(scene, courses)
     courses = _from_their_starts(scene, courses, rules.values.init_steps, rules.values.episode_length)
     start = min(int(course.steps["step"][0]) for course in courses)
-    alone = all(course.agent == scene.sdc for course in courses)
-    rules = _starting_at(rules, start, rules.env.control_mode or (SOLO if alone else "control_wosac"))
+    rules = as_driven(rules, scene, [course.agent for course in courses], start)
     participants = choose_participants(scene, rules)
     controlled = set(participants.objects[: participants.agents].tolist())
     driven = {course.episode for course in courses if course.agent in controlled}
     if not driven:
-        raise NotDrivable(scene, f"none of its agents is one to score under {rules.values.control_mode}")
+        raise BadTrajectory(scene, f"none of its agents is one to score under {rules.values.control_mode}")
 
     tracks, steps, causes = [], [], []
     for course in (with_gaps_replayed(scene, course) for course in courses if course.episode in driven):
         if scored := course.agent in controlled:
             if course.steps["step"][0] > start:
                 name = mistakes.who(scene, course.agent)
-                raise NotDrivable(scene, f"{name} is missing steps, from step {start} where the others start")
+                raise BadTrajectory(
+                    scene, f"{name} is missing steps, from step {start} where the others start"
+                )
             rows, cause = scored_track(scene, course, rules.values)
             causes.append(cause)
         else:
@@ -105,7 +112,7 @@ def _check_within_log(scene: Scene, courses: list[Course]) -> None:
     first = min(course.steps["step"][0] for course in courses)
     last, end = max(course.steps["step"][-1] for course in courses), scene.objects.frames - 1
     if first < 0 or last > end:
-        raise NotDrivable(
+        raise BadTrajectory(
             scene,
             f"its steps run from {first} to {last}, and the log's frames from 0 to {end}. "
             "`step` is the log's frame, at a frame rate of 10 Hz",
@@ -113,7 +120,7 @@ def _check_within_log(scene: Scene, courses: list[Course]) -> None:
 
 
 def _from_their_starts(scene: Scene, courses: list[Course], start: int, length: int) -> list[Course]:
-    """Each begins on its log. Replayed steps before `start` are dropped, and that one is added if it lacks."""
+    """Each must begin on its log. Replayed steps before `start` are dropped, and a missing `start` added."""
     lead, begun = _lead(scene, courses), []
     for course in courses:
         steps, log = course.steps, scene.objects.log[course.agent]
@@ -132,7 +139,7 @@ def _from_their_starts(scene: Scene, courses: list[Course], start: int, length: 
         if len(steps := steps[: np.searchsorted(steps["step"], length)]):
             begun.append(course._replace(steps=steps))
     if min((course.steps["step"][0] for course in begun), default=length) >= length - 1:
-        raise NotDrivable(scene, "none of its moves lies between env.init_steps and env.episode_length")
+        raise BadTrajectory(scene, "none of its moves lies between env.init_steps and env.episode_length")
     return begun
 
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from roadtest.engine.participants import NotDrivable
 from roadtest.kernels.declare import record
+from roadtest.scenes.scene import Scene
 
 UNNAMED = np.iinfo(np.int64).min
 
@@ -22,6 +24,15 @@ FOREIGN_STEP = record(
     value="f4",
 )
 OPTIONAL = {"agent": UNNAMED, "object_id": UNNAMED, "episode": 0, "reward": np.nan, "value": np.nan}
+
+
+class BadTrajectory(NotDrivable):
+    """A scene that could have been scored, but for its steps. The gate knows such reasons by their start."""
+
+    START = "in the trajectories, "
+
+    def __init__(self, scene: Scene, cause: str) -> None:
+        super().__init__(scene, self.START + cause)
 
 
 class Course(NamedTuple):

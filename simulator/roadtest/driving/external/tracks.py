@@ -1,11 +1,10 @@
-"""One course as the judge takes it: with velocities, and ended at its goal, its first jump or its last step."""
+"""One course as the judge takes it: with velocities, and ended at its goal or its first jump."""
 
 import numpy as np
 
 from roadtest.driving.external.columns import JUMP, STOP, WHOLE
 from roadtest.driving.external.mistakes import SAME_PLACE, distances_to_log, who
-from roadtest.driving.external.steps import FOREIGN_STEP, Course, foreign_steps
-from roadtest.engine.participants import NotDrivable
+from roadtest.driving.external.steps import FOREIGN_STEP, BadTrajectory, Course, foreign_steps
 from roadtest.engine.rules import Values
 from roadtest.judging.rollouts import blank_steps, join_records, signed_speed
 from roadtest.scenes.content import FRAME_SECONDS
@@ -58,7 +57,7 @@ def traffic_track(scene: Scene, course: Course) -> np.ndarray:
 
 
 def scored_track(scene: Scene, course: Course, task: Values) -> tuple[np.ndarray, int]:
-    """The STEP records of its episode, and whether that is WHOLE. Raises NotDrivable if steps are missing."""
+    """Its episode's STEP records, and whether that is WHOLE. Raises BadTrajectory if steps are missing."""
     rows, body = traffic_track(scene, course), scene.objects.bodies[course.agent]
     speed = np.abs(rows["speed"])
     arrived = np.hypot(rows["x"] - body["goal_x"], rows["y"] - body["goal_y"]) < task.goal_radius
@@ -98,7 +97,7 @@ def _refuse_gaps(scene: Scene, agent: int, step: np.ndarray, present: np.ndarray
             f", as at a frame rate of {1 / (stride[0] * FRAME_SECONDS):.2g} Hz, not 10" if regular else ""
         )
         count = "a step" if len(missing) == 1 else f"{len(missing)} steps"
-        raise NotDrivable(scene, f"{who(scene, agent)} is missing {count}, from step {missing[0]}{advice}")
+        raise BadTrajectory(scene, f"{who(scene, agent)} is missing {count}, from step {missing[0]}{advice}")
 
 
 def _first(flags: np.ndarray) -> int:

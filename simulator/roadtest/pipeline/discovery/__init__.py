@@ -15,10 +15,11 @@ from roadtest.engine.settings import Env, given
 from roadtest.errors import SettingsError
 from roadtest.hashing import FileHashes
 from roadtest.pipeline import watching
-from roadtest.pipeline.discovery.checkpoints import find_checkpoints
+from roadtest.pipeline.discovery.checkpoints import find_checkpoints, matches
 from roadtest.pipeline.discovery.history import History
 from roadtest.pipeline.discovery.policies import make_candidates
 from roadtest.pipeline.discovery.scenes import demo_classes, find_behaviours, find_sources, refuse_overwriting
+from roadtest.pipeline.discovery.trajectories import find_trajectories
 from roadtest.pipeline.messages import say, tell
 from roadtest.pipeline.settings import CheckpointEntry, ClassEntry, Settings, ini
 from roadtest.pipeline.study import Behaviour, Candidate, Study
@@ -61,12 +62,15 @@ class Discovery:
         checkpoints = self.history.choose(
             find_checkpoints(entries), entries, settings, hashes, watching.batch_size()
         )
+        folders = [unsorted, *(behaviour.sources for behaviour in behaviours)]
+        scenes = {source.name for sources in folders for source in sources} if settings.trajectories else ()
+        trajectories = find_trajectories(settings, scenes, hashes)
         tell("discovered", demo=settings.demo, waiting=self.history.waiting)
         study = Study(
             # The tables record these settings. Read back as set by hand, such keys would reach every policy.
             replace(settings, env=replace(settings.env, **dict.fromkeys(only_for_3))),
             tuple(behaviours),
-            tuple(make_candidates(settings, only_for_3, checkpoints, hashes)),
+            tuple(make_candidates(settings, only_for_3, checkpoints, trajectories, hashes)),
             self._others(),
             unsorted,
             self._overrides({source.name for source in unsorted}),
@@ -100,6 +104,8 @@ class Discovery:
 
     def _checkpoint_entries(self) -> list[CheckpointEntry]:
         entries = self._settings.checkpoints
+        if entries is None and self._settings.trajectories and not matches(PUFFERDRIVE_CHECKPOINTS):
+            return []  # whoever brings trajectories misses no checkpoints
         if entries is None:
             demo = str(self._workflow_folder / DEMO_CHECKPOINTS)
             entries = demo if self._settings.demo else PUFFERDRIVE_CHECKPOINTS

@@ -2,7 +2,7 @@
 
 import dataclasses
 import fnmatch
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ def make_candidates(
     settings: Settings,
     only_for_3: Collection[str],
     checkpoints: Sequence[Checkpoint],
+    trajectories: Iterable[Candidate],
     hashes: FileHashes,
 ) -> list[Candidate]:
     """`settings` already includes what the INI files give. drive-2.0 gets no env key of `only_for_3`."""
@@ -49,6 +50,9 @@ def make_candidates(
     for candidate in plain:
         check_settings(PROTOCOLS[settings.protocol], checked(candidate.env, Env, "env"), settings.traffic)
     candidates = [variant for candidate in plain for variant in _variants(candidate, settings)]
+    for candidate in trajectories:
+        info = replace(candidate.info, group=_group_of(str(candidate.info.run), settings))
+        candidates.append(dataclasses.replace(candidate, info=info))
     _refuse_clashes(candidates)
     _report_unused(settings, plain, candidates)
     coefficients = {key for named in (settings.rewards, *settings.reward_sets.values()) for key in named}

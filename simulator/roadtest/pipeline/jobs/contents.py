@@ -2,7 +2,9 @@
 
 from functools import cached_property
 
+from roadtest.driving.external.names import none_known
 from roadtest.errors import SceneError
+from roadtest.pipeline.jobs.external_policies import named_scenes
 from roadtest.pipeline.sorting import class_members
 from roadtest.pipeline.study import Source, Study
 from roadtest.results.episodes import Catalogue, ClassList, PolicyKeys, StoredEpisodes
@@ -36,7 +38,17 @@ class Contents:
                 cause for driver in set(drivers.values()) if (cause := self.store.failure(driver.key))
             ]:
                 failures[policy] = min(causes)
+        scenes = {source.name for source in self.study.sources.values()}
+        for policy, named in self.named_scenes.items():
+            if named and named.isdisjoint(scenes):
+                failures.setdefault(policy, none_known(named, scenes))
         return failures
+
+    @cached_property
+    def named_scenes(self) -> dict[str, set[str]]:
+        """For each policy of trajectories."""
+        policies = self.study.policies.items()
+        return {name: named_scenes(self.store, policy) for name, policy in policies if policy.trajectories}
 
     @cached_property
     def episodes(self) -> StoredEpisodes:
@@ -57,5 +69,6 @@ class Contents:
             for policy in (*study.candidates, study.others)
             if policy and policy.info.sha256
         ]
-        catalogue = Catalogue(classes, policies, study.scoring_key, list(study.sources), weights)
+        files = [file.key for policy in study.candidates for file in policy.trajectories]
+        catalogue = Catalogue(classes, policies, study.scoring_key, list(study.sources), weights, files)
         return StoredEpisodes(self.store, catalogue, self.packs)

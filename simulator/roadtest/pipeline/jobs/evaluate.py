@@ -22,6 +22,7 @@ from roadtest.errors import PolicyError, SettingsError
 from roadtest.judging.rollouts import Rollouts
 from roadtest.pipeline.jobs import Work, log
 from roadtest.pipeline.jobs.loading import PassingFault, load_candidate, load_others
+from roadtest.pipeline.jobs.trajectories import judge_trajectories
 from roadtest.pipeline.study import Driver
 from roadtest.policies.foreign import checked_device
 from roadtest.policies.policy import Policy
@@ -55,13 +56,16 @@ def evaluate(work: Work) -> None:
 
     work.output.mkdir(parents=True, exist_ok=True)
     entrants: dict[Rules, list[_Entrant]] = defaultdict(list)
+    readable = [key for key in scenes if not packs.entries[key].unreadable]
     with ExitStack() as files:
         for driver in work.job.drivers if scenes else ():
             with _left_out_if_it_fails(work, driver):
+                if study.policies[driver.policy].trajectories:
+                    judge_trajectories(work, driver, packs, readable)
+                    continue
                 policy, rules, options = _prepared(work, driver)
                 writer = files.enter_context(closing(DriveWriter(work.output, driver.key, rules)))
                 entrants[rules].append(_Entrant(driver, policy, options, writer))
-        readable = [key for key in scenes if not packs.entries[key].unreadable]
         for rules, alike in entrants.items():
             _drive(work, packs, readable, rules, alike)
     finish_shard(work.layout, work.output, scenes)

@@ -15,6 +15,8 @@ from roadtest.analysis import TABLES_VERSION
 from roadtest.analysis.cache import ScoredPolicy, remove_other_summaries
 from roadtest.analysis.tables import write_episodes, write_verdict
 from roadtest.checking import checked
+from roadtest.driving.external.names import UNKNOWN_SCENE
+from roadtest.driving.external.steps import BadTrajectory
 from roadtest.engine.protocols import PROTOCOLS
 from roadtest.engine.rules import describe_task
 from roadtest.engine.settings import Env, Rewards
@@ -22,6 +24,7 @@ from roadtest.files import write_whole
 from roadtest.hashing import digest
 from roadtest.pipeline.jobs import Work
 from roadtest.pipeline.jobs.contents import Contents
+from roadtest.pipeline.jobs.external_policies import as_it_started
 from roadtest.pipeline.jobs.outdated import remove_outdated
 from roadtest.pipeline.plan import TABLES
 from roadtest.report.console import verdict_text
@@ -78,14 +81,17 @@ def write_tables(work: Work) -> None:
 def _scored_policies(contents: Contents) -> list[ScoredPolicy]:
     study, episodes = contents.study, contents.episodes
     working = [study.policies[name] for name in episodes.catalogue.policies]
-    latest = {(c.info.run, c.info.variant): c for c in working if c.info.kind == "checkpoint"}
+    latest = {(c.info.run, c.info.variant): c for c in working if c.info.run}
     classes = digest(TABLES_VERSION, [(name, episodes.catalogue.classes[name].keys) for name in study.scored])
     frames = (contents.packs.entries[key].frames for key in study.sources)
-    protocol, longest_log, scored = PROTOCOLS[study.settings.protocol], max(frames), []
+    longest_log, scored = max(frames), []
     for candidate in working:
         info, env, rewards = candidate.info, checked(candidate.env, Env), checked(candidate.rewards, Rewards)
-        task = describe_task(protocol, candidate.dialect, env, rewards, longest_log)
+        protocol = PROTOCOLS[info.protocol or study.settings.protocol]
+        told = as_it_started(study, contents.store, candidate)
+        task = describe_task(protocol, candidate.dialect, env, rewards, longest_log, told)
         info = replace(info, task=task, latest=latest.get((info.run, info.variant)) is candidate)
+        info = replace(info, protocol=protocol.name)
         key = digest(classes, episodes.rows_hashes(info.policy, study.scored))
         rows = functools.partial(episodes.rows, info.policy, study.scored)
         scored.append(ScoredPolicy(info, key, study.scored, rows, study.layout))
@@ -123,6 +129,10 @@ def _excluded(contents: Contents) -> Iterator[Row]:
     study, episodes = contents.study, contents.episodes
     for policy, cause in contents.failures.items():
         yield None, None, policy, f"{study.policies[policy].info.path or policy}: {cause}"
+    scenes = {source.name for source in study.sources.values()}
+    for policy, named in contents.named_scenes.items():
+        if policy not in contents.failures and not study.settings.max_scenes:  # which hides known scenes
+            yield from ((None, scene, policy, UNKNOWN_SCENE) for scene in sorted(named - scenes))
     for source in study.unsorted:
         if reason := contents.why_unreadable(source):
             yield None, source.name, None, reason
@@ -133,8 +143,9 @@ def _excluded(contents: Contents) -> Iterator[Row]:
         by_policy = {policy: episodes.excluded(policy, behaviour) for policy in episodes.catalogue.policies}
         distinct = {id(reasons): reasons for reasons in by_policy.values()}.values()
         for scene in sorted({scene for reasons in distinct for scene in reasons}):
-            if len(causes := {reasons.get(scene) for reasons in distinct}) == 1:  # the scene's own fault
-                yield behaviour, scene, None, causes.pop()
+            cause, *others = {reasons.get(scene) for reasons in distinct}
+            if not others and not str(cause).startswith(BadTrajectory.START):  # the scene's own fault
+                yield behaviour, scene, None, cause
                 continue
             for policy, reasons in by_policy.items():
                 if scene in reasons:

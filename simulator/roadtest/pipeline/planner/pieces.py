@@ -9,6 +9,7 @@ from roadtest.analysis.names import counted, listed
 from roadtest.engine.participants import SOLO
 from roadtest.pipeline.plan import Job
 from roadtest.pipeline.planner.schedule import LONGEST_JOB, SHORTEST_JOB, Schedule, split
+from roadtest.pipeline.planner.trajectories import judging_jobs, plan_trajectory_reading
 from roadtest.pipeline.sorting import scenes_in_classes
 from roadtest.pipeline.study import Driver, Study
 from roadtest.results.store import FAILURE, FAULT, PACK, ROLLOUTS, classes_piece, piece, rows_piece
@@ -60,16 +61,23 @@ def plan_evaluating(schedule: Schedule, reading: list[Job]) -> list[Job]:
                 outlived.add((shard, name))
     store.forget_pieces(lambda shard, name: name.endswith(FAULT) or (shard, name) in outlived)
 
-    alike, unscored, jobs = defaultdict(list), defaultdict(list), []
+    alike, unscored, files = defaultdict(list), defaultdict(list), plan_trajectory_reading(schedule)
+    jobs = list(files)
     for driver in drivers:
         if not store.shards_with(piece(driver.key, FAILURE)):
             driven = frozenset(store.shards_with(piece(driver.key, ROLLOUTS)))
-            alike[driven, driver.episode_length].append(driver)
+            alike[driven, driver.episode_length, bool(study.policies[driver.policy].trajectories)].append(
+                driver
+            )
             for shard in driven.difference(store.shards_with(rows_piece(driver.key, study.scoring_key))):
                 if wanted_in(shard, driver.episode_length):
                     unscored[shard].append(driver)
-    for (driven, length), group in alike.items():
-        shards = schedule.shards(schedule.missing(wanted[length], driven))
+    for (driven, length, from_files), group in alike.items():
+        missing = schedule.missing(wanted[length], driven)
+        if from_files:
+            jobs += [schedule.add(job, choosing) for job in judging_jobs(schedule, group, missing, files)]
+            continue
+        shards = schedule.shards(missing)
         for scenes in shards:
             jobs += [
                 schedule.add(job, choosing)

@@ -56,6 +56,13 @@ class PolicyEntry(_Driver, frozen=True, kw_only=True):
     arguments: dict[str, Any] = {}
 
 
+class TrajectoryEntry(_Section, frozen=True, kw_only=True):
+    path: Text
+    name: Text | None = None  # of the policy, or of the run if the files are numbered
+    env: Env = field(default_factory=Env)
+    steps_per_epoch: Annotated[int, Meta(ge=1, le=10**12)] | None = None
+
+
 class Select(_Section, frozen=True, kw_only=True):
     every: Count = 1
     last: Count | None = None
@@ -91,6 +98,7 @@ class Settings(_Section, frozen=True, kw_only=True):
         "constant_velocity",
     )
     policies: tuple[PolicyEntry, ...] = ()
+    trajectories: tuple[TrajectoryEntry, ...] = ()
     others: Text | None = None
     groups: dict[Text, tuple[Text, ...]] = field(default_factory=dict)
 
@@ -123,6 +131,10 @@ def load_settings(config: Mapping[str, Any]) -> Settings:
     # msgspec takes '5' for 5 only where no word is allowed.
     if isinstance(render := values.get("render"), dict) and str(render.get("maps")).isdecimal():
         values["render"] = render | {"maps": int(render["maps"])}
+    # As under `checkpoints`, a path will do for an entry.
+    entries = values.get("trajectories", ())
+    if isinstance(entries := [entries] if isinstance(entries, str) else entries, list):
+        values["trajectories"] = [{"path": entry} if isinstance(entry, str) else entry for entry in entries]
     settings: Settings = checked(values, Settings)
 
     sources = [name for name in ("classes", "behaviours_ini", "classify") if getattr(settings, name)]
