@@ -20,6 +20,7 @@ from benchmarks.yardsticks import y_seconds
 ROWS: dict[str, Callable[[Workload], Iterable[Figure]]] = {
     "replay": evaluation.replay,
     "full": evaluation.full,
+    "score": evaluation.scoring,
     "conversion": conversion.measure,
     "simulator": simulator.measure,
     "video": video.measure,

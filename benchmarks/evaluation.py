@@ -4,10 +4,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from benchmarks.figures import REPEATS, Figure, least_seconds
 from benchmarks.workloads import Workload
 from benchmarks.yardsticks import y_seconds
-from roadtest import evaluate, load_policy
+from roadtest import evaluate, load_policy, score
+from roadtest.driving.external.tables import REQUIRED
+from roadtest.driving.loop import run_episodes
+from roadtest.driving.waves import Options
+from roadtest.engine.rules import Rules
+from roadtest.results.rollout_files import step_table
+from roadtest.scenes.sources import read_sources
 
 
 def replay(work: Workload) -> Iterator[Figure]:
@@ -16,6 +25,19 @@ def replay(work: Workload) -> Iterator[Figure]:
 
 def full(work: Workload) -> Iterator[Figure]:
     yield _figure("1,008 maps, `full`, all metrics", 0.8, work, work.mixed_maps(), protocol="full")
+
+
+def scoring(work: Workload) -> Iterator[Figure]:
+    """The checkpoint's own drives, as five columns in one Parquet file."""
+    maps, file, tables = work.mixed_maps(), work.folder / "trajectories.parquet", []
+    scenes, policy, steps = read_sources(maps, "auto", print), load_policy(work.checkpoint), []
+    for recording in run_episodes(scenes, policy, Rules(), Options(), lambda *_: None):
+        names = pa.array([scene.name for scene in recording.rollouts.scenes])
+        steps.append(step_table(recording.rollouts, names, scored=True).select(REQUIRED))
+    pq.write_table(pa.concat_tables(steps), file)
+    seconds = least_seconds(lambda: tables.append(score(maps, file)))
+    measured = f"{seconds:.2f} s; {len(tables[0]) / seconds:,.0f} scenes/s"
+    yield Figure("`score`, 1,008 maps", seconds / y_seconds(), "Y", 0.25, measured)
 
 
 def c_against_numba(work: Workload) -> Iterator[Figure]:

@@ -1,5 +1,6 @@
 """Telling a drive from a mistake in how it was written down. The log shows where every drive must begin."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ START_SLACK = 1.0  # metres: room for a perturbed start, but less than from a re
 FIRST_MOVE_SLACK = 5.0  # for a course that begins one step after its start
 _MOVING = 0.2  # metres in a step
 _TURNED = 0.35  # the sine of the angle between a start and its log
+_SHARPEST_TURN = 0.3  # radians in a metre
 
 
 def who(scene: Scene, agent: int) -> str:
@@ -68,27 +70,34 @@ def check_numbering(scene: Scene, course: Course) -> None:
 
 
 def check_headings(scene: Scene, course: Course, has_moved: bool) -> None:
-    """Degrees spoil the whole file, as they cannot be seen in every scene."""
-    steps = course.steps
-    heading = steps["heading"]
-    logged = scene.objects.log[course.agent, steps["step"][0] - has_moved]["heading"]
+    """Plain degrees spoil the whole file, as they cannot be seen in every scene."""
+    first, name = course.steps[0], who(scene, course.agent)
+    logged = scene.objects.log[course.agent, first["step"] - has_moved]
     # Sines, because a car may reverse, and a log's heading may be off by half a turn.
-    as_radians, as_degrees = abs(np.sin(heading[0] - logged)), abs(np.sin(np.radians(heading[0]) - logged))
-    in_degrees = as_degrees < 0.02 and as_radians > 0.1
-    if as_degrees < 0.1 and not in_degrees:  # it starts along the x axis, where the two units agree
-        dx, dy = np.diff(steps["x"]), np.diff(steps["y"])
-        moving = np.hypot(dx, dy) > _MOVING
-        travel, later = np.arctan2(dy, dx)[moving], heading[1:][moving]
-        misfit = np.abs(np.sin(later - travel)).sum()
-        in_degrees = misfit > max(0.1 * len(travel), 3 * np.abs(np.sin(np.radians(later) - travel)).sum())
-    if in_degrees:
+    as_radians = abs(math.sin(first["heading"] - logged["heading"]))
+    as_degrees = abs(math.sin(math.radians(first["heading"]) - logged["heading"]))
+    along_x = abs(math.sin(logged["heading"])) < 0.15  # where the two units nearly agree
+    if as_degrees < 0.02 and as_radians > 0.1 and not along_x:
         raise TrajectoryError(f"its headings are in degrees, as the scene {scene.name} shows. Give radians")
-    if as_radians > _TURNED and scene.objects.kind[course.agent] == VEHICLE:
+    if along_x and _travels_in_degrees(course.steps):
+        raise BadTrajectory(scene, f"the headings of {name} fit its path only in degrees. Give radians")
+    turned = has_moved * _SHARPEST_TURN * math.hypot(first["x"] - logged["x"], first["y"] - logged["y"])
+    if as_radians > _TURNED + turned and scene.objects.kind[course.agent] == VEHICLE:
         raise BadTrajectory(
             scene,
-            f"{who(scene, course.agent)} starts with the heading {heading[0]:.2f}, and its log with "
-            f"{logged:.2f}. Give radians, not degrees, counter-clockwise from the x axis",
+            f"{name} starts with the heading {first['heading']:.2f}, and its log with "
+            f"{logged['heading']:.2f}. Give radians, not degrees, counter-clockwise from the x axis",
         )
+
+
+def _travels_in_degrees(steps: np.ndarray) -> bool:
+    dx, dy = np.diff(steps["x"]), np.diff(steps["y"])
+    moving = np.hypot(dx, dy) > _MOVING
+    if np.count_nonzero(moving) < 10:
+        return False
+    travel, heading = np.arctan2(dy, dx)[moving], steps["heading"][1:][moving]
+    as_radians, as_degrees = np.abs(np.sin([heading, np.radians(heading)] - travel)).mean(axis=1)
+    return bool(as_radians > 0.1 and as_radians > 3 * as_degrees)
 
 
 def first_pace(scene: Scene, course: Course) -> float | None:
@@ -110,7 +119,8 @@ def first_pace(scene: Scene, course: Course) -> float | None:
 def check_frame_rate(paces: Sequence[float]) -> None:
     """One odd start may be the driver's. The same in most scenes is another clock."""
     usual = float(np.median(paces)) if paces else 1.0
-    if usual > 0.05 and abs(np.log(usual)) > 0.15 and np.isclose(paces, usual, rtol=0.15).mean() > 0.5:
+    is_a_rate = 0.08 < usual < 0.86 or 1.16 < usual < 12  # from 1 to 120 Hz
+    if is_a_rate and np.mean(np.isclose(paces, usual, rtol=0.15)) > 0.5:
         raise TrajectoryError(
             f"its first steps are {usual:.2g} times as long as the log's, as at a frame rate of "
             f"{1 / (usual * FRAME_SECONDS):.0f} Hz. Give one step for each frame of the log, at 10 Hz"

@@ -90,7 +90,7 @@ def _scored_policies(contents: Contents) -> list[ScoredPolicy]:
         protocol = PROTOCOLS[info.protocol or study.settings.protocol]
         told = as_it_started(study, contents.store, candidate)
         task = describe_task(protocol, candidate.dialect, env, rewards, longest_log, told)
-        info = replace(info, task=task, latest=latest.get((info.run, info.variant)) is candidate)
+        info = replace(info, task=task, latest=latest.get((info.run or "", info.variant)) is candidate)
         info = replace(info, protocol=protocol.name)
         key = digest(classes, episodes.rows_hashes(info.policy, study.scored))
         rows = functools.partial(episodes.rows, info.policy, study.scored)
@@ -143,8 +143,8 @@ def _excluded(contents: Contents) -> Iterator[Row]:
         by_policy = {policy: episodes.excluded(policy, behaviour) for policy in episodes.catalogue.policies}
         distinct = {id(reasons): reasons for reasons in by_policy.values()}.values()
         for scene in sorted({scene for reasons in distinct for scene in reasons}):
-            cause, *others = {reasons.get(scene) for reasons in distinct}
-            if not others and not str(cause).startswith(BadTrajectory.START):  # the scene's own fault
+            cause, *others = {reasons.get(scene, "") for reasons in distinct}
+            if not others and not cause.startswith(BadTrajectory.START):  # the scene's own fault
                 yield behaviour, scene, None, cause
                 continue
             for policy, reasons in by_policy.items():
