@@ -9,7 +9,7 @@ from roadtest.analysis.intervals import (
     across_seeds,
     estimate,
     exact_product,
-    quantile,
+    quantiles,
     wilson,
 )
 from roadtest.analysis.significance import benjamini_hochberg, holm, mcnemar, paired_p, welch
@@ -45,11 +45,13 @@ def test_corrections(random):
     assert benjamini_hochberg(p) == pytest.approx(stats.false_discovery_control(p))
 
 
-def test_welch_agrees_with_scipy(random):
-    old, new = random.normal(0, 1, (3, 4)), random.normal(1, 2, (5, 4))
-    (change, p), expected = welch(old, new), stats.ttest_ind(new, old, equal_var=False)
-    assert p == pytest.approx(expected.pvalue)
-    assert change.low == pytest.approx(expected.confidence_interval().low)
+def test_a_change_between_runs_by_hand_and_when_they_tie():
+    # Variances of 1 in three runs each give an error of sqrt(2/3), with 4 degrees of freedom.
+    old, new = np.array([[0, 1], [1, 1], [2, 1.0]]), np.array([[3, 1], [4, 1], [5, 1.0]])
+    change, p = welch(old, new)
+    assert change.mean.tolist() == [3, 0]
+    assert change.high == pytest.approx([3 + 2.776445 * (2 / 3) ** 0.5, 0])
+    assert p == pytest.approx([0.021312, 1], abs=1e-6)
 
 
 def test_the_bootstrap_agrees_with_scipys(random):
@@ -114,9 +116,9 @@ def test_intervals_of_a_change_cover_it(scenes, broken, fixed):
 def test_intervals_across_seeds_and_of_quantiles_cover(random):
     assert 0.925 <= covered(across_seeds(random.normal(size=(3, TRIALS))), 0) <= 0.975
     for share in (0.05, 0.5):
-        _, low, high = np.array([quantile(random.random(200), share) for _ in range(TRIALS)]).T
+        _, low, high = np.array([quantiles(random.random(200), (share,))[0] for _ in range(TRIALS)]).T
         assert 0.94 <= np.mean((low <= share) & (share <= high)) <= 0.985
-    assert np.isnan(quantile(np.arange(20.0), 0.05)[1])
+    assert np.isnan(quantiles(np.arange(20.0), (0.05,))[0][1])
 
 
 def test_the_gate_seldom_fires_between_equal_policies_and_does_on_a_real_drop():
