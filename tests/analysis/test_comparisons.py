@@ -125,7 +125,7 @@ def test_the_gate_refuses_what_it_cannot_judge(tmp_path, new, options, message):
     policies = {
         OLD: [successes(9)],
         NEW: [successes(9)],
-        checkpoint(3): [successes(9, protocol="pufferdrive")],
+        checkpoint(3): [successes(9, content="edited")],
     }
     make_results(tmp_path, policies | {baseline("none_scored"): []})
     with pytest.raises(RoadtestError, match=message):
@@ -172,7 +172,7 @@ def test_the_best_checkpoint_is_chosen_on_one_half_and_reported_on_the_other(tmp
     held_out = in_class(scene_values(successes(0, 200)), "a")["held_out"].to_numpy()
     assert 80 < held_out.sum() < 120
     policies = {
-        checkpoint(0): [successes(200, 200, protocol="pufferdrive")],
+        checkpoint(0): [successes(200, 200, content="edited")],
         checkpoint(1): [episodes(driving_score=np.where(held_out, 0.25, 0.75))],
         checkpoint(2): [episodes(driving_score=np.where(held_out, 1.0, 0.5))],
         checkpoint(3): [],
