@@ -16,6 +16,7 @@ from roadtest.driving.loop import run_episodes
 from roadtest.driving.waves import Options
 from roadtest.engine.rules import Rules
 from roadtest.results.rollout_files import step_table
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.sources import read_sources
 
 
@@ -31,7 +32,7 @@ def scoring(work: Workload) -> Iterator[Figure]:
     """The checkpoint's own drives, as five columns in one Parquet file."""
     maps, file, tables = work.mixed_maps(), work.folder / "trajectories.parquet", []
     scenes, policy, steps = read_sources(maps, "auto", print), load_policy(work.checkpoint), []
-    for recording in run_episodes(scenes, policy, Rules(), Options(), lambda *_: None):
+    for recording in run_episodes(map(repaired, scenes), policy, Rules(), Options(), lambda *_: None):
         names = pa.array([scene.name for scene in recording.rollouts.scenes])
         steps.append(step_table(recording.rollouts, names, scored=True).select(REQUIRED))
     pq.write_table(pa.concat_tables(steps), file)

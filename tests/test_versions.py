@@ -16,12 +16,15 @@ import pytest
 
 from analysis.made_up import checkpoint, episodes, make_results
 from builders import TIME, line, map_of, mover, scene_of, straight_road
+from faults import wrecked
 from judging.hand_driven import path, rollouts_of
 from kernels.cases import network
 from long_logs import UTM, highway, overtaking
 from roadtest import Scene, load_policy
 from roadtest.analysis import TABLES_VERSION
 from roadtest.classes.table import CLASSES_VERSION, classify
+from roadtest.driving.external.rollouts import EXTERNAL_VERSION, external_rollouts, external_rules
+from roadtest.driving.external.steps import foreign_steps
 from roadtest.driving.loop import DRIVE_VERSION, run_episodes
 from roadtest.driving.rows import episode_rows
 from roadtest.driving.waves import Options
@@ -34,6 +37,7 @@ from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
 from roadtest.results.reader import Reader
 from roadtest.scenes.formats import READ_VERSION
+from roadtest.scenes.repair import repaired
 
 GOLDEN, RENEW = Path(__file__).with_name("golden"), "python tests/test_versions.py"
 TOLERANCE = 1e-3  # processors round sines differently
@@ -87,6 +91,10 @@ def read():
             figures |= figures_of(scene.objects.log, f"{name}, log")
             figures |= figures_of(scene.thinned().roads, f"{name}, roads")
             figures[f"{name}: points"] = (scene.points - scene.points[0]).mean(axis=0).tolist()
+    for number in range(3):  # packs hold the repairs too
+        scene = repaired(wrecked(street(number), np.random.default_rng(number)))
+        figures[f"repaired {number}"] = list(scene.notes)
+        figures |= figures_of(scene.objects.log, f"repaired {number}")
     return figures
 
 
@@ -140,6 +148,19 @@ def rows():
     return figures
 
 
+def external():
+    """A whole drive, one that stops short and one that jumps, beside a second agent."""
+    scene, step, figures = street(0), np.arange(1, 91), {}
+    speed, leader = scene.objects.vx[0, 0], scene.objects[1]
+    for label, last, leap in (("whole", 90, 0), ("stop", 40, 0), ("jump", 90, 7.3)):
+        ego = foreign_steps(step, speed * TIME[1:] + leap * (step > 30), np.sin(step / 17) ** 2, 0.03)[:last]
+        second = foreign_steps(step, leader.x[1:], leader.y[1:], leader.heading[1:], agent=1)
+        rollouts = external_rollouts(scene, np.concatenate([second, ego]), external_rules({}))
+        figures |= figures_of(rollouts.steps, label)
+        figures[f"{label}: cut short"] = rollouts.native["cut_short"].tolist()
+    return figures
+
+
 def tables():
     """From made-up rows, so that a change to the judge does not show here."""
     rng, figures = np.random.default_rng(0), {}
@@ -188,6 +209,7 @@ STAGES = [
     Stage("READ_VERSION in scenes/formats/__init__.py", READ_VERSION, read),
     Stage("CLASSES_VERSION in classes/table.py", CLASSES_VERSION, classes),
     Stage("DRIVE_VERSION in driving/loop.py", DRIVE_VERSION, drive),
+    Stage("EXTERNAL_VERSION in driving/external/rollouts.py", EXTERNAL_VERSION, external),
     Stage("ROWS_VERSION in judging/table.py", ROWS_VERSION, rows),
     Stage("TABLES_VERSION in analysis/__init__.py", TABLES_VERSION, tables),
 ]

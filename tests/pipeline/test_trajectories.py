@@ -106,6 +106,15 @@ def test_the_gate_says_what_differs_and_does_not_pass_on_what_remains(project, c
     assert "planner/step_3 had init_steps 10" in warnings and "planner/step_3 lacks 1 scene" in warnings
 
 
+def test_beside_a_pufferdrive_protocol_they_are_still_judged_as_under_full(project):
+    project.write("out/all.csv", drives(project).to_csv())
+    project.set(protocol="pufferdrive", env={"goal_behavior": 2})
+    project.run()
+    assert project.episodes().query("policy == 'planner'")["driving_score"].notna().all()
+    rows = Results(project.results).compare("log_replay", "planner")
+    assert set(rows["metric"]) == {"success"} and "PufferDrive's verdicts" in rows.attrs["warnings"][0]
+
+
 def test_a_refused_file_costs_only_its_own_policy(project):
     table = drives(project)
     project.write("out/step_1.csv", table.to_csv())

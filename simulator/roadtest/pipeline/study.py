@@ -139,13 +139,14 @@ class Study:
         settings, options, info = self.settings, self.settings.eval, candidate.info
         if candidate.trajectories:
             files = [file.key for file in candidate.trajectories]
-            return digest(files, candidate.env_for(episode_length), options.backend)
+            return digest(files, candidate.env_for(episode_length), settings.repair_logs, options.backend)
         custom = candidate.custom and (candidate.custom.target, candidate.custom.arguments)
         policy = (info.sha256 or custom or info.policy, candidate.dialect, candidate.file_hashes)
         rules = (settings.protocol, settings.traffic, candidate.env_for(episode_length), candidate.rewards)
         running = (options.actions, options.episodes, options.seed, options.backend)
         network = None if info.kind == "baseline" else (options.device, options.transitions)
-        return digest(DRIVE_VERSION, policy, rules, running, network, self.others and self.others.info.sha256)
+        others = self.others and self.others.info.sha256
+        return digest(DRIVE_VERSION, policy, rules, settings.repairs, running, network, others)
 
     @cached_property
     def scoring_key(self) -> str:
@@ -153,7 +154,7 @@ class Study:
 
     @cached_property
     def sorting_key(self) -> str:
-        return digest(CLASSES_VERSION, self.settings.class_rules)
+        return digest(CLASSES_VERSION, self.settings.class_rules, self.settings.repairs)
 
     @cached_property
     def classes_key(self) -> str:

@@ -8,6 +8,8 @@ from roadtest.kernels import maps
 from roadtest.scenes.objects import Objects
 
 FRAME_SECONDS = 0.1
+SHORTEST_LOG = 30  # steps
+TOO_SHORT = f"the log lasts under {SHORTEST_LOG * FRAME_SECONDS:g} s, which is too short to tell anything"
 ROAD_KINDS = {
     "lane": maps.LANE,
     "road_line": maps.LINE,
@@ -40,6 +42,13 @@ class Content:
         if not -1 <= self.sdc < len(self.objects):
             object.__setattr__(self, "stray_sdc", self.sdc)
             object.__setattr__(self, "sdc", -1)
+
+    @property
+    def too_short(self) -> bool:
+        """Whether coasting would pass for driving, as in a test split, which has history and no future."""
+        later = self.objects.log["valid"][:, SHORTEST_LOG:]
+        # The last frame nearly always settles it, and is much quicker to see.
+        return len(later) > 0 and not (np.count_nonzero(later[:, -1:]) or later.any())
 
     def road_points(self, road: int) -> np.ndarray:
         first, count = self.roads["first"][road], self.roads["count"][road]

@@ -33,6 +33,7 @@ from roadtest.judging.rollouts import Rollouts, join_records
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import Backend, using_backend
 from roadtest.scenes.formats.headings import HeadingUnit
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 from roadtest.scenes.sources import Source, read_sources
 
@@ -50,6 +51,7 @@ def score(
     metrics: Mapping[str, Any] | None = None,
     behaviour: str = "all",
     heading_unit: HeadingUnit = "auto",
+    repair_logs: bool = True,
     backend: Backend | None = None,
 ) -> "pd.DataFrame":
     """`evaluate`'s rows for one driver's trajectories: a table, a file, or a folder or pattern of parts.
@@ -79,7 +81,8 @@ def score(
     rules, excluded, met = external_rules(env), dict[str, str](), set[str]()
 
     def driven() -> Iterator[tuple[Scene, np.ndarray | None]]:
-        for scene in read_sources(scenes, heading_unit, excluded.__setitem__):
+        readable = read_sources(scenes, heading_unit, excluded.__setitem__)
+        for scene in map(repaired, readable) if checked(repair_logs, bool, "repair_logs") else readable:
             met.add(scene.name)
             yield scene, join_records(pieces[scene.name], FOREIGN_STEP) if scene.name in pieces else None
 

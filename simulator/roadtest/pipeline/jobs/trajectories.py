@@ -46,10 +46,11 @@ def _is_as_planned(file: TrajectoryFile) -> bool:
         return False
 
 
-def judge_trajectories(work: Work, driver: Driver, packs: Packs, keys: list[int]) -> None:
+def judge_trajectories(work: Work, driver: Driver, keys: list[int]) -> None:
     """Writes the same pieces as a policy that is driven here. Raises PolicyError if its files are refused."""
     study = work.plan.study
     candidate = study.policies[driver.policy]
+    packs = Packs(work.inputs_from("convert"), study.settings.repair_logs)  # whatever the run's protocol
     steps, rules = (
         _stored_steps(work, candidate.trajectories),
         external_rules(candidate.env_for(driver.episode_length)),
