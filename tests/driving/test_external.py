@@ -217,9 +217,10 @@ def test_every_scene_is_accounted_for(caplog):
 
 
 def test_logs_are_repaired_as_under_full():
-    flickering = scene_of([mover(speed=10), mover(50, valid=np.r_[:44, 56:91])])
-    assert score(flickering, CRASH)["collided"][0]
-    assert not score(flickering, CRASH, repair_logs=False)["collided"][0]
+    flickering = scene_of([mover(speed=10), mover(50, 4, valid=np.r_[:45, 55:91])])
+    swerving = CRASH.assign(y=np.minimum(TIME, 4))
+    assert score(flickering, swerving)["collided"][0]
+    assert not score(flickering, swerving, repair_logs=False)["collided"][0]
 
 
 def test_a_setting_without_effect_is_refused():
