@@ -6,7 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from roadtest.judging.table import METRICS
+from roadtest.judging.table import Metric
+
+MOST_COLUMNS = 8  # of classes, across a page
 
 
 class Point(NamedTuple):
@@ -30,7 +32,7 @@ _LATEX = str.maketrans(
 )
 
 
-def as_csv(metric: str, points: Sequence[Point]) -> str:
+def as_csv(metric: str, about: Metric, points: Sequence[Point]) -> str:
     """Every step, at full precision."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -42,34 +44,34 @@ def as_csv(metric: str, points: Sequence[Point]) -> str:
     return text.getvalue()
 
 
-def as_markdown(metric: str, points: Sequence[Point]) -> str:
+def as_markdown(metric: str, about: Metric, points: Sequence[Point]) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"([\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", re.sub(r"[\r\n]", " ", text))
 
     head, *body = _grid(points, escaped, lambda mean, low, high: f"{mean} [{low}, {high}]", str)
     rule = [":--", *["--:"] * (len(head) - 1)]
     lines = [f"| {' | '.join(cells)} |" for cells in [head, rule, *body]]
-    return "\n".join([_caption(metric, points), "", *lines, ""])
+    return "\n".join([escaped(_caption(about, points)), "", *lines, ""])
 
 
-def as_latex(metric: str, points: Sequence[Point]) -> str:
+def as_latex(metric: str, about: Metric, points: Sequence[Point]) -> str:
     head, *body = _grid(
         points,
         lambda text: text.translate(_LATEX),
         lambda mean, low, high: rf"${mean}$ {{\scriptsize $[{low}, {high}]$}}",
         lambda mean: f"${mean}$",
     )
-    head_line, *body_lines, counts = (f"    {' & '.join(cells)} \\\\" for cells in [head, *body])
+    head_line, *body_lines, last = (f"    {' & '.join(cells)} \\\\" for cells in [head, *body])
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table}",
             r"  \centering",
-            rf"  \caption{{{_caption(metric, points).translate(_LATEX)}}}",
+            rf"  \caption{{{_caption(about, points).translate(_LATEX)}}}",
             rf"  \label{{tab:{metric.replace('_', '-')}}}",
             r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"  \begin{{tabular}}{{l{'r' * (len(head) - 1)}}}",
-            *[r"    \toprule", head_line, r"    \midrule", *body_lines, r"    \midrule", counts],
+            *[r"    \toprule", head_line, r"    \midrule", *body_lines, r"    \midrule", last],
             r"    \bottomrule",
             r"  \end{tabular}}",
             r"\end{table}",
@@ -81,8 +83,7 @@ def as_latex(metric: str, points: Sequence[Point]) -> str:
 WRITERS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 
 
-def _caption(metric: str, points: Sequence[Point]) -> str:
-    about = METRICS[metric]
+def _caption(about: Metric, points: Sequence[Point]) -> str:
     notes = [note for note in (about.unit, about.better and f"{about.better} is better") if note]
     over = "scenes, or across seeds for a group" if any(point.seeds for point in points) else "scenes"
     name = about.label + (f" ({'; '.join(notes)})" if notes else "")
@@ -95,7 +96,10 @@ def _grid(
     with_interval: Callable[[str, str, str], str],
     alone: Callable[[str], str],
 ) -> list[list[str]]:
-    """The heading, a row for the last step of each line, and the number of scenes."""
+    """The heading, a row for the last step of each line, and the number of scenes.
+
+    With many classes, the rows and columns change places.
+    """
     lines: dict[tuple[str, int | None, bool], dict[str, Point]] = {}
     for point in points:
         line = lines.setdefault((point.name, point.seeds, point.checkpoint_step is None), {})
@@ -118,4 +122,8 @@ def _grid(
         step = line[behaviours[0]].checkpoint_step
         start = [text(name) + (f" ({seeds} seeds)" if seeds else ""), "" if step is None else str(step)]
         grid.append(start + [cell(line[behaviour]) for behaviour in behaviours])
-    return [*grid, ["Scenes", "", *map(scenes, behaviours)]]
+    grid.append(["Scenes", "", *map(scenes, behaviours)])
+    if len(behaviours) <= max(MOST_COLUMNS, len(lines)):
+        return grid
+    head = ["Class", *(f"{name}, {step}" if step else name for name, step, *_ in grid[1:])]
+    return [head, *(list(column) for column in list(zip(*grid, strict=True))[2:])]

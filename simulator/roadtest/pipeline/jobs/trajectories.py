@@ -17,6 +17,7 @@ from roadtest.errors import TrajectoryError
 from roadtest.hashing import file_hash
 from roadtest.judging.rollouts import Rollouts
 from roadtest.pipeline.jobs import Work, log
+from roadtest.pipeline.jobs.extras import ExtraMetrics
 from roadtest.pipeline.jobs.loading import PassingFault
 from roadtest.pipeline.study import Driver, TrajectoryFile
 from roadtest.results.drives import DriveWriter
@@ -46,7 +47,7 @@ def _is_as_planned(file: TrajectoryFile) -> bool:
         return False
 
 
-def judge_trajectories(work: Work, driver: Driver, keys: list[int]) -> None:
+def judge_trajectories(work: Work, driver: Driver, keys: list[int], extras: ExtraMetrics) -> None:
     """Writes the same pieces as a policy that is driven here. Raises PolicyError if its files are refused."""
     study = work.plan.study
     candidate = study.policies[driver.policy]
@@ -72,6 +73,7 @@ def judge_trajectories(work: Work, driver: Driver, keys: list[int]) -> None:
             own = [key_of[id(scene)] for scene in rollouts.scenes]
             rows, scenes = episode_rows(rollouts, rules, study.settings.metrics), pa.array(own, pa.int64())
             writer.add_recording(Recording(rollouts, [], []), scenes)
+            rows = extras.add_to(rows, rollouts, rules, own)
             writer.add_rows(rows.set_column(0, "scene", scenes.take(rollouts.scored["scene"])))
             starts |= zip(own, _starts(rollouts), strict=True)
             causes += rows[CUT_SHORT].chunks
