@@ -16,9 +16,14 @@ def split_courses(scene: Scene, steps: np.ndarray) -> list[Course]:
     posed = (np.hypot(x, y) < 2 * FARTHEST) & np.isfinite(steps["heading"]) & ((x != FAR) | (y != FAR))
     if not posed.any():
         raise BadTrajectory(scene, "none of its steps has a value for x, y and heading")
-    steps = steps.compress(posed)
-    agents = _agents(scene, steps)
-    order = np.lexsort((steps["step"], agents, steps["episode"]))
+    steps = steps if posed.all() else steps.compress(posed)
+    agents, episodes = _agents(scene, steps), steps["episode"]
+    # The usual case needs no sorting.
+    if (
+        (agents[1:] == agents[0]) & (episodes[1:] == episodes[0]) & (steps["step"][1:] > steps["step"][:-1])
+    ).all():
+        return [Course(int(episodes[0]), int(agents[0]), steps)]
+    order = np.lexsort((steps["step"], agents, episodes))
     steps, agents = steps.take(order), agents[order]
     starts = np.ones(len(steps), bool)
     starts[1:] = (agents[1:] != agents[:-1]) | (steps["episode"][1:] != steps["episode"][:-1])

@@ -38,7 +38,7 @@ def check_place(scene: Scene, course: Course, has_moved: bool) -> None:
         raise BadTrajectory(scene, f"{name} starts at step {frame}, where the log does not have it")
     lead = FRAME_SECONDS * has_moved
     dx, dy = first["x"] - logged["x"] - lead * logged["vx"], first["y"] - logged["y"] - lead * logged["vy"]
-    if (distance := np.hypot(dx, dy)) <= (FIRST_MOVE_SLACK if has_moved else START_SLACK):
+    if (distance := math.hypot(dx, dy)) <= (FIRST_MOVE_SLACK if has_moved else START_SLACK):
         return
     others = objects.log[:, first["step"]]
     there = (others["valid"] != 0) & (np.hypot(others["x"] - first["x"], others["y"] - first["y"]) < _MOVING)
@@ -60,8 +60,11 @@ def check_place(scene: Scene, course: Course, has_moved: bool) -> None:
 def check_numbering(scene: Scene, course: Course) -> None:
     """Raises BadTrajectory if its first step is, to the centimetre, another frame of the log."""
     first, log = course.steps[0], scene.objects.log[course.agent]
+    logged = log[first["step"]]
+    if logged["valid"] and math.hypot(logged["x"] - first["x"], logged["y"] - first["y"]) <= _MOVING:
+        return
     distances = np.where(log["valid"], np.hypot(log["x"] - first["x"], log["y"] - first["y"]), np.inf)
-    if distances.min() < SAME_PLACE and distances[first["step"]] > _MOVING:
+    if distances.min() < SAME_PLACE:
         raise BadTrajectory(
             scene,
             f"{who(scene, course.agent)} starts at step {first['step']} where the log has it at frame "
@@ -102,18 +105,18 @@ def _travels_in_degrees(steps: np.ndarray) -> bool:
 
 def first_pace(scene: Scene, course: Course) -> float | None:
     """Its first move's length over the log's, or 1 if a car could make it. None if that tells nothing."""
-    steps, log = course.steps[:2], scene.objects.log[course.agent]
-    if len(steps) < 2 or steps["step"][1] >= len(log):
+    steps, log = course.steps, scene.objects.log[course.agent]
+    if len(steps) < 2 or steps["step"][0] < 0 or steps["step"][1] >= len(log):
         return None
-    (before, after), (start, end) = steps, log.take(steps["step"])
-    frames = after["step"] - before["step"]
-    moved = np.hypot(after["x"] - before["x"], after["y"] - before["y"]) / frames
-    by_velocity = np.hypot(start["vx"], start["vy"]) * FRAME_SECONDS
-    by_position = np.hypot(end["x"] - start["x"], end["y"] - start["y"]) / frames
+    before, after = steps[0], steps[1]
+    start, end, frames = log[before["step"]], log[after["step"]], int(after["step"] - before["step"])
+    moved = math.hypot(after["x"] - before["x"], after["y"] - before["y"]) / frames
+    by_velocity = math.hypot(start["vx"], start["vy"]) * FRAME_SECONDS
+    by_position = math.hypot(end["x"] - start["x"], end["y"] - start["y"]) / frames
     if not (start["valid"] and end["valid"]) or min(by_velocity, by_position) < _MOVING:
         return None
     possible = min(abs(moved - by_velocity), abs(moved - by_position)) < 9 * FRAME_SECONDS**2  # 9 m/s²
-    return 1.0 if possible else float(moved / by_position)
+    return 1.0 if possible else moved / by_position
 
 
 def check_frame_rate(paces: Sequence[float]) -> None:

@@ -26,7 +26,7 @@ from roadtest.scenes.scene import Scene
 EXTERNAL_VERSION = 1
 TASK_KEYS = ("control_mode", "init_steps", "episode_length", "goal_radius", "goal_speed")
 EVERYONE = "control_wosac"
-BATCH_STEPS, BATCH_BYTES = 30_000, 32 * 2**20
+BATCH_STEPS, BATCH_BYTES = 30_000, 96 * 2**20
 
 
 def external_rules(env: Mapping[str, Any]) -> Rules:

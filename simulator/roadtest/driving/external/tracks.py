@@ -47,9 +47,9 @@ def traffic_track(scene: Scene, course: Course) -> np.ndarray:
     replays = distances_to_log(scene, course.agent, steps) < _REPLAYED
     replays[1:] &= replays[:-1]
     replays[0] = True
-    seconds = np.diff(steps["step"]) * FRAME_SECONDS
+    seconds = (steps["step"][1:] - steps["step"][:-1]) * FRAME_SECONDS
     for position, velocity in (("x", "vx"), ("y", "vy")):
-        rows[velocity][1:] = np.diff(steps[position]) / seconds
+        rows[velocity][1:] = (steps[position][1:] - steps[position][:-1]) / seconds
         np.copyto(rows[velocity], states[velocity], where=replays)
     rows["speed"] = signed_speed(rows["vx"], rows["vy"], rows["heading"])
     rows["reward"][0] = np.nan if np.isnan(steps["reward"]).all() else 0
