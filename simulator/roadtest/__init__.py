@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from roadtest.policies.loading import load_policy
     from roadtest.policies.policy import Decision
     from roadtest.scenes.scene import Scene
+    from roadtest.scenes.sources import read_scenes
 
 __all__ = [
     "Decision",
@@ -24,6 +25,7 @@ __all__ = [
     "evaluate",
     "load_policy",
     "load_transitions",
+    "read_scenes",
     "score",
 ]
 
@@ -38,6 +40,7 @@ _HOMES = {
     "evaluate": "driving.api",
     "load_policy": "policies.loading",
     "load_transitions": "driving.transitions",
+    "read_scenes": "scenes.sources",
     "score": "driving.external.api",
 }
 

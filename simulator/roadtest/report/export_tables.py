@@ -87,7 +87,7 @@ def _caption(about: Metric, points: Sequence[Point]) -> str:
     notes = [note for note in (about.unit, about.better and f"{about.better} is better") if note]
     over = "scenes, or across seeds for a group" if any(point.seeds for point in points) else "scenes"
     name = about.label + (f" ({'; '.join(notes)})" if notes else "")
-    return f"{name}: mean and 95% interval over {over}."
+    return f"{name}: mean and 95% interval over {over}. {about.caveat}".strip()
 
 
 def _grid(

@@ -11,6 +11,7 @@ from roadtest.driving.external.steps import foreign_steps
 from roadtest.driving.external.tables import SceneSteps
 from roadtest.errors import TrajectoryError
 from roadtest.judging.spans import Spans
+from roadtest.scenes.formats.waymo_schema import parse
 
 _POSE = ("x", "y", "heading")
 
@@ -18,8 +19,6 @@ _POSE = ("x", "y", "heading")
 def submission_steps(path: Path) -> Iterator[SceneSteps]:
     """Each of a scenario's joint rollouts is an episode."""
     from google.protobuf.message import DecodeError
-
-    from roadtest.scenes.formats.waymo_schema import parse
 
     try:
         for encoded in parse("Submission", path.read_bytes()).scenarios:

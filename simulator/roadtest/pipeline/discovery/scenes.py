@@ -2,18 +2,23 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+
+import msgspec
 
 from roadtest.analysis.settings import ALL
 from roadtest.engine.dialects import DIALECTS
 from roadtest.errors import SceneError, SettingsError
-from roadtest.hashing import FileHashes
+from roadtest.hashing import UNREADABLE, AnyPath, FileHashes
 from roadtest.pipeline import watching
 from roadtest.pipeline.settings import ClassEntry, Settings
 from roadtest.pipeline.study import Behaviour, Source, Study, reading_key, stable_subset
-from roadtest.scenes.folders import file_names, names_in_folder
-from roadtest.scenes.formats import ANY_FORMAT
+from roadtest.scenes.folders import SceneFile
+from roadtest.scenes.formats import ANY_FORMAT, READ_VERSION
+from roadtest.scenes.formats.records import Record
+from roadtest.scenes.listing import Listed, file_records, files_at, list_files
+from roadtest.scenes.reading import joint_digest
 
 DEMO_SCENES = Path("demo/scenes")
 
@@ -46,21 +51,51 @@ def find_behaviours(entries: Sequence[ClassEntry], settings: Settings, hashes: F
 def find_sources(
     setting: str, owner: str, limit: int | None, settings: Settings, hashes: FileHashes
 ) -> tuple[Source, ...]:
-    watching.notice(setting)
+    watching.notice_scenes(setting)
     folder = Path(setting).expanduser()
-    if not folder.is_dir():
-        raise SceneError(
-            f"The folder {folder} of {owner} {'is a file' if folder.exists() else 'does not exist'}."
-        )
-    if not (files := file_names(folder)):
+    if not folder.exists():
+        raise SceneError(f"The folder {folder} of {owner} does not exist.")
+    if not (files := files_at(folder)):
         raise SceneError(f"The folder {folder} of {owner} holds no {ANY_FORMAT}.")
-    names, reading = names_in_folder(folder, files), reading_key(settings)
-    kept = stable_subset(names, limit)
-    paths = [os.fsencode(f"{folder}/{files[index]}") for index in kept]
-    return tuple(
-        Source.of(names[index], path, sha256, reading)
-        for index, path, sha256 in zip(kept, paths, hashes.of(paths), strict=True)
-    )
+    if not folder.is_dir() and not files[0].holds_many:
+        raise SceneError(f"The folder {folder} of {owner} is a file.")
+    scenes = list(list_files(files, _remembered_records(files, hashes)))
+    scenes = [scenes[index] for index in stable_subset([scene.name for scene in scenes], limit)]
+    reading = reading_key(settings)
+    digests = _digests(scenes, files, hashes)
+    return tuple(Source.of(scene, sha256, reading) for scene, sha256 in zip(scenes, digests, strict=True))
+
+
+def _remembered_records(files: Sequence[SceneFile], hashes: FileHashes) -> Callable[[str], Iterable[Record]]:
+    """A file of many is gone through once, and again only when it has changed."""
+
+    def summarise(path: AnyPath) -> str:
+        return msgspec.json.encode(list(file_records(os.fsdecode(path)))).decode()
+
+    paths = [file.path for file in files if file.holds_many]
+    known = dict(zip(paths, hashes.summaries(paths, f"records {READ_VERSION}", summarise), strict=True))
+    decode = msgspec.json.Decoder(list[Record]).decode
+    return lambda path: file_records(path) if known[path] == UNREADABLE else decode(known[path])
+
+
+def _digests(scenes: Sequence[Listed], files: Sequence[SceneFile], hashes: FileHashes) -> Iterator[str]:
+    companions = {
+        file.path: file.format.companions(file.path)
+        for file in files
+        if file.format and file.format.companions
+    }
+    paths = []
+    for scene in scenes:
+        if not scene.record:
+            paths += [scene.path, *companions.get(scene.path, ())]
+    hashed = dict(zip(paths, hashes.of(paths), strict=True))
+    for scene in scenes:
+        if scene.record:
+            yield scene.record.sha256
+        elif scene.path in companions:
+            yield joint_digest([hashed[path] for path in (scene.path, *companions[scene.path])])
+        else:
+            yield hashed[scene.path]
 
 
 def refuse_overwriting(study: Study) -> None:

@@ -11,7 +11,7 @@ from roadtest.driving.external.rollouts import EXTERNAL_VERSION, TASK_KEYS, exte
 from roadtest.engine.protocols import EXTERNAL
 from roadtest.engine.settings import given
 from roadtest.errors import SettingsError
-from roadtest.hashing import FileHashes, digest
+from roadtest.hashing import FileHashes, digest, file_hash
 from roadtest.pipeline import watching
 from roadtest.pipeline.messages import say
 from roadtest.pipeline.settings import Settings, TrajectoryEntry
@@ -81,7 +81,7 @@ def _candidate(
     external_rules(env)  # refuses settings that contradict each other
     files = tuple(
         TrajectoryFile(str(path), _size(path), sha256, digest(EXTERNAL_VERSION, sha256, names.kind_of(path)))
-        for path, sha256 in zip(paths, hashes.of(paths), strict=True)
+        for path, sha256 in zip(paths, hashes.summaries(paths, "of any size", file_hash), strict=True)
     )
     step = None if name.step < 0 else name.step
     info = PolicyInfo(

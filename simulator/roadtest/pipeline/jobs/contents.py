@@ -1,5 +1,6 @@
 """What is stored of a study, for the jobs that make public files of it."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from roadtest.driving.external.names import none_known
@@ -21,14 +22,23 @@ class Contents:
         folders = {f"class {behaviour.name}": behaviour.sources for behaviour in study.behaviours}
         for owner, sources in ({"classify": study.unsorted} if study.unsorted else folders).items():
             if all(self.packs.entries[source.key].unreadable for source in sources):
-                raise SceneError(
-                    f"The folder {sources[0].path.parent} of {owner} has no readable scene; "
-                    f"{self.why_unreadable(sources[0])}"
-                )
+                folder = min((source.path.parent for source in sources), key=lambda path: len(path.parts))
+                cause = self.why_unreadable(sources[0])
+                raise SceneError(f"The folder {folder} of {owner} has no readable scene; {cause}")
 
     def why_unreadable(self, source: Source) -> str | None:
         cause = self.packs.entries[source.key].unreadable
-        return cause and f"{source.path}: {cause}".encode(errors="backslashreplace").decode()
+        return cause and f"{source.listed.place}: {cause}".encode(errors="backslashreplace").decode()
+
+    def map_numbers(self, behaviour: str) -> Iterator[int]:
+        """For each of the class's scenes. PufferDrive expects no gaps, so an unreadable one takes no number.
+
+        A JSON scene does all the same, since PufferDrive's converter numbers those by their place.
+        """
+        number = 0
+        for source, _ in self.members[behaviour]:
+            yield number
+            number += not (self.packs.entries[source.key].unreadable and source.of_data_set)
 
     @cached_property
     def failures(self) -> dict[str, str]:

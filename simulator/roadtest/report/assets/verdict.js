@@ -14,6 +14,7 @@ const Verdict = (() => {
     showTable(view);
     fill($("#moved"), alsoMoved(view, "worse"), alsoMoved(view, "better"));
     fill($("#verdict-note"), view.comparison ? comparedNote(view) : "Each bar is a 95% interval over scenes.");
+    for (const { label, caveat } of gated) if (caveat) $("#verdict-note").append(` ${label}: ${caveat}`);
     if (report.missing_reference) $("#verdict-note").append(` The reference ${report.missing_reference} is not among these results.`);
   }
 
@@ -92,7 +93,7 @@ const Verdict = (() => {
       if (!row) return [];
       const figures = `${beforeAndAfter(metric, row)}${row.behaviour === ALL ? "" : ` in ${row.behaviour}`}`;
       const title = `${metric.description} ${chance(row.p_adjusted)}`;
-      return el("button", { title, onclick: () => Training.showMetric(metric.name) }, `${metric.label} `, el("small", {}, figures));
+      return el("button", { title, onclick: () => Training.showMetric(metric.name) }, `${metric.label} `, el("small", {}, figures, metric.caveat && `. ${metric.caveat}`));
     };
     const [entries, line] = [report.metrics.flatMap(entry), el("div")];
     const more = entries.length > MOST_MOVED && el("button", { class: "link", onclick: () => list(entries) }, `${entries.length - MOST_MOVED} more`);
