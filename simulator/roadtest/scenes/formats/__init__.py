@@ -114,7 +114,5 @@ def format_of(file_name: str) -> Format:
     if entry := split_name(file_name)[1]:
         return entry
     if file_name.lower().endswith(SUBMISSION):
-        raise SceneError(
-            "it is named as a submission to Waymo's Sim Agents challenge, which holds no scenes but `trajectories`"
-        )
+        raise SceneError("it is named as a submission to Waymo's Sim Agents challenge, which holds no scenes")
     raise SceneError(f"its name marks no {ANY_FORMAT}")
