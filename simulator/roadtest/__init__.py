@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from roadtest.analysis.results import Results
     from roadtest.driving.api import evaluate
+    from roadtest.driving.external.api import score
     from roadtest.driving.transitions import load_transitions
     from roadtest.engine.drive import Drive, TimeStep
     from roadtest.errors import RoadtestError
@@ -25,6 +26,7 @@ __all__ = [
     "load_policy",
     "load_transitions",
     "read_scenes",
+    "score",
 ]
 
 # Imported on first use, so that parsing the Snakefile and starting a job stay quick.
@@ -39,6 +41,7 @@ _HOMES = {
     "load_policy": "policies.loading",
     "load_transitions": "driving.transitions",
     "read_scenes": "scenes.sources",
+    "score": "driving.external.api",
 }
 
 

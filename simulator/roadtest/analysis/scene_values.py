@@ -11,7 +11,7 @@ from roadtest.analysis.intervals import Estimates
 from roadtest.analysis.settings import ALL
 from roadtest.judging.table import METRICS, MetricTable
 
-IDENTITY = ("behaviour", "scene", "scene_hash", "protocol")
+IDENTITY = ("behaviour", "scene", "scene_hash")
 VALUES_AT_ONCE = 500_000  # so that memory does not grow with scenes times metrics
 
 
@@ -19,8 +19,8 @@ def scene_values(episodes: pa.Table, known: MetricTable = METRICS) -> pa.Table:
     """One policy's episodes, in EPISODE_ORDER, averaged within each scene of each class and of `all`.
 
     Beside `behaviour`, `scene` and the metrics (NaN where one does not apply), `key` identifies a scene by
-    content and protocol, and `held_out` marks the half on which a best checkpoint is reported. Copies of a
-    scene are one scene, under the first of their names: they are no further evidence.
+    content, and `held_out` marks the half on which a best checkpoint is reported. Copies of a scene
+    are one scene, under the first of their names: they are no further evidence.
     """
     # Rows of one class and name lie together, so each change of identity starts a run of them.
     starts = np.arange(len(episodes)) == 0
@@ -28,7 +28,7 @@ def scene_values(episodes: pa.Table, known: MetricTable = METRICS) -> pa.Table:
         column = episodes[name]
         starts[1:] |= pc.not_equal(column[1:], column[:-1]).fill_null(False).to_numpy()
     runs = episodes.select(IDENTITY).filter(starts).to_pydict()
-    scenes, scene_of_run = _distinct_scenes(runs["scene"], runs["scene_hash"], runs["protocol"])
+    scenes, scene_of_run = _distinct_scenes(runs["scene"], runs["scene_hash"])
     behaviours = {name: place for place, name in enumerate(dict.fromkeys(runs["behaviour"]))}
     class_of_run = np.array([behaviours[name] for name in runs["behaviour"]], np.intp)
     # An entry is one scene in one class.
@@ -40,7 +40,7 @@ def scene_values(episodes: pa.Table, known: MetricTable = METRICS) -> pa.Table:
     columns = {
         "behaviour": pa.array([*behaviours, ALL], pa.string()).take(classes),
         "scene": pa.array([scene[0] for scene in scenes], pa.string()).take(order),
-        "key": pa.array([_hash(repr(scene[1:])) for scene in scenes], pa.int64()).take(order),
+        "key": pa.array([_hash(scene[1]) for scene in scenes], pa.int64()).take(order),
         "held_out": pa.array([_hash(scene[0]) % 2 == 1 for scene in scenes], pa.bool_()).take(order),
     }
 
@@ -99,14 +99,12 @@ def within_range(figures: Estimates, metrics: Sequence[str], known: MetricTable)
     )
 
 
-def _distinct_scenes(
-    names: list[str], hashes: list[str | None], protocols: list[str]
-) -> tuple[list[tuple[str, str, str]], np.ndarray]:
-    """The name, content and protocol of each, sorted; and the place of each given scene among them."""
-    contents = [(own or name, protocol) for name, own, protocol in zip(names, hashes, protocols, strict=True)]
+def _distinct_scenes(names: list[str], hashes: list[str | None]) -> tuple[list[tuple[str, str]], np.ndarray]:
+    """The name and content of each, sorted; and the place of each given scene among them."""
+    contents = [own or name for name, own in zip(names, hashes, strict=True)]
     first_names = dict(sorted(zip(contents, names, strict=True), key=lambda pair: pair[1], reverse=True))
-    distinct = sorted((name, *content) for content, name in first_names.items())
-    places = {scene[1:]: place for place, scene in enumerate(distinct)}
+    distinct = sorted((name, content) for content, name in first_names.items())
+    places = {scene[1]: place for place, scene in enumerate(distinct)}
     return distinct, np.array([places[content] for content in contents], np.intp)
 
 

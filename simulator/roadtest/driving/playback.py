@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from roadtest.driving.external.rollouts import as_driven
 from roadtest.engine.participants import choose_participants
 from roadtest.engine.preparation import within_protocol
+from roadtest.engine.protocols import EXTERNAL
 from roadtest.engine.rules import Rules
 from roadtest.judging.rollouts import Rollouts, join_records, signed_speed
 from roadtest.judging.spans import Spans
@@ -54,6 +56,8 @@ def playback_of(rollouts: Rollouts, tracks: np.ndarray, policy: str, rules: Rule
     scene = within_protocol(rollouts.scenes[tracks["scene"][0]], rules).thinned()
     rows = {int(t["agent"]): rollouts.steps[t["first"] : t["first"] + t["count"]] for t in tracks}
     scored = {int(agent): rows[agent] for agent in tracks["agent"][tracks["scored"] != 0]}
+    if rules.protocol is EXTERNAL:
+        rules = as_driven(rules, scene, scored, min(int(track["step"][0]) for track in scored.values()))
     start = rules.values.init_steps
     frames = np.arange(start, max(track["step"][-1] for track in scored.values()) + 1)
 

@@ -57,6 +57,7 @@ class Catalogue(msgspec.Struct):
     # What else the study needs, and `clean` must keep:
     sources: list[int]  # every scene's key, in a class or not
     weights: list[str]
+    trajectories: list[str] = []  # the keys of users' files
     yes_or_no: list[str] = []  # the user's metrics whose values are all booleans
 
 

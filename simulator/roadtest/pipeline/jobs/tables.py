@@ -15,6 +15,8 @@ from roadtest.analysis import TABLES_VERSION
 from roadtest.analysis.cache import ScoredPolicy, remove_other_summaries
 from roadtest.analysis.tables import write_episodes, write_verdict
 from roadtest.checking import checked
+from roadtest.driving.external.names import UNKNOWN_SCENE
+from roadtest.driving.external.steps import BadTrajectory
 from roadtest.engine.protocols import PROTOCOLS
 from roadtest.engine.rules import describe_task
 from roadtest.engine.settings import Env, Rewards
@@ -23,6 +25,7 @@ from roadtest.hashing import digest
 from roadtest.judging.extras import with_extras
 from roadtest.pipeline.jobs import Work
 from roadtest.pipeline.jobs.contents import Contents
+from roadtest.pipeline.jobs.external_policies import as_it_started
 from roadtest.pipeline.jobs.extra_outcomes import ExtraOutcomes
 from roadtest.pipeline.jobs.outdated import remove_outdated
 from roadtest.pipeline.plan import TABLES
@@ -88,14 +91,17 @@ def _scored_policies(contents: Contents, extras: ExtraOutcomes) -> list[ScoredPo
     episodes.catalogue.yes_or_no = extras.yes_or_no
     known = with_extras(study.settings.extra_metrics, extras.yes_or_no)
     working = [study.policies[name] for name in episodes.catalogue.policies]
-    latest = {(c.info.run, c.info.variant): c for c in working if c.info.kind == "checkpoint"}
+    latest = {(c.info.run, c.info.variant): c for c in working if c.info.run}
     classes = digest(TABLES_VERSION, [(name, episodes.catalogue.classes[name].keys) for name in study.scored])
     frames = (contents.packs.entries[key].frames for key in study.sources)
-    protocol, longest_log, scored = PROTOCOLS[study.settings.protocol], max(frames), []
+    longest_log, scored = max(frames), []
     for candidate in working:
         info, env, rewards = candidate.info, checked(candidate.env, Env), checked(candidate.rewards, Rewards)
-        task = describe_task(protocol, candidate.dialect, env, rewards, longest_log)
-        info = replace(info, task=task, latest=latest.get((info.run, info.variant)) is candidate)
+        protocol = PROTOCOLS[info.protocol or study.settings.protocol]
+        told = as_it_started(study, contents.store, candidate)
+        task = describe_task(protocol, candidate.dialect, env, rewards, longest_log, told)
+        is_latest = latest.get((info.run or "", info.variant)) is candidate
+        info = replace(info, task=task, protocol=protocol.name, latest=is_latest)
         key = digest(
             classes,
             study.settings.extra_metrics,
@@ -139,6 +145,10 @@ def _excluded(contents: Contents) -> Iterator[Row]:
     study, episodes = contents.study, contents.episodes
     for policy, cause in contents.failures.items():
         yield None, None, policy, f"{study.policies[policy].info.path or policy}: {cause}"
+    scenes = {source.name for source in study.sources.values()}
+    for policy, named in contents.named_scenes.items():
+        if policy not in contents.failures and not study.settings.max_scenes:  # which hides known scenes
+            yield from ((None, scene, policy, UNKNOWN_SCENE) for scene in sorted(named - scenes))
     for source in study.unsorted:
         if reason := contents.why_unreadable(source):
             yield None, source.name, None, reason
@@ -149,8 +159,9 @@ def _excluded(contents: Contents) -> Iterator[Row]:
         by_policy = {policy: episodes.excluded(policy, behaviour) for policy in episodes.catalogue.policies}
         distinct = {id(reasons): reasons for reasons in by_policy.values()}.values()
         for scene in sorted({scene for reasons in distinct for scene in reasons}):
-            if len(causes := {reasons.get(scene) for reasons in distinct}) == 1:  # the scene's own fault
-                yield behaviour, scene, None, causes.pop()
+            cause, *others = {reasons.get(scene, "") for reasons in distinct}
+            if not others and not cause.startswith(BadTrajectory.START):  # the scene's own fault
+                yield behaviour, scene, None, cause
                 continue
             for policy, reasons in by_policy.items():
                 if scene in reasons:

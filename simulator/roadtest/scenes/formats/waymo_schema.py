@@ -1,4 +1,4 @@
-"""The fields that are read from Waymo's `Scenario` messages. The schema is built here, so needs no protoc."""
+"""The fields that are read from Waymo's messages. The schema is built here, so needs no protoc."""
 
 import functools
 from collections.abc import Sequence
@@ -49,6 +49,11 @@ _MESSAGES = {
     "Line": {"points": (2, "*bytes")},
     "Polygon": {"points": (1, "*bytes")},
     "Point": {"x": (1, "double"), "y": (2, "double"), "z": (3, "double")},
+    # A submission to the Sim Agents challenge. Its scenarios stay bytes, to be parsed one at a time.
+    "Submission": {"scenarios": (1, "*bytes")},
+    "Rollouts": {"id": (1, "bytes"), "joints": (2, "*Joint")},
+    "Joint": {"trajectories": (1, "*Trajectory")},
+    "Trajectory": {"x": (2, "*float"), "y": (3, "*float"), "heading": (5, "*float"), "id": (6, "int32")},
 }
 _WIRE = {"double": (1, "<f8"), "float": (5, "<f4"), "bool": (0, "u1")}  # the wire type, and how it is stored
 
