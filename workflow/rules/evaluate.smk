@@ -23,6 +23,31 @@ rule read_trajectories:
         "../scripts/read_trajectories.py"
 
 
+rule check_simulator:
+    """Try a user's own PufferDrive on an empty street, once, before anything is driven in it."""
+    input:
+        pipeline.inputs,
+    output:
+        directory(layout.job("check_simulator")),
+    log:
+        layout.log("check_simulator"),
+    wildcard_constraints:
+        job=pipeline.planned("check_simulator"),
+    priority: pipeline.priority
+    conda:
+        "../../envs/environment.yaml"
+    resources:
+        mem_mb=pipeline.megabytes,
+        runtime=pipeline.minutes,
+    params:
+        plan=plan,
+        label=pipeline.label,
+    message:
+        "{params.label}"
+    script:
+        "../scripts/check_simulator.py"
+
+
 rule evaluate:
     """Drive a shard of scenes with several policies, and score each wave while it is in memory."""
     input:

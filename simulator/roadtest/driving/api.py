@@ -22,6 +22,7 @@ from roadtest.engine.settings import Traffic
 from roadtest.judging.rollouts import Rollouts
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import Backend, using_backend
+from roadtest.policies.in_memory import torch_left_as_it_was
 from roadtest.policies.loading import load_policy, naming
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.sources import Source, read_sources
@@ -69,7 +70,7 @@ def evaluate(
     )
     excluded: dict[str, str] = {}
     writer = nullcontext() if transitions is None else transition_writer(Path(transitions))
-    with using_backend(backend), naming(loaded.name), writer as store:
+    with using_backend(backend), naming(loaded.name), torch_left_as_it_was(), writer as store:
         tables, readable = [], read_sources(scenes, heading_unit, excluded.__setitem__)
         for recording in run_episodes(readable, loaded, rules, options, excluded.__setitem__):
             tables.append(episode_rows(recording.rollouts, rules, thresholds))

@@ -6,8 +6,8 @@ from roadtest.pipeline.study import Driver, Study, TrajectoryFile
 
 # Each rule of the workflow that has planned jobs, after those that it needs.
 RULES = (
-    *("convert", "classify", "gather_classes", "manifest", "read_trajectories", "evaluate", "score"),
-    *("summarise", "write_tables", "render", "write_plots", "write_report", "track"),
+    *("convert", "classify", "gather_classes", "manifest", "read_trajectories", "check_simulator"),
+    *("evaluate", "score", "summarise", "write_tables", "render", "write_plots", "write_report", "track"),
 )
 VERDICT, TABLES = "verdict", "tables"  # the two subjects of write_tables
 

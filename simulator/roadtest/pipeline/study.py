@@ -11,6 +11,7 @@ import msgspec
 
 from roadtest.analysis import TABLES_VERSION
 from roadtest.classes.table import CLASSES_VERSION
+from roadtest.driving.bridge.installation import Installation
 from roadtest.driving.loop import DRIVE_VERSION
 from roadtest.engine.dialects import DRIVE_2
 from roadtest.hashing import digest
@@ -20,6 +21,7 @@ from roadtest.render import VIDEO_VERSION
 from roadtest.results.layout import Layout
 from roadtest.results.policies import PolicyInfo
 from roadtest.scenes.formats import MAP, READ_VERSION, format_of
+from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES
 
 _NOT_IN_TABLES = ("results", "render", "report", "track")
 
@@ -81,13 +83,18 @@ class Candidate:
     custom: PolicyEntry | None = None
     file_hashes: tuple[str, ...] = ()  # of what it reads besides a checkpoint
     trajectories: tuple[TrajectoryFile, ...] = ()  # if it was driven elsewhere
+    loader: str | None = None  # the user's function that reads its checkpoint
+    simulator: Installation | None = None  # the user's own, if it drives there
 
     @property
     def dialect(self) -> str:
         return self.info.dialect or DRIVE_2
 
     def env_for(self, episode_length: int | None) -> dict[str, Any]:
-        return self.env | ({"episode_length": episode_length} if episode_length else {})
+        env = self.env | ({"episode_length": episode_length} if episode_length else {})
+        if self.simulator:  # which is handed a map
+            env["episode_length"] = min(env["episode_length"], env.get("init_steps", 0) + MAP_FRAMES)
+        return env
 
 
 class Driver(NamedTuple):
@@ -142,6 +149,9 @@ class Study:
             return digest(files, candidate.env_for(episode_length), options.backend)
         custom = candidate.custom and (candidate.custom.target, candidate.custom.arguments)
         policy = (info.sha256 or custom or info.policy, candidate.dialect, candidate.file_hashes)
+        if candidate.simulator:
+            choosing = (options.actions == "sample", options.episodes, options.seed, options.backend)
+            return digest(candidate.simulator.key, policy, candidate.env_for(episode_length), choosing)
         rules = (settings.protocol, settings.traffic, candidate.env_for(episode_length), candidate.rewards)
         running = (options.actions, options.episodes, options.seed, options.backend)
         network = None if info.kind == "baseline" else (options.device, options.transitions)

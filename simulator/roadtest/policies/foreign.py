@@ -1,7 +1,6 @@
 """Policies that run outside our kernels: users' classes, `torch.export` files, and checkpoints on a GPU."""
 
 import dataclasses
-import sys
 import sysconfig
 import traceback
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from roadtest.engine.dialects import INTERFACES, Interface
 from roadtest.engine.rules import Rules
 from roadtest.errors import PolicyError, SettingsError
 from roadtest.policies.exports import read_export
+from roadtest.policies.in_memory import evaluating, is_module, on_device
 from roadtest.policies.policy import Decision, Policy, from_outputs
 
 SLOTS = 64  # a matrix product can round differently at another batch size, so there is only this one
@@ -157,13 +157,18 @@ def from_instance(name: str, instance: Any, device: str) -> Policy:
         raise PolicyError(f"give an instance, {instance.__name__}(), not the class")
     if not callable(getattr(instance, "act", None)):
         raise PolicyError(f"{type(instance).__name__} has no method act(observations, state)")
-    is_module = "torch" in sys.modules and isinstance(instance, sys.modules["torch"].nn.Module)
-    if is_module:
-        instance.to(checked_device(device)).eval()
     sizes = getattr(instance, "observation_size", 1120), getattr(instance, "state_size", 0)
     if not all(isinstance(size, int | np.integer) and size >= 0 for size in sizes):
         raise PolicyError(f"its observation_size and state_size must be whole numbers, not {sizes}")
-    return Foreign(name, instance.act, *sizes, device if is_module else None)
+    if not is_module(instance):
+        return Foreign(name, instance.act, *sizes, None)
+    module = on_device(instance, checked_device(device))
+
+    def act(observations: Any, state: Any) -> Decision:
+        with evaluating(module):
+            return module.act(observations, state)
+
+    return Foreign(name, act, *sizes, device)
 
 
 def from_export(name: str, content: bytes, device: str) -> Policy:

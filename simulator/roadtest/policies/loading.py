@@ -12,8 +12,9 @@ from typing import Any
 
 from roadtest.errors import PolicyError
 from roadtest.policies.baselines import MOTIONS, Baseline
-from roadtest.policies.checkpoints import Weights, read_weights
+from roadtest.policies.checkpoints import Weights, read_weights, weights_of
 from roadtest.policies.foreign import OnDevice, described, from_export, from_instance
+from roadtest.policies.in_memory import is_module, torch_left_as_it_was
 from roadtest.policies.names import checkpoint_name, refuse_unsupported
 from roadtest.policies.network import Network
 from roadtest.policies.normalised import Normalised
@@ -29,13 +30,17 @@ def load_policy(
 ) -> Policy:
     """Load a baseline by name, a PufferDrive `.pt` or flat `.bin`, a `.pt2` export, or wrap your own object.
 
+    A state dict, or PufferDrive's network itself, gives a policy with a copy of its weights as they are now.
     `normalization` holds `mean` and `std` or `var`, or names an `.npz` that does. Raises PolicyError.
     """
     is_path = isinstance(source, str | os.PathLike)
-    with naming(source if is_path else type(source).__name__):
+    with naming(source if is_path else type(source).__name__), torch_left_as_it_was():
         if isinstance(source, Policy):
             policy = copy.copy(source)
             policy.name = name or source.name
+        elif isinstance(source, Mapping) or (is_module(source) and not hasattr(source, "act")):
+            tensors = source if isinstance(source, Mapping) else source.state_dict()
+            policy = from_weights(name or type(source).__name__, weights_of(tensors), device)
         elif not is_path:
             policy = from_instance(name or type(source).__name__, source, device)
             if normalization is None:
@@ -63,9 +68,9 @@ def from_weights(name: str, weights: Weights, device: str) -> Policy:
     return network if device == "cpu" else OnDevice(name, network.interface, weights, device)
 
 
-def checkpoint_bytes(path: Path) -> bytes:
+def checkpoint_bytes(path: Path, foreign: bool = False) -> bytes:
     try:
-        refuse_unsupported(path)
+        refuse_unsupported(path, foreign)
         content = path.read_bytes()
     except OSError as error:
         raise PolicyError(f"it cannot be read ({error.strerror})") from error
@@ -74,8 +79,8 @@ def checkpoint_bytes(path: Path) -> bytes:
     return content
 
 
-def instantiate(target: str, arguments: Mapping[str, Any]) -> Any:
-    """Build the class named `file.py:Class` or `package.module:Class`."""
+def instantiate(target: str, arguments: Mapping[str, Any], *positional: Any) -> Any:
+    """Call the class or function named `file.py:Name` or `package.module:Name`."""
     where, _, name = target.rpartition(":")
     if not where or not name.isidentifier():
         raise PolicyError("name a class as file.py:Class or package.module:Class")
@@ -90,7 +95,7 @@ def instantiate(target: str, arguments: Mapping[str, Any]) -> Any:
         else:
             sys.path.append(str(Path.cwd()))
             module = importlib.import_module(where)
-        return getattr(module, name)(**arguments)
+        return getattr(module, name)(*positional, **arguments)
     except Exception as error:
         raise PolicyError(f"building it raised {described(error)}") from error
 

@@ -10,6 +10,7 @@ from roadtest.errors import PolicyError
 Shapes = dict[str, tuple[int, ...]]
 
 SUPPORTED = "roadtest runs PufferDrive 2.0 checkpoints and those of its 3.0 branch as of April 2026"
+LATER = f"{SUPPORTED}. Save the poses from its own evaluation, and list the files under `trajectories:`"
 _LATER_SIGNS = {
     "PufferDrive's GIGAFLOW-style network": (
         "actor_backbone",
@@ -24,9 +25,16 @@ _LATER_SIGNS = {
         "context_encoder",
         "conditioning_encoder",
     ),
-    "an experiment branch of PufferDrive": ("past_actions_encoder",),
 }
 _NOVEMBER_2025_VALUES = 595_925
+
+
+class UnknownNetwork(PolicyError):
+    """Its tensors are sound, but fit no dialect. The code that trained it could run it."""
+
+
+class ForkedNetwork(UnknownNetwork):
+    """It is PufferDrive's, with changes."""
 
 
 @dataclass(frozen=True)
@@ -70,17 +78,19 @@ def architecture_of(shapes: Mapping[str, tuple[int, ...]]) -> Architecture:
     for origin, signs in _LATER_SIGNS.items():
         for sign in signs:
             if any(sign in key for key in shapes):
-                raise PolicyError(f"its key {sign} marks {origin}; {SUPPORTED}")
+                raise PolicyError(f"its key {sign} marks {origin}; {LATER}")
+    if any("past_actions_encoder" in key for key in shapes):
+        raise ForkedNetwork(f"its key past_actions_encoder marks an experiment branch of PufferDrive; {SUPPORTED}")
     needed = ("ego_encoder.0", "road_encoder.0", "partner_encoder.0", "actor")
     found = [shapes.get(f"policy.{name}.weight", ()) for name in needed]
     for name, shape in zip(needed, found, strict=True):
         if len(shape) != 2 or 0 in shape:
-            raise PolicyError(
+            raise UnknownNetwork(
                 f"it is not a PufferDrive policy, as it has no policy.{name}.weight; {SUPPORTED}"
             )
     (width, ego), (_, road), (_, partner), (outputs, hidden) = found
     if partner == 9:
-        raise PolicyError(f"its partner width of 9 marks PufferDrive 3.0 after 13 April 2026; {SUPPORTED}")
+        raise PolicyError(f"its partner width of 9 marks PufferDrive 3.0 after 13 April 2026; {LATER}")
     for interface in INTERFACES:
         if (interface.ego_size, interface.row_size, interface.outputs) == (ego, partner, outputs):
             architecture = Architecture(
@@ -88,7 +98,7 @@ def architecture_of(shapes: Mapping[str, tuple[int, ...]]) -> Architecture:
             )
             _check_shapes(shapes, architecture.shapes())
             return architecture
-    raise PolicyError(
+    raise ForkedNetwork(
         f"its input widths (ego {ego}, road {road}, partner {partner}) and {outputs} outputs mark an unknown "
         f"branch of PufferDrive; {SUPPORTED}"
     )
@@ -97,10 +107,10 @@ def architecture_of(shapes: Mapping[str, tuple[int, ...]]) -> Architecture:
 def _check_shapes(shapes: Mapping[str, tuple[int, ...]], expected: Shapes) -> None:
     for key, shape in expected.items():
         if shapes.get(key) != shape:
-            raise PolicyError(f"{key} should have the shape {shape}, but is {shapes.get(key, 'missing')}")
+            raise ForkedNetwork(f"{key} should have the shape {shape}, but is {shapes.get(key, 'missing')}")
     for key in shapes:
         if key not in expected and not (key.startswith("cell.") and "lstm.weight_ih_l0" in expected):
-            raise PolicyError(f"its key {key} belongs to no network that we know; {SUPPORTED}")
+            raise ForkedNetwork(f"its key {key} belongs to no network that we know; {SUPPORTED}")
 
 
 def flat_architecture(size_bytes: int) -> Architecture:

@@ -159,6 +159,8 @@ class Layout:
         """What one run of a tracker has been sent."""
         return self.work / "tracked" / f"{key}.json"
 
-    def snapshot(self, sha256: str, checkpoint: str) -> Path:
-        """An .npz of a checkpoint's weights, or a copy of an export."""
+    def snapshot(self, sha256: str, checkpoint: str, foreign: bool = False) -> Path:
+        """An .npz of a checkpoint's weights; or a copy of an export, or of a file for the user's own code."""
+        if foreign:
+            return self.weights / f"{sha256}{Path(checkpoint).suffix}"
         return self.weights / f"{sha256}{'.pt2' if checkpoint.lower().endswith('.pt2') else '.npz'}"

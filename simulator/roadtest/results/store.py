@@ -17,7 +17,7 @@ from roadtest.hashing import FileHashes, digest
 from roadtest.results.layout import Layout
 from roadtest.results.records import Record, StoredFile, record_pieces, records_of, rewrite
 
-PIECE_RULES = ("convert", "classify", "read_trajectories", "evaluate", "score")
+PIECE_RULES = ("convert", "classify", "read_trajectories", "check_simulator", "evaluate", "score")
 
 SCENE_KEYS, PACK, PACK_INDEX = "scenes.keys", "scenes.pack", "scenes.index"
 # A driver's pieces are `<driver key>.<kind>`, where the kind is one of these or of layout.TRAJECTORIES.
@@ -26,6 +26,7 @@ FAILURE, FAULT = "failure", "fault"  # why it could not drive: for good, or perh
 STARTS = "starts"  # how a policy of trajectories began each scene
 # A file of trajectories has the pieces `<its key>.<kind>`. Their job's name stands for a shard.
 STEPS, STEPS_INDEX = "steps", "blocks"
+SIGHT = "sight"  # likewise, of a user's simulator that has passed its check
 
 
 def piece(driver: str, kind: str) -> str:

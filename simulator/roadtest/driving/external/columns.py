@@ -12,12 +12,16 @@ from roadtest.judging.spans import Columns, only, words
 CUT_SHORT = "cut_short"
 WHOLE, STOP, JUMP = -1, 0, 1
 _CAUSES = ("stop", "jump")
+# Whether it hit an object that the other simulator's world lacked. Only the bridge can tell.
+COLLIDED_UNSEEN = "collided_unseen"
 
 
 def as_external(judged: Columns, rollouts: Rollouts) -> Columns:
     """What the other simulator did not tell is null. A track that was cut short earns no score."""
     cause = np.asarray(rollouts.native.get(CUT_SHORT, []), np.int8)
     whole, rewarded = cause == WHOLE, np.isfinite(judged["episode_return"])
+    if COLLIDED_UNSEEN in rollouts.native:
+        judged = judged | {COLLIDED_UNSEEN: judged["collided"] & rollouts.native[COLLIDED_UNSEEN]}
     return judged | {
         "episode_return": only(judged["episode_return"], rewarded),
         "discounted_return": only(judged["discounted_return"], rewarded),

@@ -18,7 +18,7 @@ from roadtest.files import files_matching
 from roadtest.hashing import FileHashes
 from roadtest.pipeline import watching
 from roadtest.pipeline.messages import say
-from roadtest.pipeline.settings import CheckpointEntry, Select
+from roadtest.pipeline.settings import CheckpointEntry, Select, SimulatorEntry
 from roadtest.policies.names import TRAINER_STATE, checkpoint_step, run_name
 from roadtest.policies.peek import peek_interface, peek_progress
 
@@ -38,6 +38,13 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     peeked: bool = False  # its dialect was read from its shapes
     pruned: bool = False
     unconditioned: bool = False  # a drive-3.0 network that does not observe the reward coefficients
+    loader: str | None = None
+    simulator: SimulatorEntry | None = None
+
+    @property
+    def foreign(self) -> bool:
+        """Only the user's own code reads it."""
+        return bool(self.loader or self.simulator)
 
     @property
     def order(self) -> tuple[str, int, str]:
@@ -83,7 +90,9 @@ def as_set_today(gone: Checkpoint, entries: Sequence[CheckpointEntry]) -> Checkp
                 today = _merged(today, found, entry) if today else found
     if not today:
         return replace(gone, pruned=True)
-    pace = today.steps_per_epoch or gone.steps_per_epoch
+    if today.foreign != gone.foreign:  # what was kept of it is of no use to the other kind of entry
+        return replace(gone, pruned=True)
+    pace, gone = today.steps_per_epoch or gone.steps_per_epoch, replace(gone, loader=today.loader, simulator=today.simulator)
     return replace(gone, env=today.env, normalization=today.normalization, steps_per_epoch=pace, pruned=True)
 
 
@@ -112,6 +121,8 @@ def _named(path: Path, entry: CheckpointEntry, steps_per_epoch: float | None) ->
         normalization=entry.normalization,
         dialect=entry.dialect,
         steps_per_epoch=steps_per_epoch,
+        loader=entry.loader,
+        simulator=entry.simulator,
     )
 
 
@@ -128,6 +139,8 @@ def _merged(earlier: Checkpoint, later: Checkpoint, entry: CheckpointEntry) -> C
         normalization=later.normalization or earlier.normalization,
         dialect=later.dialect or earlier.dialect,
         steps_per_epoch=entry.steps_per_epoch or earlier.steps_per_epoch,
+        loader=later.loader or earlier.loader,
+        simulator=later.simulator or earlier.simulator,
     )
 
 
@@ -156,7 +169,9 @@ def examined(
     result = []
     for checkpoint, sha256 in zip(checkpoints, hashes.of([new.path for new in checkpoints]), strict=True):
         dialect, blind, before = checkpoint.dialect, False, seen.get(checkpoint.name)
-        if peeked := bool(before and before.peeked and before.sha256 == sha256):
+        if checkpoint.foreign:
+            peeked = False
+        elif peeked := bool(before and before.peeked and before.sha256 == sha256):
             assert before
             dialect, blind = before.dialect, before.unconditioned
         elif interface := peek_interface(Path(checkpoint.path)):

@@ -2,6 +2,7 @@
 
 import dataclasses
 import fnmatch
+import functools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,14 @@ from msgspec.structs import replace
 from roadtest.analysis.names import listed
 from roadtest.checking import checked
 from roadtest.engine.dialects import DIALECTS, DRIVE_2, DRIVE_3
-from roadtest.engine.protocols import PROTOCOLS
+from roadtest.engine.protocols import EXTERNAL, PROTOCOLS
 from roadtest.engine.rules import check_settings
 from roadtest.engine.settings import Env, given
 from roadtest.errors import SettingsError
-from roadtest.hashing import FileHashes
+from roadtest.hashing import FileHashes, digest
 from roadtest.pipeline import watching
 from roadtest.pipeline.discovery.checkpoints import Checkpoint, by_run
+from roadtest.pipeline.discovery.simulators import bridged_env, find_installation, report_unbridged
 from roadtest.pipeline.discovery.user_code import code_hashes
 from roadtest.pipeline.messages import say
 from roadtest.pipeline.settings import PolicyEntry, Settings
@@ -46,10 +48,13 @@ def make_candidates(
         *_checkpoints(settings, checkpoints, envs, hashes),
         *(_custom(entry, envs[entry.dialect or DRIVE_2], hashes) for entry in settings.policies),
     ]
+    if bridged := [candidate for candidate in plain if candidate.simulator]:
+        report_unbridged(settings, envs[DRIVE_2])
+        plain = [candidate for candidate in plain if not candidate.simulator]
     check_settings(PROTOCOLS[settings.protocol], settings.env, settings.traffic)
     for candidate in plain:
         check_settings(PROTOCOLS[settings.protocol], checked(candidate.env, Env, "env"), settings.traffic)
-    candidates = [variant for candidate in plain for variant in _variants(candidate, settings)]
+    candidates = [variant for candidate in plain for variant in _variants(candidate, settings)] + bridged
     for candidate in trajectories:
         info = replace(candidate.info, group=_group_of(str(candidate.info.run), settings))
         candidates.append(dataclasses.replace(candidate, info=info))
@@ -66,6 +71,7 @@ def make_candidates(
 def _checkpoints(
     settings: Settings, checkpoints: Sequence[Checkpoint], envs: dict[str, dict[str, Any]], hashes: FileHashes
 ) -> Iterator[Candidate]:
+    loader_hashes, installations = functools.cache(lambda loader: _loader_hashes(loader, hashes)), {}
     for run, members in by_run(checkpoints).items():
         group = _group_of(run, settings)
         for member in members:
@@ -81,13 +87,29 @@ def _checkpoints(
                 path=member.path,
                 sha256=member.sha256,
             )
-            yield Candidate(
-                info,
-                envs[member.dialect or DRIVE_2] | member.env,
-                {},
-                member.normalization,
-                file_hashes=_statistics_hash(member.normalization, hashes),
-            )
+            files = _statistics_hash(member.normalization, hashes) + loader_hashes(member.loader)
+            env = envs[member.dialect or DRIVE_2] | member.env
+            candidate = Candidate(info, env, {}, member.normalization, file_hashes=files, loader=member.loader)
+            if member.simulator:
+                if member.normalization or member.dialect:
+                    raise SettingsError(
+                        f"Settings normalization and dialect have no effect on {member.name}, "
+                        "which its own simulator drives."
+                    )
+                if (entry := digest(member.simulator)) not in installations:
+                    installations[entry] = find_installation(member.simulator, hashes)
+                candidate = dataclasses.replace(
+                    candidate,
+                    info=replace(info, protocol=EXTERNAL.name),
+                    env=bridged_env(member.name, envs[DRIVE_2], member.env),
+                    simulator=installations[entry],
+                )
+            yield candidate
+
+
+def _loader_hashes(loader: str | None, hashes: FileHashes) -> tuple[str, ...]:
+    """The function's name counts, and its file's does not."""
+    return (loader.rpartition(":")[2], *code_hashes(loader, {}, hashes)) if loader else ()
 
 
 def _group_of(run: str, settings: Settings) -> str | None:

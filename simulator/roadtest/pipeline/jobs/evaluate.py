@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from roadtest.checking import checked
+from roadtest.driving.bridge.process import Child
 from roadtest.driving.drivers import with_others_prepared
 from roadtest.driving.loop import roll_out
 from roadtest.driving.recording import Recording
@@ -21,6 +22,7 @@ from roadtest.engine.settings import Env, Rewards
 from roadtest.errors import PolicyError, SettingsError
 from roadtest.judging.rollouts import Rollouts
 from roadtest.pipeline.jobs import Work, log
+from roadtest.pipeline.jobs.bridge import drive_in_simulator
 from roadtest.pipeline.jobs.loading import PassingFault, load_candidate, load_others
 from roadtest.pipeline.jobs.trajectories import judge_trajectories
 from roadtest.pipeline.study import Driver
@@ -50,7 +52,8 @@ def evaluate(work: Work) -> None:
     for folder in work.inputs_from("gather_classes"):
         chosen = set(array("q", (folder / SCENE_KEYS).read_bytes()))
         scenes = [key for key in scenes if key in chosen]
-    kinds = {study.policies[driver.policy].info.kind for driver in work.job.drivers}
+    candidates = [study.policies[driver.policy] for driver in work.job.drivers]
+    kinds = {candidate.info.kind for candidate in candidates if not candidate.simulator}
     if "checkpoint" in kinds and study.settings.eval.device != "cpu":
         checked_device(study.settings.eval.device)  # the machine's fault, and no verdict on a policy
 
@@ -58,10 +61,15 @@ def evaluate(work: Work) -> None:
     entrants: dict[Rules, list[_Entrant]] = defaultdict(list)
     readable = [key for key in scenes if not packs.entries[key].unreadable]
     with ExitStack() as files:
+        child = None  # a job's checkpoints have one simulator, or none
         for driver in work.job.drivers if scenes else ():
             with _left_out_if_it_fails(work, driver):
                 if study.policies[driver.policy].trajectories:
                     judge_trajectories(work, driver, packs, readable)
+                    continue
+                if simulator := study.policies[driver.policy].simulator:
+                    child = child or files.enter_context(closing(Child(simulator)))
+                    drive_in_simulator(work, driver, packs, readable, child)
                     continue
                 policy, rules, options = _prepared(work, driver)
                 writer = files.enter_context(closing(DriveWriter(work.output, driver.key, rules)))
@@ -150,9 +158,8 @@ def _left_out_if_it_fails(work: Work, driver: Driver) -> Iterator[None]:
     except (PolicyError, SettingsError) as error:
         log.warning("Left out %s: %s", candidate.info.path or driver.policy, error)
         # The user's own code may fail for reasons that no digest shows.
-        save_failure(
-            work.output, driver.key, str(error), bool(candidate.custom) or isinstance(error, PassingFault)
-        )
+        own_code = bool(candidate.custom or candidate.loader or candidate.simulator)
+        save_failure(work.output, driver.key, str(error), own_code or isinstance(error, PassingFault))
 
 
 def score(work: Work) -> None:

@@ -2,13 +2,15 @@
 
 import hashlib
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
 from roadtest.errors import PolicyError
 from roadtest.files import whole_file, write_whole
+from roadtest.hashing import file_hash
 from roadtest.pipeline.study import Candidate, Study
 from roadtest.policies.checkpoints import read_weights
 from roadtest.policies.loading import checkpoint_bytes, from_bytes, from_weights, instantiate, load_policy
@@ -27,7 +29,30 @@ def load_candidate(study: Study, candidate: Candidate) -> Policy:
     if candidate.custom:
         instance = instantiate(candidate.custom.target, candidate.custom.arguments)
         return load_policy(instance, name=name, normalization=normalization, device=device)
+    if candidate.loader:
+        with checkpoint_file(study, candidate) as path:
+            loaded = instantiate(candidate.loader, {}, str(path))
+        return load_policy(loaded, name=name, normalization=normalization, device=device)
     return load_policy(_checkpoint(study, candidate), normalization=normalization)
+
+
+@contextmanager
+def checkpoint_file(study: Study, candidate: Candidate) -> Iterator[Path]:
+    """For the user's own code, which may read its name or its neighbours: the file itself while that lasts."""
+    source, sha256 = Path(str(candidate.info.path)), str(candidate.info.sha256)
+    snapshot = study.layout.snapshot(sha256, str(source), foreign=True)
+    if not _holds(snapshot, sha256):
+        write_whole(snapshot, _planned_bytes(source, sha256, foreign=True))
+    path = source if _holds(source, sha256) else snapshot
+    yield path
+    if path.exists() and not _holds(path, sha256):
+        raise PassingFault("it changed during the run")
+
+
+def _holds(path: Path, sha256: str) -> bool:
+    with suppress(OSError):
+        return file_hash(path) == sha256
+    return False
 
 
 def load_others(study: Study) -> Policy | None:
@@ -54,9 +79,9 @@ def _checkpoint(study: Study, candidate: Candidate) -> Policy:
     return from_weights(info.policy, weights, device)
 
 
-def _planned_bytes(source: Path, sha256: str | None) -> bytes:
+def _planned_bytes(source: Path, sha256: str | None, foreign: bool = False) -> bytes:
     try:
-        content = checkpoint_bytes(source)
+        content = checkpoint_bytes(source, foreign)
     except PolicyError as error:
         if sha256 == hashlib.sha256().hexdigest():  # any content will change its key
             raise

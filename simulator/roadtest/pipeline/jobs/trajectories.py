@@ -1,11 +1,10 @@
 """Reading users' files of trajectories, and judging a shard of their scenes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from roadtest.driving.external.columns import CUT_SHORT, cut_short_notice
@@ -13,6 +12,7 @@ from roadtest.driving.external.files import file_steps
 from roadtest.driving.external.rollouts import external_batches, external_rules
 from roadtest.driving.recording import Recording
 from roadtest.driving.rows import episode_rows
+from roadtest.engine.rules import Rules
 from roadtest.errors import TrajectoryError
 from roadtest.hashing import file_hash
 from roadtest.judging.rollouts import Rollouts
@@ -25,6 +25,8 @@ from roadtest.results.packs import Packs
 from roadtest.results.records import record_pieces, save
 from roadtest.results.store import STARTS, STEPS_INDEX, piece
 from roadtest.scenes.scene import Scene
+
+Exclude = Callable[[Scene, str], None]
 
 
 def read_trajectories(work: Work) -> None:
@@ -48,26 +50,42 @@ def _is_as_planned(file: TrajectoryFile) -> bool:
 
 def judge_trajectories(work: Work, driver: Driver, packs: Packs, keys: list[int]) -> None:
     """Writes the same pieces as a policy that is driven here. Raises PolicyError if its files are refused."""
-    study = work.plan.study
-    candidate = study.policies[driver.policy]
+    candidate = work.plan.study.policies[driver.policy]
     steps, rules = (
         _stored_steps(work, candidate.trajectories),
         external_rules(candidate.env_for(driver.episode_length)),
     )
+
+    def batches(scenes: Iterable[Scene], exclude: Exclude) -> Iterator[Rollouts]:
+        return external_batches(((scene, steps.of(scene.name)) for scene in scenes), rules, exclude)
+
+    judge_batches(work, driver, packs, keys, rules, batches)
+
+
+def judge_batches(
+    work: Work,
+    driver: Driver,
+    packs: Packs,
+    keys: list[int],
+    rules: Rules,
+    batches: Callable[[Iterable[Scene], Exclude], Iterator[Rollouts]],
+) -> None:
+    """`batches` gives the rollouts of some scenes, wherever they were driven."""
+    study = work.plan.study
     key_of, excluded, starts, causes = dict[int, int](), dict[int, str](), dict[int, Start](), []
 
-    def driven() -> Iterator[tuple[Scene, np.ndarray | None]]:
+    def shard() -> Iterator[Scene]:
         for key in work.with_progress(keys):
             scene = packs.scene(key)
             key_of[id(scene)] = key
-            yield scene, steps.of(scene.name)
+            yield scene
 
     def exclude(scene: Scene, reason: str) -> None:
         excluded[key_of[id(scene)]] = reason
 
     with closing(DriveWriter(work.output, driver.key, rules)) as writer:
         # An empty batch comes first, so that its files exist even if nothing can be scored.
-        for rollouts in chain([Rollouts.empty()], external_batches(driven(), rules, exclude)):
+        for rollouts in chain([Rollouts.empty()], batches(shard(), exclude)):
             own = [key_of[id(scene)] for scene in rollouts.scenes]
             rows, scenes = episode_rows(rollouts, rules, study.settings.metrics), pa.array(own, pa.int64())
             writer.add_recording(Recording(rollouts, [], []), scenes)

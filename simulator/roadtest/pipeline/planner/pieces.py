@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from roadtest.analysis.names import counted, listed
 from roadtest.engine.participants import SOLO
 from roadtest.pipeline.plan import Job
+from roadtest.pipeline.planner.bridge import bridge_jobs
 from roadtest.pipeline.planner.schedule import LONGEST_JOB, SHORTEST_JOB, Schedule, split
 from roadtest.pipeline.planner.trajectories import judging_jobs, plan_trajectory_reading
 from roadtest.pipeline.sorting import scenes_in_classes
@@ -66,16 +67,19 @@ def plan_evaluating(schedule: Schedule, reading: list[Job]) -> list[Job]:
     for driver in drivers:
         if not store.shards_with(piece(driver.key, FAILURE)):
             driven = frozenset(store.shards_with(piece(driver.key, ROLLOUTS)))
-            alike[driven, driver.episode_length, bool(study.policies[driver.policy].trajectories)].append(
-                driver
-            )
+            candidate = study.policies[driver.policy]
+            route = bool(candidate.trajectories), bool(candidate.simulator)
+            alike[driven, driver.episode_length, route].append(driver)
             for shard in driven.difference(store.shards_with(rows_piece(driver.key, study.scoring_key))):
                 if wanted_in(shard, driver.episode_length):
                     unscored[shard].append(driver)
-    for (driven, length, from_files), group in alike.items():
+    for (driven, length, (from_files, bridged)), group in alike.items():
         missing = schedule.missing(wanted[length], driven)
         if from_files:
             jobs += [schedule.add(job, choosing) for job in judging_jobs(schedule, group, missing, files)]
+            continue
+        if bridged:
+            jobs += [schedule.add(job, choosing) for job in bridge_jobs(schedule, group, missing)]
             continue
         shards = schedule.shards(missing)
         for scenes in shards:
@@ -149,7 +153,7 @@ def _uses_torch(study: Study, driver: Driver) -> bool:
     candidate = study.policies[driver.policy]
     files = [str(policy.info.path) for policy in (candidate, study.others) if policy]
     on_device = candidate.info.kind != "baseline" and study.settings.eval.device != "cpu"
-    return bool(candidate.custom) or on_device or any(file.lower().endswith(".pt2") for file in files)
+    return bool(candidate.custom or candidate.loader) or on_device or any(file.lower().endswith(".pt2") for file in files)
 
 
 def _scene_seconds(study: Study, driver: Driver) -> float:

@@ -44,10 +44,18 @@ class _Driver(_Section, frozen=True, kw_only=True):
     dialect: DialectName | None = None  # needed only for exports and users' classes
 
 
+class SimulatorEntry(_Section, frozen=True, kw_only=True):
+    root: Text  # the folder that holds pufferlib/
+    python: Text | None = None  # by default roadtest's own
+    settings: dict[str, Any] = {}  # laid over its drive.ini
+
+
 class CheckpointEntry(_Driver, frozen=True, kw_only=True):
     path: Text
     name: Text | None = None  # of a single file's policy, or in place of a pattern's run folder
     steps_per_epoch: Annotated[int, Meta(ge=1, le=10**12)] | None = None
+    loader: Annotated[str, Meta(pattern=r".:\w+$")] | None = None
+    simulator: SimulatorEntry | None = None
 
 
 class PolicyEntry(_Driver, frozen=True, kw_only=True):

@@ -54,7 +54,7 @@ def _new_origin(content: Content) -> tuple[int, int] | None:
     return (int(round(x, -3)), int(round(y, -3))) if max(abs(x), abs(y)) > FARTHEST else None
 
 
-def _moved(content: Content, x: int, y: int) -> Content:
+def moved(content: Content, x: int, y: int) -> Content:
     objects = content.objects.copy()
     objects.x[objects.present] -= x
     objects.y[objects.present] -= y
@@ -76,7 +76,7 @@ def object_records(objects: Objects, map_id: int) -> np.ndarray:
 def encode(content: Content, map_id: int) -> bytes:
     """The roads are written as they are, so thin them first."""
     if origin := _new_origin(content):
-        content = _moved(content, *origin)
+        content = moved(content, *origin)
     tracks, roads = content.tracks_to_predict, content.roads
     sdc = content.sdc if content.sdc >= 0 else content.stray_sdc
     header = np.array([sdc, len(tracks), *tracks, len(content.objects), len(roads)], np.int32)
