@@ -1,8 +1,10 @@
 """Reading a checkpoint's weights. Errors give the cause alone; callers add the file."""
 
 import io
+import json
 import math
 import pickle
+import re
 import warnings
 import zipfile
 from collections.abc import Mapping
@@ -13,14 +15,44 @@ import numpy as np
 
 from roadtest.errors import PolicyError
 from roadtest.policies.peek import plain_arrays
-from roadtest.policies.shapes import architecture_of, flat_architecture, plain_key
+from roadtest.policies.shapes import (
+    ForkedNetwork,
+    UnknownNetwork,
+    architecture_of,
+    flat_architecture,
+    plain_key,
+)
 
 Weights = dict[str, np.ndarray]
 
 
 def read_weights(path: Path, content: bytes) -> Weights:
     """The float32 tensors of a `.pt` state dict or a flat `.bin`, under PufferDrive's keys."""
-    weights = _flat(content) if path.suffix.lower() == ".bin" else _state_dict(content)
+    try:
+        return _finite(_flat(content) if path.suffix.lower() == ".bin" else _state_dict(content))
+    except UnknownNetwork as error:
+        raise PolicyError(f"{error}. {_other_route(path, error)}") from error
+
+
+def weights_of(state_dict: Mapping[str, Any]) -> Weights:
+    """The same from tensors in memory, and copied, as training goes on changing those."""
+    return _finite({key: array.copy() for key, array in _arrays(state_dict).items()})
+
+
+def _other_route(path: Path, error: UnknownNetwork) -> str:
+    """The line of config under which the user's own code would run this file and its neighbours."""
+    pattern = json.dumps(str(path.with_stem(re.sub(r"[0-9]+$", "*", path.stem))), ensure_ascii=False)
+    if isinstance(error, ForkedNetwork):
+        route, entry = (
+            "in your own PufferDrive",
+            "simulator: {root: ~/PufferDrive, python: ~/venv/bin/python}",
+        )
+    else:
+        route, entry = "with your own code", "loader: my.py:load"
+    return f"To run it {route}, set checkpoints: [{{path: {pattern}, {entry}}}]"
+
+
+def _finite(weights: Weights) -> Weights:
     for key, tensor in weights.items():
         if not np.isfinite(tensor).all():
             raise PolicyError(f"{key} holds NaN or infinite weights")
@@ -41,9 +73,12 @@ def _state_dict(content: bytes) -> Weights:
             arrays = {plain_key(key): array for key, array in arrays.items()}
             architecture = architecture_of({key: array.shape for key, array in arrays.items()})
             return {key: arrays[key] for key in architecture.shapes()}
+    return _arrays(safely_unpickled(content))
+
+
+def _arrays(loaded: Any) -> Weights:
     import torch
 
-    loaded = safely_unpickled(content)
     if isinstance(loaded, Mapping) and "optimizer_state_dict" in loaded:
         raise PolicyError("it is a trainer's state, not a model")
     if not isinstance(loaded, Mapping) or not all(isinstance(item, torch.Tensor) for item in loaded.values()):

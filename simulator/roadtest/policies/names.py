@@ -35,6 +35,4 @@ def refuse_unsupported(path: Path, foreign: bool = False) -> None:
             and config.is_file()
             and (sign := re.search(rb"(?m)^\s+(simulation_mode|obs_slots_\w+):", config.read_bytes()))
         ):
-            raise PolicyError(
-                f"{sign[1].decode()} in {config} marks PufferDrive's later simulator; {LATER}"
-            )
+            raise PolicyError(f"{sign[1].decode()} in {config} marks PufferDrive's later simulator; {LATER}")

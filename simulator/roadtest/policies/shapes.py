@@ -80,7 +80,9 @@ def architecture_of(shapes: Mapping[str, tuple[int, ...]]) -> Architecture:
             if any(sign in key for key in shapes):
                 raise PolicyError(f"its key {sign} marks {origin}; {LATER}")
     if any("past_actions_encoder" in key for key in shapes):
-        raise ForkedNetwork(f"its key past_actions_encoder marks an experiment branch of PufferDrive; {SUPPORTED}")
+        raise ForkedNetwork(
+            f"its key past_actions_encoder marks an experiment branch of PufferDrive; {SUPPORTED}"
+        )
     needed = ("ego_encoder.0", "road_encoder.0", "partner_encoder.0", "actor")
     found = [shapes.get(f"policy.{name}.weight", ()) for name in needed]
     for name, shape in zip(needed, found, strict=True):

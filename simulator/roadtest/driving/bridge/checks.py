@@ -76,7 +76,9 @@ def _check(child: Child) -> Sight:
             "Switch its noise off in simulator.settings"
         )
     if not differ(street(1), street(1, absent=slice(None))):
-        raise PolicyError(f"the simulator in {root} does not show a car the traffic ahead of it. {_ELSEWHERE}")
+        raise PolicyError(
+            f"the simulator in {root} does not show a car the traffic ahead of it. {_ELSEWHERE}"
+        )
     if not differ(street(1), street(1, speed=2 * _SPEED)):
         raise PolicyError(f"the simulator in {root} does not move traffic along its log. {_ELSEWHERE}")
 

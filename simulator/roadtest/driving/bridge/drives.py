@@ -16,11 +16,14 @@ from roadtest.engine.rules import Rules
 from roadtest.engine.streams import stream_key
 from roadtest.errors import PolicyError
 from roadtest.judging.rollouts import Rollouts, join_records
+from roadtest.scenes.content import FRAME_SECONDS
+from roadtest.scenes.objects import Objects
 from roadtest.scenes.scene import Scene
 
 RESPAWN, STAY = 0, 2  # PufferDrive's goal_behavior
 # The simulator's goal is this much smaller, so that rounding cannot stop a car just short of ours.
 GOAL_MARGIN = 0.002
+_SURPRISE = 3.0  # metres by which a move may differ from the last, in a swerve at speed
 _ADVICE = {
     "file": "its file cannot be loaded ({}). If it holds more than the weights, give its entry a `loader`",
     "shapes": "it does not fit the network that the simulator's settings make: {}. Give simulator.settings "
@@ -103,14 +106,18 @@ class Bridge:
         solo = values.control_mode == SOLO
         task = {
             # Its own control_wosac removes some traffic, and the map's marks say who is driven anyway.
-            "control_mode": "control_agents" if values.control_mode == "control_wosac" else values.control_mode,
+            "control_mode": "control_agents"
+            if values.control_mode == "control_wosac"
+            else values.control_mode,
             # A car that stayed at its goal would be in the others' way. One that has respawned is invisible.
             "goal_behavior": STAY if solo else RESPAWN,
             "goal_radius": values.goal_radius - GOAL_MARGIN,
             "goal_speed": values.max_goal_speed,
         }
         try:
-            driven = self.child.drive(worlds, values.episode_length - 1 - values.init_steps, task, self.checkpoint)
+            driven = self.child.drive(
+                worlds, values.episode_length - 1 - values.init_steps, task, self.checkpoint
+            )
         except ChildFailure as failure:
             if failure.stage in _ADVICE:
                 raise PolicyError(_ADVICE[failure.stage].format(failure)) from None
@@ -124,7 +131,9 @@ class Bridge:
 
     def _refuse_unless_the_scenes(self, failure: ChildFailure) -> None:
         if failure.stage == "killed":
-            raise PolicyError(f"its simulator was stopped from outside, perhaps for lack of memory: {failure}")
+            raise PolicyError(
+                f"its simulator was stopped from outside, perhaps for lack of memory: {failure}"
+            )
         try:
             self.child.drive([street(1)], 3, TRIAL_TASK, self.checkpoint)
         except ChildFailure as again:
@@ -146,23 +155,23 @@ class Bridge:
         if not np.isfinite([steps["x"], steps["y"], steps["heading"]]).all():
             trip.failure = "it is missing, as the simulator gave NaN or infinity as a pose"
         elif self.rules.values.control_mode != SOLO:
-            body = trip.scene.objects.bodies[agent]
-            return until_respawn(steps, body["goal_x"], body["goal_y"], self.rules.values.goal_radius)
+            return _until_respawn(steps, trip.scene.objects[agent], self.rules.values.goal_radius)
         return steps
 
 
-def until_respawn(steps: np.ndarray, goal_x: float, goal_y: float, radius: float) -> np.ndarray:
-    """An arriving car is back at its start within the step. Its lost pose continues its last move."""
-    x, y, heading = steps["x"], steps["y"], steps["heading"]
-    at_start = (x == x[0]) & (y == y[0])
-    last_move = np.hypot(np.diff(x, prepend=x[0]), np.diff(y, prepend=y[0]))
-    in_reach = np.hypot(x - goal_x, y - goal_y) < radius + last_move + 0.5
-    if not len(jumps := np.flatnonzero(at_start[1:] & ~at_start[:-1] & in_reach[:-1])):
+def _until_respawn(steps: np.ndarray, car: Objects, radius: float) -> np.ndarray:
+    """An arriving car is back at its start within the step. The pose that is lost repeats its last move."""
+    x, y, heading, logged = steps["x"], steps["y"], steps["heading"], car.log[steps["step"][0]]
+    dx = np.diff(x, prepend=x[0] - FRAME_SECONDS * float(logged["vx"]))
+    dy = np.diff(y, prepend=y[0] - FRAME_SECONDS * float(logged["vy"]))
+    beyond_x, beyond_y = x + dx - car.goal_x, y + dy - car.goal_y
+    arriving = np.hypot(beyond_x, beyond_y) < radius + _SURPRISE
+    arriving[1:] &= (x[1:] != x[0]) | (y[1:] != y[0])
+    arriving[0] &= np.hypot(dx[0], dy[0]) > GOAL_MARGIN  # or else it has just not set off
+    if not len(jumps := np.flatnonzero(arriving[:-1] & (x[1:] == x[0]) & (y[1:] == y[0]))):
         return steps
     last = jumps[0]
-    dx, dy = 2 * x[last] - x[last - 1] - goal_x, 2 * y[last] - y[last - 1] - goal_y
-    within = min(1.0, (radius - GOAL_MARGIN) / max(np.hypot(dx, dy), GOAL_MARGIN))
-    x[last + 1], y[last + 1] = goal_x + within * dx, goal_y + within * dy
-    heading[last + 1] = (2 * heading[last] - heading[last - 1] + np.pi) % (2 * np.pi) - np.pi
-    steps["value"][last + 1] = np.nan
+    within = min(1.0, (radius - GOAL_MARGIN) / max(np.hypot(beyond_x[last], beyond_y[last]), GOAL_MARGIN))
+    x[last + 1], y[last + 1] = car.goal_x + within * beyond_x[last], car.goal_y + within * beyond_y[last]
+    heading[last + 1], steps["value"][last + 1] = heading[last], np.nan
     return steps[: last + 2]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from roadtest.checking import nearest
 from roadtest.errors import SettingsError
+from roadtest.hashing import digest
 
 Sections = dict[str, dict[str, Any]]  # as in an INI file, where a section's name may have dots
 
@@ -43,6 +44,11 @@ class Installation(NamedTuple):
     sections: Sections  # those that decide how it drives, with the user's settings laid over them
     code: str  # a digest of its `code_files`
     key: str  # and of all that decides how it drives
+
+    @property
+    def check_key(self) -> str:
+        """A check also vouches for the place and the Python, which no result depends on."""
+        return digest(self.key, self.python, self.root)
 
 
 def code_files(root: Path) -> list[Path]:

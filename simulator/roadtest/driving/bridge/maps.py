@@ -28,7 +28,9 @@ def hand_over(scene: Scene, agents: np.ndarray, start: int, sight: Sight) -> Han
     and then the others by how near they come.
     """
     agents = agents[np.argsort(agents != scene.sdc, kind="stable")][: sight.room]
-    later = Objects(scene.objects.bodies, scene.objects.log[:, start:]).with_frames(pufferdrive_map.MAP_FRAMES)
+    later = Objects(scene.objects.bodies, scene.objects.log[:, start:]).with_frames(
+        pufferdrive_map.MAP_FRAMES
+    )
     nearness = _closest_approach(later, agents[0])
     nearness[agents] = np.arange(-len(agents), 0)
     order = np.argsort(nearness, kind="stable")

@@ -66,7 +66,11 @@ class Child:
             (self._folder / folder).mkdir(parents=True)
 
     def drive(
-        self, worlds: Sequence[World], steps: int, task: Mapping[str, Any], checkpoint: Checkpoint | None = None
+        self,
+        worlds: Sequence[World],
+        steps: int,
+        task: Mapping[str, Any],
+        checkpoint: Checkpoint | None = None,
     ) -> Driven:
         """`task` has env keys, which the simulator is given if it knows them. Raises ChildFailure."""
         sections, fixed = self.installation.sections, FIXED | dict(task)

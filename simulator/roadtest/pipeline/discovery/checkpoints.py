@@ -92,7 +92,10 @@ def as_set_today(gone: Checkpoint, entries: Sequence[CheckpointEntry]) -> Checkp
         return replace(gone, pruned=True)
     if today.foreign != gone.foreign:  # what was kept of it is of no use to the other kind of entry
         return replace(gone, pruned=True)
-    pace, gone = today.steps_per_epoch or gone.steps_per_epoch, replace(gone, loader=today.loader, simulator=today.simulator)
+    pace, gone = (
+        today.steps_per_epoch or gone.steps_per_epoch,
+        replace(gone, loader=today.loader, simulator=today.simulator),
+    )
     return replace(gone, env=today.env, normalization=today.normalization, steps_per_epoch=pace, pruned=True)
 
 

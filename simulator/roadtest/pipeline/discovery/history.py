@@ -65,7 +65,9 @@ class History:
 
     def _has_weights(self, name: str) -> bool:
         seen = self._seen.get(name)
-        return bool(seen and seen.sha256 and self._layout.snapshot(seen.sha256, seen.path, seen.foreign).exists())
+        return bool(
+            seen and seen.sha256 and self._layout.snapshot(seen.sha256, seen.path, seen.foreign).exists()
+        )
 
     def _within_batch(self, checkpoints: list[Checkpoint], batch: int | None) -> list[Checkpoint]:
         """Of the checkpoints that no run has taken up, the newest go first."""

@@ -89,7 +89,9 @@ def _checkpoints(
             )
             files = _statistics_hash(member.normalization, hashes) + loader_hashes(member.loader)
             env = envs[member.dialect or DRIVE_2] | member.env
-            candidate = Candidate(info, env, {}, member.normalization, file_hashes=files, loader=member.loader)
+            candidate = Candidate(
+                info, env, {}, member.normalization, file_hashes=files, loader=member.loader
+            )
             if member.simulator:
                 if member.normalization or member.dialect:
                     raise SettingsError(

@@ -26,13 +26,18 @@ from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES
 
 
 def find_installation(entry: SimulatorEntry, hashes: FileHashes) -> Installation:
-    root, python = Path(entry.root).expanduser().absolute(), str(Path(entry.python or sys.executable).expanduser())
+    root, python = (
+        Path(entry.root).expanduser().absolute(),
+        str(Path(entry.python or sys.executable).expanduser()),
+    )
     for pattern in (DEFAULT_INI, DRIVE_INI, *CODE):
         watching.notice(str(root / pattern))
     sections, code = read_sections(root, entry.settings), digest(hashes.of(code_files(root)))
     # Not resolved: a virtual environment's Python is a link, and is that environment only by its own name.
     python = str(Path(shutil.which(python) or python).absolute())
-    return Installation(python, str(root), sections, code, digest(BRIDGE_VERSION, EXTERNAL_VERSION, sections, code))
+    return Installation(
+        python, str(root), sections, code, digest(BRIDGE_VERSION, EXTERNAL_VERSION, sections, code)
+    )
 
 
 def bridged_env(policy: str, shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,7 +47,9 @@ def bridged_env(policy: str, shared: Mapping[str, Any], own: Mapping[str, Any]) 
             f"Setting env.{unread[0]} has no effect on {policy}, which its own simulator drives. "
             "Put it in simulator.settings."
         )
-    env = {"control_mode": SOLO} | {key: value for key, value in {**shared, **own}.items() if key in TASK_KEYS}
+    env = {"control_mode": SOLO} | {
+        key: value for key, value in {**shared, **own}.items() if key in TASK_KEYS
+    }
     env.setdefault("episode_length", env.get("init_steps", 0) + MAP_FRAMES)
     external_rules(env)  # refuses settings that contradict each other
     return env

@@ -28,21 +28,24 @@ def check_simulator(work: Work) -> None:
     work.output.mkdir(parents=True, exist_ok=True)
     try:
         with closing(Child(installation)) as child, _watched(child):
-            save(work.output / piece(installation.key, SIGHT), check(child))
+            save(work.output / piece(installation.check_key, SIGHT), check(child))
     except PolicyError as error:
         log.warning("Left out every checkpoint of one simulator: %s", error)
-        save_failure(work.output, installation.key, str(error), passing=True)
+        save_failure(work.output, installation.check_key, str(error), passing=True)
     record_pieces(work.layout, work.output, work.output.name)
 
 
 def drive_in_simulator(work: Work, driver: Driver, packs: Packs, keys: list[int], child: Child) -> None:
     """Writes the same pieces as a policy that is driven here. Raises PolicyError if it cannot drive."""
     study, (checked,) = work.plan.study, work.inputs_from("check_simulator")
-    candidate, options, key = study.policies[driver.policy], study.settings.eval, child.installation.key
+    candidate, options, key = study.policies[driver.policy], study.settings.eval, child.installation.check_key
     if (fault := checked / piece(key, FAULT)).exists():  # the check has told the user, once for all
         save_failure(work.output, driver.key, fault.read_text("utf-8"), passing=True)
         return
-    sight, rules = load(checked / piece(key, SIGHT), Sight), external_rules(candidate.env_for(driver.episode_length))
+    sight, rules = (
+        load(checked / piece(key, SIGHT), Sight),
+        external_rules(candidate.env_for(driver.episode_length)),
+    )
     with checkpoint_file(study, candidate) as path, _watched(child):
         checkpoint = Checkpoint(str(path.absolute()), candidate.loader, options.actions == "sample")
         bridge = Bridge(child, sight, checkpoint, rules, options.episodes, options.seed)

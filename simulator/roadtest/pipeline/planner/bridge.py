@@ -18,9 +18,11 @@ SHORTEST_JOB, LONGEST_JOB = 4 * STARTING, 300.0
 def bridge_jobs(schedule: Schedule, drivers: list[Driver], scenes: list[int]) -> Iterator[Job]:
     """For checkpoints that all lack these scenes. Those in one job share one start of their simulator."""
     study = schedule.study
-    simulators = {driver: simulator for driver in drivers if (simulator := study.policies[driver.policy].simulator)}
-    for key in dict.fromkeys(simulator.key for simulator in simulators.values()) if scenes else ():
-        own = [driver for driver in drivers if simulators[driver].key == key]
+    simulators = {
+        driver: simulator for driver in drivers if (simulator := study.policies[driver.policy].simulator)
+    }
+    for key in dict.fromkeys(simulator.check_key for simulator in simulators.values()) if scenes else ():
+        own = [driver for driver in drivers if simulators[driver].check_key == key]
         solo = all(study.policies[driver.policy].env["control_mode"] == SOLO for driver in own)
         scene_seconds = (ONE_CAR if solo else SELF_PLAY) * study.settings.eval.episodes
         total, checked = scene_seconds * len(scenes) * len(own), _checked(schedule, own[0], key)
@@ -50,5 +52,7 @@ def _checked(schedule: Schedule, driver: Driver, key: str) -> str:
         if job.rule == "check_simulator" and job.key == key:
             return job.folder
     label = f"Checking the simulator of {policies[driver.policy].info.run}"
-    job = Job(rule="check_simulator", label=label, seconds=STARTING, megabytes=2000, drivers=[driver], key=key)
+    job = Job(
+        rule="check_simulator", label=label, seconds=STARTING, megabytes=2000, drivers=[driver], key=key
+    )
     return schedule.add(job).folder

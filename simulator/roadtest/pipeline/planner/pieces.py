@@ -153,7 +153,11 @@ def _uses_torch(study: Study, driver: Driver) -> bool:
     candidate = study.policies[driver.policy]
     files = [str(policy.info.path) for policy in (candidate, study.others) if policy]
     on_device = candidate.info.kind != "baseline" and study.settings.eval.device != "cpu"
-    return bool(candidate.custom or candidate.loader) or on_device or any(file.lower().endswith(".pt2") for file in files)
+    return (
+        bool(candidate.custom or candidate.loader)
+        or on_device
+        or any(file.lower().endswith(".pt2") for file in files)
+    )
 
 
 def _scene_seconds(study: Study, driver: Driver) -> float:
