@@ -134,7 +134,7 @@ class Driver:
         self.state = {key: torch.zeros(slots, size) if size else None for key in ("lstm_h", "lstm_c")}
 
     def act(self, observations: Any, streams: list) -> tuple[Any, Any]:
-        """Actions and values. `streams` has each world's generator and rows, or nothing for greedy actions."""
+        """Actions and values. To sample, `streams` has each world's generator and rows."""
         import numpy as np
         import torch
 

@@ -38,7 +38,7 @@ def load_candidate(study: Study, candidate: Candidate) -> Policy:
 
 @contextmanager
 def checkpoint_file(study: Study, candidate: Candidate) -> Iterator[Path]:
-    """For the user's own code, which may read its name or its neighbours: the file itself while that lasts."""
+    """For the user's own code, which may read its name or its neighbours: the file itself if it can be."""
     source, sha256 = Path(str(candidate.info.path)), str(candidate.info.sha256)
     snapshot = study.layout.snapshot(sha256, str(source), foreign=True)
     if not _holds(snapshot, sha256):
