@@ -19,6 +19,7 @@ from roadtest.policies.names import checkpoint_name, refuse_unsupported
 from roadtest.policies.network import Network
 from roadtest.policies.normalised import Normalised
 from roadtest.policies.policy import Policy
+from roadtest.policies.shapes import UnknownNetwork
 
 
 def load_policy(
@@ -39,8 +40,7 @@ def load_policy(
             policy = copy.copy(source)
             policy.name = name or source.name
         elif isinstance(source, Mapping) or (is_module(source) and not hasattr(source, "act")):
-            tensors = source if isinstance(source, Mapping) else source.state_dict()
-            policy = from_weights(name or type(source).__name__, weights_of(tensors), device)
+            policy = from_weights(name or type(source).__name__, _weights_in(source), device)
         elif not is_path:
             policy = from_instance(name or type(source).__name__, source, device)
             if normalization is None:
@@ -54,6 +54,15 @@ def load_policy(
                 raise PolicyError(f"it is neither a file nor a baseline ({', '.join(MOTIONS)})")
             policy = from_bytes(name or checkpoint_name(path), path, checkpoint_bytes(path), device)
         return policy if normalization is None else Normalised(policy, normalization)
+
+
+def _weights_in(source: Any) -> Weights:
+    if isinstance(source, Mapping):
+        return weights_of(source)
+    try:
+        return weights_of(source.state_dict())
+    except UnknownNetwork as error:
+        raise PolicyError(f"it has no method act(observations, state), and {error}") from error
 
 
 def from_bytes(name: str, path: Path, content: bytes, device: str) -> Policy:

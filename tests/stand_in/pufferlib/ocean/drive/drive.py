@@ -47,10 +47,14 @@ class Drive:
         ini = configparser.ConfigParser()
         self.stands_still = not ini.read("pufferlib/config/ocean/drive.ini")
         env = {"goal_radius": goal_radius, "goal_behavior": goal_behavior, "episode_length": episode_length}
-        for key in () if self.stands_still else ("dt", "collision_behavior", "offroad_behavior", "action_type"):
+        for key in (
+            () if self.stands_still else ("dt", "collision_behavior", "offroad_behavior", "action_type")
+        ):
             env[key] = ini["env"][key]
         try:
-            self.world = roadtest.Drive(scene, protocol="pufferdrive-release", control_mode=control_mode, env=env)
+            self.world = roadtest.Drive(
+                scene, protocol="pufferdrive-release", control_mode=control_mode, env=env
+            )
         except roadtest.SceneError:
             raise ValueError("No controllable agents") from None
 
