@@ -24,6 +24,8 @@ checkpoints: null
 # checkpoints:
 #   - experiments/*/model_*.pt
 #   - {path: published/pufferdrive_weights.pt, name: published}
+#   - {path: "runs/*/step_*.pt", loader: "my.py:load"}  # your own network
+#   - {path: "fork/*/model_*.pt", simulator: {root: ~/PufferDrive, python: ~/venv/bin/python}}  # in your own PufferDrive
 select:
   every: 1  # evaluate every Nth checkpoint of each run,
   last: null  # and of those only the last N

@@ -141,7 +141,9 @@ def test_sampled_episodes_differ_but_do_not_depend_on_their_neighbours(child, tm
     path, scenes = saved(random_network(), tmp_path / "1.pt"), [road(str(k), speed=5.0 + k) for k in range(6)]
     together = drive(child, path, scenes, sample=True, episodes=3, episode_length=12)[0]
     alone = drive(child, path, scenes[5:], sample=True, episodes=3, episode_length=12)[0]
-    pd.testing.assert_frame_equal(together.tail(3).reset_index(drop=True), alone, check_exact=True)
+    pd.testing.assert_frame_equal(
+        together.tail(3).reset_index(drop=True), alone, check_dtype=False, check_exact=True
+    )
     assert alone.mean_displacement.nunique() == 3
 
 

@@ -37,7 +37,7 @@ def code_hashes(target: str, arguments: Any, hashes: FileHashes) -> tuple[str, .
     """For `file.py:Name` or `package.module:Name`. Nothing is imported, and comments do not count."""
     where = target.rpartition(":")[0]
     script = Path(where).expanduser()
-    search = [str(script.parent)] * where.endswith(".py") + [*sys.path, str(Path.cwd())]
+    search = [str(script.absolute().parent)] * where.endswith(".py") + [*sys.path, str(Path.cwd())]
     waiting = [script] if where.endswith(".py") else list(_module_files(where, search))
     data, trees = set(_files_in(arguments)), {}
     while waiting:

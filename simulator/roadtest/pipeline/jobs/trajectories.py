@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from roadtest.driving.external.columns import CUT_SHORT, cut_short_notice
+from roadtest.analysis.names import counted
+from roadtest.driving.external.columns import COLLIDED_UNSEEN, CUT_SHORT, cut_short_notice
 from roadtest.driving.external.files import file_steps
 from roadtest.driving.external.rollouts import external_batches, external_rules
 from roadtest.driving.recording import Recording
@@ -74,6 +75,8 @@ def judge_batches(
     study = work.plan.study
     key_of, excluded, starts, causes = dict[int, int](), dict[int, str](), dict[int, Start](), []
 
+    unseen = 0
+
     def shard() -> Iterator[Scene]:
         for key in work.with_progress(keys):
             scene = packs.scene(key)
@@ -92,10 +95,14 @@ def judge_batches(
             writer.add_rows(rows.set_column(0, "scene", scenes.take(rollouts.scored["scene"])))
             starts |= zip(own, _starts(rollouts), strict=True)
             causes += rows[CUT_SHORT].chunks
+            unseen += sum(rows[COLLIDED_UNSEEN].to_pylist()) if COLLIDED_UNSEEN in rollouts.native else 0
         writer.finish(study.scoring_key, excluded)
     save(work.output / piece(driver.key, STARTS), starts)
     if notice := cut_short_notice(pa.chunked_array(causes, pa.string())):
         log.warning("%s: %s", driver.policy, notice)
+    if unseen:
+        notice = f"it hit an object that its simulator did not show it in {counted(unseen, 'episode')}"
+        log.warning("%s: %s. See the column %s.", driver.policy, notice, COLLIDED_UNSEEN)
 
 
 def _stored_steps(work: Work, files: tuple[TrajectoryFile, ...]) -> StoredSteps:
