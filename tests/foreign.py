@@ -10,6 +10,7 @@ from roadtest.driving.waves import Options
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env
 from roadtest.results.rollout_files import step_table
+from roadtest.scenes.repair import repaired
 
 FIVE = ["scene", "step", "x", "y", "heading"]
 
@@ -18,7 +19,7 @@ def driven(scenes, policy, **env):
     """Our own rollouts under `full`, with all their columns."""
     policy, tables = load_policy(policy), []
     rules = Rules(interface=policy.interface, env=Env(**env))
-    for recording in run_episodes(scenes, policy, rules, Options(), lambda *_: None):
+    for recording in run_episodes(map(repaired, scenes), policy, rules, Options(), lambda *_: None):
         names = pa.array([scene.name for scene in recording.rollouts.scenes])
         tables.append(step_table(recording.rollouts, names, scored=True))
     return pa.concat_tables(tables).to_pandas()

@@ -216,6 +216,12 @@ def test_every_scene_is_accounted_for(caplog):
     assert all(words[scene] in why for scene, why in rows.attrs["excluded"].items())
 
 
+def test_logs_are_repaired_as_under_full():
+    flickering = scene_of([mover(speed=10), mover(50, valid=np.r_[:44, 56:91])])
+    assert score(flickering, CRASH)["collided"][0]
+    assert not score(flickering, CRASH, repair_logs=False)["collided"][0]
+
+
 def test_a_setting_without_effect_is_refused():
     with pytest.raises(RoadtestError, match=r"env\.dt has no effect"):
         score(BLOCKED, CRASH, env={"dt": 0.2})

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from roadtest.errors import PolicyError
+from roadtest.files import LFS_POINTER, is_lfs_pointer
 from roadtest.policies.baselines import MOTIONS, Baseline
 from roadtest.policies.checkpoints import Weights, read_weights, weights_of
 from roadtest.policies.foreign import OnDevice, described, from_export, from_instance
@@ -85,6 +86,8 @@ def checkpoint_bytes(path: Path, foreign: bool = False) -> bytes:
         raise PolicyError(f"it cannot be read ({error.strerror})") from error
     if not content:
         raise PolicyError("it is empty, so probably half-written")
+    if is_lfs_pointer(content):
+        raise PolicyError(LFS_POINTER)
     return content
 
 

@@ -86,6 +86,8 @@ def _circumstances(panel: Panel) -> str:
         words.append("not at fault")
     elif row.get("artefact_overlap"):
         words.append("an artefact of the data")
+    if row.get("collided_unseen"):
+        words.append("unseen in its simulator")
     return ", ".join(words)
 
 

@@ -16,7 +16,6 @@ from roadtest.pipeline.jobs.loading import PassingFault, checkpoint_file
 from roadtest.pipeline.jobs.trajectories import judge_batches
 from roadtest.pipeline.study import Driver
 from roadtest.results.drives import save_failure
-from roadtest.results.packs import Packs
 from roadtest.results.records import load, record_pieces, save
 from roadtest.results.store import FAULT, SIGHT, piece
 
@@ -35,7 +34,7 @@ def check_simulator(work: Work) -> None:
     record_pieces(work.layout, work.output, work.output.name)
 
 
-def drive_in_simulator(work: Work, driver: Driver, packs: Packs, keys: list[int], child: Child) -> None:
+def drive_in_simulator(work: Work, driver: Driver, keys: list[int], child: Child) -> None:
     """Writes the same pieces as a policy that is driven here. Raises PolicyError if it cannot drive."""
     study, (checked,) = work.plan.study, work.inputs_from("check_simulator")
     candidate, options, key = study.policies[driver.policy], study.settings.eval, child.installation.check_key
@@ -49,7 +48,7 @@ def drive_in_simulator(work: Work, driver: Driver, packs: Packs, keys: list[int]
     with checkpoint_file(study, candidate) as path, _watched(child):
         checkpoint = Checkpoint(str(path.absolute()), candidate.loader, options.actions == "sample")
         bridge = Bridge(child, sight, checkpoint, rules, options.episodes, options.seed)
-        judge_batches(work, driver, packs, keys, rules, bridge.batches)
+        judge_batches(work, driver, keys, rules, bridge.batches)
 
 
 @contextmanager

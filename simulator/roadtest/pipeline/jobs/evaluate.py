@@ -47,7 +47,8 @@ class _Entrant:
 
 
 def evaluate(work: Work) -> None:
-    study, packs = work.plan.study, Packs(work.inputs_from("convert"))
+    study = work.plan.study
+    packs = Packs(work.inputs_from("convert"), study.settings.repairs)
     scenes = [key for key in work.job.scenes if not packs.entries[key].passing]
     for folder in work.inputs_from("gather_classes"):
         chosen = set(array("q", (folder / SCENE_KEYS).read_bytes()))
@@ -65,11 +66,11 @@ def evaluate(work: Work) -> None:
         for driver in work.job.drivers if scenes else ():
             with _left_out_if_it_fails(work, driver):
                 if study.policies[driver.policy].trajectories:
-                    judge_trajectories(work, driver, packs, readable)
+                    judge_trajectories(work, driver, readable)
                     continue
                 if simulator := study.policies[driver.policy].simulator:
                     child = child or files.enter_context(closing(Child(simulator)))
-                    drive_in_simulator(work, driver, packs, readable, child)
+                    drive_in_simulator(work, driver, readable, child)
                     continue
                 policy, rules, options = _prepared(work, driver)
                 writer = files.enter_context(closing(DriveWriter(work.output, driver.key, rules)))
@@ -164,13 +165,14 @@ def _left_out_if_it_fails(work: Work, driver: Driver) -> Iterator[None]:
 
 def score(work: Work) -> None:
     study, shard = work.plan.study, work.job.shard
-    store, packs = Store.read(work.layout), Packs(work.inputs_from("convert"))
+    store, packs = Store.read(work.layout), Packs(work.inputs_from("convert"), study.settings.repairs)
     for driver in work.with_progress(work.job.drivers):
         path, traffic = (
             store.path(shard, piece(driver.key, ROLLOUTS)),
             store.find(shard, piece(driver.key, "traffic")),
         )
         rules, thresholds = stored_rules(path), study.settings.metrics
+        packs.repair_logs = study.settings.repair_logs and rules.protocol.repairs_logs
         native = (
             load_table(stored) if (stored := store.find(shard, piece(driver.key, NATIVE))) else pa.table({})
         )

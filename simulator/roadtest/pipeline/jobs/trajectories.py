@@ -49,7 +49,7 @@ def _is_as_planned(file: TrajectoryFile) -> bool:
         return False
 
 
-def judge_trajectories(work: Work, driver: Driver, packs: Packs, keys: list[int]) -> None:
+def judge_trajectories(work: Work, driver: Driver, keys: list[int]) -> None:
     """Writes the same pieces as a policy that is driven here. Raises PolicyError if its files are refused."""
     candidate = work.plan.study.policies[driver.policy]
     steps, rules = (
@@ -60,19 +60,19 @@ def judge_trajectories(work: Work, driver: Driver, packs: Packs, keys: list[int]
     def batches(scenes: Iterable[Scene], exclude: Exclude) -> Iterator[Rollouts]:
         return external_batches(((scene, steps.of(scene.name)) for scene in scenes), rules, exclude)
 
-    judge_batches(work, driver, packs, keys, rules, batches)
+    judge_batches(work, driver, keys, rules, batches)
 
 
 def judge_batches(
     work: Work,
     driver: Driver,
-    packs: Packs,
     keys: list[int],
     rules: Rules,
     batches: Callable[[Iterable[Scene], Exclude], Iterator[Rollouts]],
 ) -> None:
     """`batches` gives the rollouts of some scenes, wherever they were driven."""
     study = work.plan.study
+    packs = Packs(work.inputs_from("convert"), study.settings.repair_logs)  # whatever the run's protocol
     key_of, excluded, starts, causes = dict[int, int](), dict[int, str](), dict[int, Start](), []
 
     unseen = 0
