@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from analysis.made_up import checkpoint, episodes, make_results
-from builders import TIME, line, map_of, mover, scene_of, straight_road
+from builders import TIME, line, map_of, mover, scene_from, scene_of, straight_road
 from faults import wrecked
 from judging.hand_driven import path, rollouts_of
 from kernels.cases import network
@@ -36,6 +36,7 @@ from roadtest.judging.table import ROWS_VERSION
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
 from roadtest.results.reader import Reader
+from roadtest.scenes.demo import demo_scene
 from roadtest.scenes.formats import READ_VERSION
 from roadtest.scenes.repair import repaired
 
@@ -100,7 +101,8 @@ def read():
 
 def classes():
     figures = {}
-    for scene in [*map(street, range(4)), highway(600)]:
+    crossroads = [scene_from(demo_scene("traffic_light", seed), f"crossroads {seed}") for seed in (0, 3, 5)]
+    for scene in [*map(street, range(4)), highway(600), *crossroads]:
         for name, evidence in classify(scene).items():
             figures[f"{scene.name}: {name}"] = list(msgspec.structs.astuple(evidence))
     return figures

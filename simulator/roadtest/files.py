@@ -4,6 +4,7 @@ import glob
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,6 +43,13 @@ def naming_file(path: Path, stand_in: Path | None = None) -> Iterator[None]:
 def write_whole(path: Path, content: bytes | str) -> None:
     with whole_file(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def link_or_copy(source: Path, path: Path) -> None:
+    try:
+        path.hardlink_to(source)
+    except OSError:  # not every file system has links
+        shutil.copy2(source, path)
 
 
 def is_lfs_pointer(content: bytes) -> bool:

@@ -143,12 +143,16 @@ def test_a_file_that_changes_during_a_run_is_read_by_the_next(project):
 def test_new_thresholds_videos_and_the_report_need_only_what_is_stored(project):
     table = drives(project, init_steps=10, control_mode="control_vehicles")
     project.write("out/all.parquet", table.query("scene != 'a1' or step < 30").to_parquet())
+    project.write("mine.py", "def start(scene, track):\n    return float(track['step'].min())\n")
+    project.set(extra_metrics={"start": {"function": "mine.py:start", "better": "lower"}})
     project.run()
     before = project.episodes()
     project.set(metrics={"gamma": 0.5}, render={"maps": 1, "view": "agent", "width": 320, "height": 240})
     run = project.run("all")
     assert (files_read(run), run.count("evaluate"), run.count("score")["planner"]) == ([], {}, 3)
-    columns = ["cut_short", "driving_score", "agent"]
+    columns = ["cut_short", "driving_score", "agent", "start", "human_start"]
+    starts = before[["policy", "start", "human_start"]].drop_duplicates()
+    assert starts.values.tolist() == [["log_replay", 0, 0], ["planner", 10, 10]]
     pd.testing.assert_frame_equal(project.episodes()[columns], before[columns])
     assert set(before.query("cut_short == 'stop'")["scene"]) == {"a1"}
     assert project.videos() == ["planner/a/a1.mp4"] and (project.results / "report/index.html").exists()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -12,10 +12,18 @@ import pyarrow as pa
 from roadtest.analysis.comparisons import compare
 from roadtest.analysis.intervals import weighted_mean
 from roadtest.analysis.pairs import pairs
-from roadtest.analysis.scene_values import floats, in_class, measured_metrics, scene_values
+from roadtest.analysis.scene_values import (
+    IDENTITY,
+    floats,
+    in_class,
+    in_groups,
+    measured_metrics,
+    scene_values,
+)
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.analysis.summary import summary_rows
 from roadtest.hashing import digest
+from roadtest.judging.table import METRICS, MetricTable
 from roadtest.results import schemas
 from roadtest.results.arrow_files import load_table, save_table
 from roadtest.results.layout import Layout
@@ -29,6 +37,7 @@ class ScoredPolicy:
     behaviours: Sequence[str]
     rows: Callable[[], pa.Table]  # of episodes.parquet, in their order
     layout: Layout
+    known: MetricTable = field(default_factory=lambda: METRICS)
 
     @cached_property
     def figures(self) -> pa.Table:
@@ -56,7 +65,7 @@ class ScoredPolicy:
         path = self.layout.summary(self.comparison_key(old, settings), "comparison")
         with suppress(OSError, pa.ArrowInvalid):
             return load_table(path)
-        rows = compare(old.values(), self.values(), self.behaviours, settings)
+        rows = compare(old.values(), self.values(), self.behaviours, settings, self.known)
         save_table(path, table := schemas.table_of(schemas.COMPARISONS, rows))
         return table
 
@@ -71,22 +80,24 @@ class ScoredPolicy:
         return load_table(self.layout.summary(self.key, kind), columns)
 
     def _sum_up(self) -> None:
-        rows = self.rows()
-        schema, values = rows.schema, scene_values(rows)
+        rows, columns, figure_rows = self.rows(), dict[str, pa.ChunkedArray](), list[dict[str, Any]]()
+        present, weights = set(rows.column_names), [metric.weight for metric in self.known.values()]
+        for metrics in in_groups([name for name in self.known if name in present], len(rows), 4):
+            known = {name: self.known[name] for name in metrics}
+            wanted = {*IDENTITY, *metrics, *weights, *(f"human_{name}" for name in metrics)}
+            values = scene_values(rows.select([name for name in rows.column_names if name in wanted]), known)
+            figure_rows += summary_rows(values, self.behaviours, known or self.known)
+            humans = {f"human_{name}" for name in metrics}.difference(self.known)
+            columns |= {name: values[name] for name in values.column_names if name not in humans}
+        schema, values, classes = rows.schema, pa.table(columns), [*self.behaviours, ALL]
         del rows
-        figures = schemas.table_of(schemas.SUMMARY, summary_rows(values, self.behaviours))
-        values = values.select(
-            [
-                name
-                for name in values.column_names
-                if name.removeprefix("human_") == name or name == "human_fails"
-            ]
-        )
+        figure_rows.sort(key=lambda row: classes.index(row["behaviour"]))
+        figures = schemas.table_of(schemas.SUMMARY, figure_rows)
         save_table(self.layout.summary(self.key, "values"), values, compressed=True)
         scenes = in_class(values, ALL)
         overall = {
             "scenes": digest(scenes["key"].to_numpy().tobytes()),
-            "metrics": {name: choice(scenes, name) for name in measured_metrics(scenes)},
+            "metrics": {name: choice(scenes, name) for name in measured_metrics(scenes, self.known)},
         }
         metadata = {"rows": schema.serialize().to_pybytes(), "overall": json.dumps(overall)}
         save_table(self.layout.summary(self.key, "figures"), figures.replace_schema_metadata(metadata))

@@ -12,6 +12,7 @@ from roadtest.driving.external.rollouts import external_rules
 from roadtest.errors import PolicyError
 from roadtest.hashing import digest, file_hash
 from roadtest.pipeline.jobs import Work, log
+from roadtest.pipeline.jobs.extras import ExtraMetrics
 from roadtest.pipeline.jobs.loading import PassingFault, checkpoint_file
 from roadtest.pipeline.jobs.trajectories import judge_batches
 from roadtest.pipeline.study import Driver
@@ -34,7 +35,9 @@ def check_simulator(work: Work) -> None:
     record_pieces(work.layout, work.output, work.output.name)
 
 
-def drive_in_simulator(work: Work, driver: Driver, keys: list[int], child: Child) -> None:
+def drive_in_simulator(
+    work: Work, driver: Driver, keys: list[int], extras: ExtraMetrics, child: Child
+) -> None:
     """Writes the same pieces as a policy that is driven here. Raises PolicyError if it cannot drive."""
     study, (checked,) = work.plan.study, work.inputs_from("check_simulator")
     candidate, options, key = study.policies[driver.policy], study.settings.eval, child.installation.check_key
@@ -48,7 +51,7 @@ def drive_in_simulator(work: Work, driver: Driver, keys: list[int], child: Child
     with checkpoint_file(study, candidate) as path, _watched(child):
         checkpoint = Checkpoint(str(path.absolute()), candidate.loader, options.actions == "sample")
         bridge = Bridge(child, sight, checkpoint, rules, options.episodes, options.seed)
-        judge_batches(work, driver, keys, rules, bridge.batches)
+        judge_batches(work, driver, keys, extras, rules, bridge.batches)
 
 
 @contextmanager

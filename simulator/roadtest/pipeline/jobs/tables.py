@@ -22,9 +22,11 @@ from roadtest.engine.rules import describe_task
 from roadtest.engine.settings import Env, Rewards
 from roadtest.files import write_whole
 from roadtest.hashing import digest
+from roadtest.judging.extras import with_extras
 from roadtest.pipeline.jobs import Work
 from roadtest.pipeline.jobs.contents import Contents
 from roadtest.pipeline.jobs.external_policies import as_it_started
+from roadtest.pipeline.jobs.extra_outcomes import ExtraOutcomes
 from roadtest.pipeline.jobs.outdated import remove_outdated
 from roadtest.pipeline.plan import TABLES
 from roadtest.report.console import verdict_text
@@ -42,7 +44,9 @@ Row = tuple[str | None, ...]
 
 
 def summarise(work: Work) -> None:
-    for policy in work.with_progress(_scored_policies(Contents(work.plan.study))):
+    contents = Contents(work.plan.study)
+    scored = _scored_policies(contents, ExtraOutcomes(contents.study, contents.episodes))
+    for policy in work.with_progress(scored):
         if policy.info.policy in work.job.policies:
             policy.sum_up_if_new()
     record_pieces(work.layout, work.output, "")
@@ -51,7 +55,8 @@ def summarise(work: Work) -> None:
 def write_tables(work: Work) -> None:
     study, layout, whole = work.plan.study, work.layout, work.job.subject == TABLES
     contents = Contents(study)
-    scored = _scored_policies(contents)
+    extras = ExtraOutcomes(study, contents.episodes)
+    scored = _scored_policies(contents, extras)
     metadata = {
         "settings": study.recorded_settings,
         "checkpoints": {policy.info.policy: policy.info.sha256 for policy in scored if policy.info.sha256},
@@ -59,6 +64,8 @@ def write_tables(work: Work) -> None:
         # The gate judges by the settings that made the tables, so that the two agree.
         "compare": study.settings.compare,
         "behaviours": study.scored,
+        "yes_or_no": extras.yes_or_no,
+        "warnings": extras.warnings(),
         "repaired": study.settings.repairs,
         "key": digest(study.tables_key, [policy.key for policy in scored]),
     }
@@ -66,7 +73,7 @@ def write_tables(work: Work) -> None:
         policy.sum_up_if_new()
     with work.publishing() as publication:
         with new_tables(layout, metadata) as tables:
-            tables.write("scenes", schemas.SCENES, [_text_table(schemas.SCENES, _scenes(contents))])
+            tables.write("scenes", schemas.SCENES, [_text_table(schemas.SCENES, _scenes(contents, extras))])
             tables.write("excluded", schemas.EXCLUDED, [_text_table(schemas.EXCLUDED, _excluded(contents))])
             write_verdict(tables, scored, study.settings.compare)
             if whole:
@@ -79,8 +86,10 @@ def write_tables(work: Work) -> None:
         publication.add_all([*tables.written, layout.verdict, layout.catalogue(str(metadata["key"]))])
 
 
-def _scored_policies(contents: Contents) -> list[ScoredPolicy]:
+def _scored_policies(contents: Contents, extras: ExtraOutcomes) -> list[ScoredPolicy]:
     study, episodes = contents.study, contents.episodes
+    episodes.catalogue.yes_or_no = extras.yes_or_no
+    known = with_extras(study.settings.extra_metrics, extras.yes_or_no)
     working = [study.policies[name] for name in episodes.catalogue.policies]
     latest = {(c.info.run, c.info.variant): c for c in working if c.info.run}
     classes = digest(TABLES_VERSION, [(name, episodes.catalogue.classes[name].keys) for name in study.scored])
@@ -91,11 +100,16 @@ def _scored_policies(contents: Contents) -> list[ScoredPolicy]:
         protocol = PROTOCOLS[info.protocol or study.settings.protocol]
         told = as_it_started(study, contents.store, candidate)
         task = describe_task(protocol, candidate.dialect, env, rewards, longest_log, told)
-        info = replace(info, task=task, latest=latest.get((info.run or "", info.variant)) is candidate)
-        info = replace(info, protocol=protocol.name)
-        key = digest(classes, episodes.rows_hashes(info.policy, study.scored))
+        is_latest = latest.get((info.run or "", info.variant)) is candidate
+        info = replace(info, task=task, protocol=protocol.name, latest=is_latest)
+        key = digest(
+            classes,
+            study.settings.extra_metrics,
+            extras.yes_or_no,
+            episodes.rows_hashes(info.policy, study.scored),
+        )
         rows = functools.partial(episodes.rows, info.policy, study.scored)
-        scored.append(ScoredPolicy(info, key, study.scored, rows, study.layout))
+        scored.append(ScoredPolicy(info, key, study.scored, rows, study.layout, known))
     return scored
 
 
@@ -107,7 +121,7 @@ def _versions() -> dict[str, str]:
     return versions
 
 
-def _scenes(contents: Contents) -> Iterator[Row]:
+def _scenes(contents: Contents, extras: ExtraOutcomes) -> Iterator[Row]:
     layout, here = contents.study.layout, bytes(Path.cwd())
     for behaviour in contents.study.scored:
         maps = layout.maps(behaviour).relative_to(layout.results)
@@ -121,7 +135,7 @@ def _scenes(contents: Contents) -> Iterator[Row]:
                 map_path,
                 path,
                 entry.scene_hash,
-                "; ".join(contents.packs.notes(source.key)) or None,
+                "; ".join([*contents.packs.notes(source.key), *extras.notes(source.key)]) or None,
                 evidence,
             )
 

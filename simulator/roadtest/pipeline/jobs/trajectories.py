@@ -18,6 +18,7 @@ from roadtest.errors import TrajectoryError
 from roadtest.hashing import file_hash
 from roadtest.judging.rollouts import Rollouts
 from roadtest.pipeline.jobs import Work, log
+from roadtest.pipeline.jobs.extras import ExtraMetrics
 from roadtest.pipeline.jobs.loading import PassingFault
 from roadtest.pipeline.study import Driver, TrajectoryFile
 from roadtest.results.drives import DriveWriter
@@ -49,7 +50,7 @@ def _is_as_planned(file: TrajectoryFile) -> bool:
         return False
 
 
-def judge_trajectories(work: Work, driver: Driver, keys: list[int]) -> None:
+def judge_trajectories(work: Work, driver: Driver, keys: list[int], extras: ExtraMetrics) -> None:
     """Writes the same pieces as a policy that is driven here. Raises PolicyError if its files are refused."""
     candidate = work.plan.study.policies[driver.policy]
     steps, rules = (
@@ -60,13 +61,14 @@ def judge_trajectories(work: Work, driver: Driver, keys: list[int]) -> None:
     def batches(scenes: Iterable[Scene], exclude: Exclude) -> Iterator[Rollouts]:
         return external_batches(((scene, steps.of(scene.name)) for scene in scenes), rules, exclude)
 
-    judge_batches(work, driver, keys, rules, batches)
+    judge_batches(work, driver, keys, extras, rules, batches)
 
 
 def judge_batches(
     work: Work,
     driver: Driver,
     keys: list[int],
+    extras: ExtraMetrics,
     rules: Rules,
     batches: Callable[[Iterable[Scene], Exclude], Iterator[Rollouts]],
 ) -> None:
@@ -92,6 +94,7 @@ def judge_batches(
             own = [key_of[id(scene)] for scene in rollouts.scenes]
             rows, scenes = episode_rows(rollouts, rules, study.settings.metrics), pa.array(own, pa.int64())
             writer.add_recording(Recording(rollouts, [], []), scenes)
+            rows = extras.add_to(rows, rollouts, rules, own)
             writer.add_rows(rows.set_column(0, "scene", scenes.take(rollouts.scored["scene"])))
             starts |= zip(own, _starts(rollouts), strict=True)
             causes += rows[CUT_SHORT].chunks

@@ -85,7 +85,7 @@ def _videos(publisher: _Publisher, reading: list[Job], evaluating: list[Job]) ->
     for name, policies in filmed_policies(study).items():
         drivers = {driver.key: None for policy in policies for driver in study.drivers[policy].values()}
         after = reading + [job for job in evaluating if any(driver.key in drivers for driver in job.drivers)]
-        scenes = (shown, study.classes_key, study.scoring_key)
+        scenes = (shown, study.classes_key, study.judging_key)
         depends = (policies, list(drivers), scenes, study.look_key, study.settings.render, parts)
         for part in range(parts):
             label = f"Rendering {policies[0]}" + f", part {part + 1} of {parts}" * (parts > 1)
