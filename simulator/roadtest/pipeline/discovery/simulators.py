@@ -47,7 +47,7 @@ def bridged_env(policy: str, shared: Mapping[str, Any], own: Mapping[str, Any]) 
             f"Setting env.{unread[0]} has no effect on {policy}, which its own simulator drives. "
             "Put it in simulator.settings."
         )
-    env = {"control_mode": SOLO} | {
+    env: dict[str, Any] = {"control_mode": SOLO} | {
         key: value for key, value in {**shared, **own}.items() if key in TASK_KEYS
     }
     env.setdefault("episode_length", env.get("init_steps", 0) + MAP_FRAMES)
