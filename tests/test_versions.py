@@ -23,6 +23,10 @@ from long_logs import UTM, highway, overtaking
 from roadtest import Scene, load_policy
 from roadtest.analysis import TABLES_VERSION
 from roadtest.classes.table import CLASSES_VERSION, classify
+from roadtest.driving.bridge import BRIDGE_VERSION
+from roadtest.driving.bridge.checks import Sight
+from roadtest.driving.bridge.installation import FIXED
+from roadtest.driving.bridge.maps import hand_over
 from roadtest.driving.external.rollouts import EXTERNAL_VERSION, external_rollouts, external_rules
 from roadtest.driving.external.steps import foreign_steps
 from roadtest.driving.loop import DRIVE_VERSION, run_episodes
@@ -37,7 +41,7 @@ from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.maps import CYCLIST, LANE, PEDESTRIAN
 from roadtest.results.reader import Reader
 from roadtest.scenes.demo import demo_scene
-from roadtest.scenes.formats import READ_VERSION
+from roadtest.scenes.formats import READ_VERSION, pufferdrive_map
 from roadtest.scenes.repair import repaired
 
 GOLDEN, RENEW = Path(__file__).with_name("golden"), "python tests/test_versions.py"
@@ -163,6 +167,17 @@ def external():
     return figures
 
 
+def bridge():
+    """What a user's simulator is given. Its answers are its own."""
+    scene, figures = street(0), {"settings": [digest(FIXED)]}
+    for start in (0, 20):
+        handover = hand_over(scene, np.array([1, 0]), start, Sight(3, False, False))
+        figures |= figures_of(pufferdrive_map.decode(handover.map).objects.bodies, f"from {start}")
+        figures[f"from {start}: order"] = pufferdrive_map.decode(handover.map).objects.id.tolist()
+        figures[f"from {start}: unseen"] = handover.unseen.sum(axis=1).tolist()
+    return figures
+
+
 def tables():
     """From made-up rows, so that a change to the judge does not show here."""
     rng, figures = np.random.default_rng(0), {}
@@ -212,6 +227,7 @@ STAGES = [
     Stage("CLASSES_VERSION in classes/table.py", CLASSES_VERSION, classes),
     Stage("DRIVE_VERSION in driving/loop.py", DRIVE_VERSION, drive),
     Stage("EXTERNAL_VERSION in driving/external/rollouts.py", EXTERNAL_VERSION, external),
+    Stage("BRIDGE_VERSION in driving/bridge/__init__.py", BRIDGE_VERSION, bridge),
     Stage("ROWS_VERSION in judging/table.py", ROWS_VERSION, rows),
     Stage("TABLES_VERSION in analysis/__init__.py", TABLES_VERSION, tables),
 ]

@@ -87,7 +87,7 @@ def _circumstances(panel: Panel) -> str:
     elif row.get("artefact_overlap"):
         words.append("an artefact of the data")
     if row.get("collided_unseen"):
-        words.append("unseen in its simulator")
+        words.append("hit an object that it was not shown")
     return ", ".join(words)
 
 

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import resource
 import sys
 import time
@@ -77,7 +78,8 @@ def started(snakemake: Any) -> Iterator[Work]:
         with join_running_jobs(plan.study.layout):
             yield Work(plan, job, [Path(path) for path in snakemake.input], output, snakemake.threads)
         usage = resource.getrusage(resource.RUSAGE_SELF)
-        log.info("Took %.1f s of processor time, and %d MB.", time.process_time(), usage.ru_maxrss / 1000)
+        seconds = sum(os.times()[:4])  # with its children, such as a user's simulator
+        log.info("Took %.1f s of processor time, and %d MB.", seconds, usage.ru_maxrss / 1000)
     except KeyboardInterrupt:
         sys.exit(130)
     except (RoadtestError, OSError) as error:
