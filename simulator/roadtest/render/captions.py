@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from roadtest.engine.protocols import EXTERNAL
 from roadtest.render import colours, symbols
 from roadtest.render.agent_view import ROADS
 from roadtest.render.canvas import Camera, Canvas, corners, fill
@@ -61,7 +62,7 @@ def readouts(panel: Panel, frame: int) -> tuple[str, str]:
     if frame >= track["step"][-1]:
         action = f"episode ended at {clock(track['step'][-1])}"
     elif np.isnan(row["longitudinal"]):
-        action = "follows the logged path"
+        action = "driven elsewhere" if playback.rules.protocol is EXTERNAL else "follows the logged path"
     elif playback.rules.interface.dynamics_model == "jerk":
         action = f"jerk {row['longitudinal']:+z.1f}, lateral {row['lateral']:+z.1f} m/s³"
     else:
