@@ -22,6 +22,7 @@ from roadtest.engine.settings import Traffic
 from roadtest.judging.rollouts import Rollouts
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import Backend, using_backend
+from roadtest.policies.in_memory import torch_left_as_it_was
 from roadtest.policies.loading import load_policy, naming
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.repair import repaired
@@ -74,7 +75,7 @@ def evaluate(
     excluded: dict[str, str] = {}
     too_short: set[str] = set()
     writer = nullcontext() if transitions is None else transition_writer(Path(transitions))
-    with using_backend(backend), naming(loaded.name), writer as store:
+    with using_backend(backend), naming(loaded.name), torch_left_as_it_was(), writer as store:
         tables, readable = [], read_sources(scenes, heading_unit, excluded.__setitem__)
         if checked(repair_logs, bool, "repair_logs") and rules.protocol.repairs_logs:
             readable = map(repaired, readable)

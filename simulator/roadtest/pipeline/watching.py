@@ -27,7 +27,7 @@ def notice_scenes(folder: str) -> None:
     """As `notice`, for a folder whose scenes can lie in subfolders."""
     notice(folder)
     if BATCH in os.environ:
-        place = _SCENES_IN + str(Path(folder).expanduser().absolute())
+        place = _SCENES_IN + str(user_path(folder).absolute())
         tell("watch", place=os.fsencode(place).hex(), state=state_of(place))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from roadtest.checking import nearest
-from roadtest.files import files_matching
+from roadtest.files import files_matching, user_path
 
 PARQUET, CSV, SUBMISSION = "Parquet", "CSV", "a Sim Agents submission"
 SUBMISSION_START = 10  # the frame that its rollouts go on from
@@ -26,7 +26,7 @@ def stem_of(path: Path) -> str:
 
 def trajectory_files(place: str) -> list[Path]:
     """A file, whatever its name; or those of a folder or a pattern that are named as trajectories."""
-    path = Path(place).expanduser()
+    path = user_path(place)
     if path.is_file():
         return [path]
     paths = sorted(path.glob("[!.]*")) if path.is_dir() else files_matching(str(path))

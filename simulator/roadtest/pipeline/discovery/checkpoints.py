@@ -18,7 +18,7 @@ from roadtest.files import files_matching, user_path
 from roadtest.hashing import FileHashes
 from roadtest.pipeline import watching
 from roadtest.pipeline.messages import say
-from roadtest.pipeline.settings import CheckpointEntry, Select
+from roadtest.pipeline.settings import CheckpointEntry, Select, SimulatorEntry
 from roadtest.policies.names import TRAINER_STATE, checkpoint_step, run_name
 from roadtest.policies.peek import peek_distributed, peek_interface
 from roadtest.policies.training_runs import FinalCopy, final_copy, steps_per_epoch
@@ -41,6 +41,13 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     distributed: bool = False  # trained in several processes, so that the trainer's count is too small
     final: bool = False  # the copy that a run leaves beside its folder
     unconditioned: bool = False  # a drive-3.0 network that does not observe the reward coefficients
+    loader: str | None = None
+    simulator: SimulatorEntry | None = None
+
+    @property
+    def foreign(self) -> bool:
+        """Only the user's own code reads it."""
+        return bool(self.loader or self.simulator)
 
     @property
     def final_copy(self) -> FinalCopy | None:
@@ -121,7 +128,12 @@ def as_set_today(gone: Checkpoint, entries: Sequence[CheckpointEntry], distribut
                 today = _merged(today, found, entry) if today else found
     if not today:
         return replace(gone, pruned=True)
-    pace = today.steps_per_epoch or gone.steps_per_epoch
+    if today.foreign != gone.foreign:  # what was kept of it is of no use to the other kind of entry
+        return replace(gone, pruned=True)
+    pace, gone = (
+        today.steps_per_epoch or gone.steps_per_epoch,
+        replace(gone, loader=today.loader, simulator=today.simulator),
+    )
     return replace(gone, env=today.env, normalization=today.normalization, steps_per_epoch=pace, pruned=True)
 
 
@@ -152,6 +164,8 @@ def _named(path: Path, entry: CheckpointEntry) -> Checkpoint:
         dialect=entry.dialect,
         steps_per_epoch=entry.steps_per_epoch,
         final=bool(copy),
+        loader=entry.loader,
+        simulator=entry.simulator,
     )
 
 
@@ -168,6 +182,8 @@ def _merged(earlier: Checkpoint, later: Checkpoint, entry: CheckpointEntry) -> C
         normalization=later.normalization or earlier.normalization,
         dialect=later.dialect or earlier.dialect,
         steps_per_epoch=entry.steps_per_epoch or earlier.steps_per_epoch,
+        loader=later.loader or earlier.loader,
+        simulator=later.simulator or earlier.simulator,
     )
 
 
@@ -191,7 +207,9 @@ def examined(
     result = []
     for checkpoint, sha256 in zip(checkpoints, hashes.of([new.path for new in checkpoints]), strict=True):
         dialect, blind, before = checkpoint.dialect, False, seen.get(checkpoint.name)
-        if peeked := bool(before and before.peeked and before.sha256 == sha256):
+        if checkpoint.foreign:
+            peeked = False
+        elif peeked := bool(before and before.peeked and before.sha256 == sha256):
             assert before
             dialect, blind = before.dialect, before.unconditioned
         elif interface := peek_interface(Path(checkpoint.path)):

@@ -11,6 +11,7 @@ from roadtest.driving.external.rollouts import EXTERNAL_VERSION, TASK_KEYS, exte
 from roadtest.engine.protocols import EXTERNAL
 from roadtest.engine.settings import given
 from roadtest.errors import SettingsError
+from roadtest.files import user_path
 from roadtest.hashing import FileHashes, digest, file_hash
 from roadtest.pipeline import watching
 from roadtest.pipeline.messages import say
@@ -59,7 +60,7 @@ def _policies(entry: TrajectoryEntry, scenes: Collection[str]) -> Iterator[tuple
 
 def _owner(path: Path, entry: TrajectoryEntry, scenes: Collection[str]) -> tuple[_Name, Path | None]:
     """A file's policy, and the file or folder that this is named after, so that two of one name clash."""
-    written, stem = Path(entry.path).expanduser(), re.sub(f"{names.SHARD}$", "", names.stem_of(path))
+    written, stem = user_path(entry.path), re.sub(f"{names.SHARD}$", "", names.stem_of(path))
     is_part = bool(_PART.fullmatch(stem)) or names.stem_of(path) in scenes
     whole = path.absolute().parent if is_part else path.with_name(stem)
     number = checkpoint_step(Path(f"{whole.name}.pt"))

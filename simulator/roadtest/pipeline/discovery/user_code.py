@@ -53,7 +53,7 @@ def code_hashes(target: str, arguments: Any, hashes: FileHashes) -> tuple[str, .
     """For `file.py:Name` or `package.module:Name`. Nothing is imported, and comments do not count."""
     where, _, name = target.rpartition(":")
     script = user_path(where)
-    search = [str(script.parent)] * where.endswith(".py") + [*sys.path, str(Path.cwd())]
+    search = [str(script.absolute().parent)] * where.endswith(".py") + [*sys.path, str(Path.cwd())]
     waiting = [script] if where.endswith(".py") else list(_module_files(where, search))
     # Of the target's own file only what the target can reach counts, unless another file imports that too.
     data, trees, own = (

@@ -1,18 +1,19 @@
 """Reading users' files of trajectories, and judging a shard of their scenes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
-from roadtest.driving.external.columns import CUT_SHORT, cut_short_notice
+from roadtest.analysis.names import counted
+from roadtest.driving.external.columns import COLLIDED_UNSEEN, CUT_SHORT, cut_short_notice
 from roadtest.driving.external.files import file_steps
 from roadtest.driving.external.rollouts import external_batches, external_rules
 from roadtest.driving.recording import Recording
 from roadtest.driving.rows import episode_rows
+from roadtest.engine.rules import Rules
 from roadtest.errors import TrajectoryError
 from roadtest.hashing import file_hash
 from roadtest.judging.rollouts import Rollouts
@@ -26,6 +27,8 @@ from roadtest.results.packs import Packs
 from roadtest.results.records import record_pieces, save
 from roadtest.results.store import STARTS, STEPS_INDEX, piece
 from roadtest.scenes.scene import Scene
+
+Exclude = Callable[[Scene, str], None]
 
 
 def read_trajectories(work: Work) -> None:
@@ -49,27 +52,45 @@ def _is_as_planned(file: TrajectoryFile) -> bool:
 
 def judge_trajectories(work: Work, driver: Driver, keys: list[int], extras: ExtraMetrics) -> None:
     """Writes the same pieces as a policy that is driven here. Raises PolicyError if its files are refused."""
-    study = work.plan.study
-    candidate = study.policies[driver.policy]
-    packs = Packs(work.inputs_from("convert"), study.settings.repair_logs)  # whatever the run's protocol
+    candidate = work.plan.study.policies[driver.policy]
     steps, rules = (
         _stored_steps(work, candidate.trajectories),
         external_rules(candidate.env_for(driver.episode_length)),
     )
+
+    def batches(scenes: Iterable[Scene], exclude: Exclude) -> Iterator[Rollouts]:
+        return external_batches(((scene, steps.of(scene.name)) for scene in scenes), rules, exclude)
+
+    judge_batches(work, driver, keys, extras, rules, batches)
+
+
+def judge_batches(
+    work: Work,
+    driver: Driver,
+    keys: list[int],
+    extras: ExtraMetrics,
+    rules: Rules,
+    batches: Callable[[Iterable[Scene], Exclude], Iterator[Rollouts]],
+) -> None:
+    """`batches` gives the rollouts of some scenes, wherever they were driven."""
+    study = work.plan.study
+    packs = Packs(work.inputs_from("convert"), study.settings.repair_logs)  # whatever the run's protocol
     key_of, excluded, starts, causes = dict[int, int](), dict[int, str](), dict[int, Start](), []
 
-    def driven() -> Iterator[tuple[Scene, np.ndarray | None]]:
+    unseen = 0
+
+    def shard() -> Iterator[Scene]:
         for key in work.with_progress(keys):
             scene = packs.scene(key)
             key_of[id(scene)] = key
-            yield scene, steps.of(scene.name)
+            yield scene
 
     def exclude(scene: Scene, reason: str) -> None:
         excluded[key_of[id(scene)]] = reason
 
     with closing(DriveWriter(work.output, driver.key, rules)) as writer:
         # An empty batch comes first, so that its files exist even if nothing can be scored.
-        for rollouts in chain([Rollouts.empty()], external_batches(driven(), rules, exclude)):
+        for rollouts in chain([Rollouts.empty()], batches(shard(), exclude)):
             own = [key_of[id(scene)] for scene in rollouts.scenes]
             rows, scenes = episode_rows(rollouts, rules, study.settings.metrics), pa.array(own, pa.int64())
             writer.add_recording(Recording(rollouts, [], []), scenes)
@@ -77,10 +98,14 @@ def judge_trajectories(work: Work, driver: Driver, keys: list[int], extras: Extr
             writer.add_rows(rows.set_column(0, "scene", scenes.take(rollouts.scored["scene"])))
             starts |= zip(own, _starts(rollouts), strict=True)
             causes += rows[CUT_SHORT].chunks
+            unseen += sum(rows[COLLIDED_UNSEEN].to_pylist()) if COLLIDED_UNSEEN in rollouts.native else 0
         writer.finish(study.scoring_key, excluded)
     save(work.output / piece(driver.key, STARTS), starts)
     if notice := cut_short_notice(pa.chunked_array(causes, pa.string())):
         log.warning("%s: %s", driver.policy, notice)
+    if unseen:
+        notice = f"it hit an object that its simulator did not show it in {counted(unseen, 'episode')}"
+        log.warning("%s: %s. See the column %s.", driver.policy, notice, COLLIDED_UNSEEN)
 
 
 def _stored_steps(work: Work, files: tuple[TrajectoryFile, ...]) -> StoredSteps:
