@@ -45,9 +45,8 @@ def many_scenes(work: Workload) -> Iterator[Figure]:
 
 def _project(work: Workload, scenes: int, small: bool, first_target: str | None = "verdict") -> Path:
     folder = work.folder / f"long-run-{scenes}"
-    configure(
-        folder, classes=classes_of(work, scenes, small), checkpoints="run", baselines=[], render={"maps": 1}
-    )
+    classes, env = classes_of(work, scenes, small), {"episode_length": 6} if small else {}
+    configure(folder, classes=classes, checkpoints="run", baselines=[], render={"maps": 1}, env=env)
     for step in range(DRIVEN):
         land(work, _path(folder, step), step)
     if first_target:

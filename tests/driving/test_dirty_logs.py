@@ -12,9 +12,9 @@ import faults
 from builders import scene_from
 from judging.hand_driven import judged, rollouts_of
 from roadtest import Drive, Scene, evaluate
-from roadtest.classes.table import CLASSES, classify
+from roadtest.classes.table import classify
 from roadtest.errors import SettingsError
-from roadtest.scenes.demo import demo_scene
+from roadtest.scenes.demo import DEMO_CLASSES, demo_scene
 from roadtest.scenes.repair import repaired
 
 BASELINES = ["log_replay", "constant_velocity"]
@@ -170,7 +170,7 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_change_that_should_not_matter_changes_no_class_and_no_verdict(change):
     rng, collisions, offroad = np.random.default_rng(0), 0, 0
-    for scene in (generated(name, number) for name in CLASSES for number in range(3)):
+    for scene in (generated(name, number) for name in DEMO_CLASSES for number in range(3)):
         changed = CHANGES[change](scene, rng)
         classes, verdicts = outcome(scene, drives(scene))
         same_classes, same_verdicts = outcome(

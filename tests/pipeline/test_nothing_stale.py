@@ -70,12 +70,12 @@ class Mine(runpy.run_path("{CHECKOUT}/examples/custom_policy.py")["GoalSeeker"])
 """
 
 
-@pytest.mark.parametrize("target", ["mine.py:Mine", "mine:Mine"])
+@pytest.mark.parametrize("target", ["relay.py:Mine", "relay:Mine"])
 def test_a_users_policy_depends_on_the_modules_and_files_behind_it(tmp_path, monkeypatch, target):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     entry = {"name": "mine", "class": target, "arguments": {"files": ["listed.txt", "~/at_home.txt"]}}
     project = one_class(tmp_path, scenes=1, baselines=[], policies=[entry])
-    project.write("mine.py", "from parts.policy import Mine")
+    project.write("relay.py", "from parts.policy import Mine")
     project.write("parts/policy.py", POLICY)
     files = {"parts/speeds.py": "EXTRA = {}", "listed.txt": "{}", "home/at_home.txt": "{}"}
     for name, text in files.items():

@@ -12,11 +12,12 @@ from roadtest.pipeline.settings import load_settings
 from roadtest.pipeline.study import Behaviour, Candidate, Source, Study
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.store import Store
+from roadtest.scenes.listing import Listed
 
 
 def from_nothing(scenes, checkpoints, cores, suffix="pt", **settings):
     """The jobs for two classes that share a third of their scenes. No file is needed."""
-    sources = tuple(Source.of(f"s{k}", b"s.json", str(k), "") for k in range(scenes))
+    sources = tuple(Source.of(Listed(f"s{k}", "s.json"), str(k), "") for k in range(scenes))
     classes = Behaviour("a", sources[: 2 * scenes // 3]), Behaviour("b", sources[scenes // 3 :])
     policies = [
         PolicyInfo(policy=f"run/{k}", kind="checkpoint", run="run", path=f"{k}.{suffix}", sha256=str(k))

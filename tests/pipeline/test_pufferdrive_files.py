@@ -115,7 +115,8 @@ human_replay_control_mode = "control_sdc_only"
 def test_a_drive_ini_is_read_and_nothing_in_it_is_ignored_in_silence(project):
     project.write("drive.ini", "\ufeff" + DRIVE_INI.replace("\n", "\r\n"))
     said = []
-    env = read_drive(project.folder / "drive.ini", PROTOCOLS["full"], said.append)
+    env, rewards = read_drive(project.folder / "drive.ini", PROTOCOLS["full"], said.append)
+    assert not rewards
     assert env == {"goal_radius": 3.5, "control_mode": "control_sdc_only"}
     for unused in (
         "num_agents",

@@ -1,5 +1,7 @@
 """Results folders with maps and rollouts, from scripted drivers and the real loop, metrics and tables."""
 
+import zlib
+
 import numpy as np
 
 from analysis.made_up import baseline, checkpoint, make_results, write_rows
@@ -27,26 +29,27 @@ COASTS, HURRIES, VEERS = Steady(45), Steady(58), Steady(46)
 
 def open_road(name):
     """Any straight drive succeeds."""
-    return scene_of([mover(x=1000, speed=5)], road(), name=name)
+    return scene_of([mover(x=1000, speed=5)], road(name), name=name)
 
 
 def following(name):
     """A driver that hurries runs into the car ahead."""
-    return scene_of([mover(x=1000, speed=8), mover(x=1012, speed=8)], road(), name=name)
+    return scene_of([mover(x=1000, speed=8), mover(x=1012, speed=8)], road(name), name=name)
 
 
 def far_goal(name):
     """Only a driver that hurries arrives in time."""
-    return scene_of([mover(x=1000, speed=5, goal=(1070, 0))], road(), name=name)
+    return scene_of([mover(x=1000, speed=5, goal=(1070, 0))], road(name), name=name)
 
 
 def parked(name):
     """Excluded: it starts at its goal."""
-    return scene_of([mover(x=1000)], road(), name=name)
+    return scene_of([mover(x=1000)], road(name), name=name)
 
 
-def road():
-    return straight_road(start=950, end=1301)
+def road(scene=""):
+    """Its start differs by scene, as equal scenes would count once."""
+    return straight_road(start=950 - zlib.crc32(scene.encode()) % 1000 / 1000, end=1301)
 
 
 # From step 1 to step 2, `follow` gets worse, `late` gets better, and `open` is too small to tell.

@@ -8,7 +8,7 @@ from analysis.made_up import baseline, checkpoint, episodes, make_results, passi
 from roadtest.analysis.gate import gate
 from roadtest.cli import main
 from roadtest.errors import RoadtestError
-from roadtest.pipeline.messages import print_verdict
+from roadtest.pipeline.messages import print_places, print_verdict
 from roadtest.report.console import print_gate, verdict_text
 from roadtest.results.layout import Layout
 from roadtest.results.reader import Reader
@@ -36,6 +36,7 @@ def print_summary(results):
     """As a run does: its last job stores the text, and the command prints it."""
     Layout(results).verdict.write_text(verdict_text(Reader(results)))
     print_verdict(results)
+    print_places(results)
 
 
 def exclude(results, rows):

@@ -10,7 +10,6 @@ import pytest
 from roadtest import Scene
 from roadtest.errors import SceneError
 from roadtest.scenes.demo import demo_scene
-from roadtest.scenes.formats import SUFFIXES
 
 # The text before a list, an item that fills 30 MB, the text after it, and the refusal.
 EXCESSES = [
@@ -66,9 +65,9 @@ def test_a_large_file_within_the_limits_is_read_as_a_small_one_is(tmp_path, enco
         Scene.load(tmp_path / "large.json")
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
-def test_a_git_lfs_pointer_is_named(tmp_path, suffix):
-    file = tmp_path / f"scenario_a{suffix}"
+@pytest.mark.parametrize("name", ["a.json", "a.bin", "a.tfrecord", "scenario_a.parquet", "sd_a.pkl"])
+def test_a_git_lfs_pointer_is_named(tmp_path, name):
+    file = tmp_path / name
     file.write_text(f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1800000\n")
     with pytest.raises(SceneError, match=f"{file.name}: it is only a Git LFS pointer: run `git lfs pull`"):
         Scene.load(file)

@@ -8,10 +8,9 @@ import faults
 from builders import TIME, mover, scene_from, scene_of, straight_road
 from judging.hand_driven import path
 from roadtest import Scene, evaluate
-from roadtest.classes.table import CLASSES
 from roadtest.kernels import using_backend
 from roadtest.kernels.maps import PEDESTRIAN
-from roadtest.scenes.demo import demo_scene
+from roadtest.scenes.demo import DEMO_CLASSES, demo_scene
 from roadtest.scenes.repair import repaired
 
 FAR_AWAY = mover(y=50, speed=5)
@@ -35,7 +34,7 @@ def hidden(body, first, last):
 
 
 def test_a_clean_log_comes_back_itself():
-    for name in CLASSES:
+    for name in DEMO_CLASSES:
         scene = scene_from(demo_scene(name, 1))
         objects = scene.objects.copy()  # the demo's far objects drop out of sight and return
         objects["valid"][np.cumsum(np.diff(objects.present, prepend=0) == 1, axis=1) > 1] = 0
@@ -197,7 +196,7 @@ def test_turns_manoeuvres_and_pedestrians_keep_their_headings():
     assert is_left_alone(path(0.5 * TIME, heading=np.where(TIME > 4, np.pi, 0), kind=PEDESTRIAN))
 
 
-@pytest.mark.parametrize("name", CLASSES)
+@pytest.mark.parametrize("name", DEMO_CLASSES)
 def test_any_log_is_repaired_once_and_for_all_and_alike_by_both_backends(name):
     clean, rng = scene_from(demo_scene(name, 1)), np.random.default_rng(0)
     for _ in range(20):

@@ -43,9 +43,8 @@ class Format:
     # Raises SceneError with the cause alone.
     decode: Callable[..., Content]
     _: KW_ONLY
-    prefix: str = (
-        ""  # of its files; by this they are told from a folder's other files, and found in subfolders
-    )
+    # By this its files are told from a folder's others, and found in subfolders.
+    prefix: str = ""
     names_scene: bool = True  # the prefix is part of the scene's name
     companions: Callable[[str], Sequence[str]] | None = None  # other files that a scene needs
     container: Container | None = None
