@@ -11,7 +11,7 @@ classes: null
 #   - name: lane_change
 #     scenes: data/lane_change  # a folder of a data set, of JSON scenes or of .bin maps
 behaviours_ini: null  # PufferDrive's driving_behaviours_eval.ini
-classify: null  # one unsorted folder, which roadtest sorts into fifteen classes
+classify: null  # one unsorted folder or TFRecord, which roadtest sorts into fifteen classes
 classify_into: null  # with classify: the built-in classes to use; null: all
 extra_classes: {}  # with classify: your own, as functions of a scene: {slow_start: "my.py:slow_start"}
 class_rules: {}  # with classify: its thresholds (docs/classes.md)
