@@ -50,12 +50,15 @@ def wrecked(scene, rng):
 def moved(scene, turn, shift):
     """Rotated about the origin, then shifted by x + iy."""
     objects, points, rotor = scene.objects.copy(), scene.points.copy(), np.exp(1j * turn)
+    signals = scene.signals.copy()
     places = [(objects.x, objects.y), (objects.goal_x, objects.goal_y), (points[:, 0], points[:, 1])]
+    places.append((signals["x"], signals["y"]))
     for (x, y), offset in [*((place, shift) for place in places), ((objects.vx, objects.vy), 0)]:
         after = (x + 1j * y) * rotor + offset
         x[:], y[:] = after.real, after.imag
     objects["heading"] += turn
-    return dataclasses.replace(scene, objects=objects, points=points)
+    signals["heading"] += turn
+    return dataclasses.replace(scene, objects=objects, points=points, signals=signals)
 
 
 def reordered(scene, order):

@@ -157,3 +157,14 @@ def test_new_thresholds_videos_and_the_report_need_only_what_is_stored(project):
     assert set(before.query("cut_short == 'stop'")["scene"]) == {"a1"}
     assert project.videos() == ["planner/a/a1.mp4"] and (project.results / "report/index.html").exists()
     assert Results(project.results).track("planner", "a0")["reward"].isna().all()
+
+
+def test_scenes_beyond_max_scenes_are_still_known(project):
+    steps = drives(project)
+    for scene, own in steps.groupby("scene", observed=True):
+        project.write(f"out/{scene}.csv", own.to_csv())
+    project.write("out/part-0.csv", steps[steps.scene == "a0"].assign(scene="typo").to_csv())
+    project.set(max_scenes=1, baselines=[])
+    project.run()
+    assert project.table("policies").policy.tolist() == ["planner"] and len(project.episodes()) == 1
+    assert project.table("excluded").scene.tolist() == ["typo"]

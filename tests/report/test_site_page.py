@@ -63,6 +63,7 @@ def test_the_verdict_names_the_classes_that_changed(visit, site):
     ]
     assert "100% → 6.7%" in page.locator("#verdicts tbody tr").nth(1).text_content()
 
+    page.click("#moved div:has-text('Also worse') button.link")
     page.click("#moved div:has-text('Also worse') button:has-text('At-fault collision')")
     expect(page.locator("#training-note")).to_contain_text("Caused a collision")
     page.get_by_role("button", name="12 fixed").last.click()

@@ -68,6 +68,7 @@ def test_a_large_file_within_the_limits_is_read_as_a_small_one_is(tmp_path, enco
 @pytest.mark.parametrize("name", ["a.json", "a.bin", "a.tfrecord", "scenario_a.parquet", "sd_a.pkl"])
 def test_a_git_lfs_pointer_is_named(tmp_path, name):
     file = tmp_path / name
+    (tmp_path / "log_map_archive_a.json").write_text("{}")
     file.write_text(f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 1800000\n")
     with pytest.raises(SceneError, match=f"{file.name}: it is only a Git LFS pointer: run `git lfs pull`"):
         Scene.load(file)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from roadtest.classes.table import CLASSES, OTHER
 from roadtest.errors import SettingsError
+from roadtest.scenes.formats import split_name
 
 ALIKE = 0.8  # difflib's ratio for two letters swapped in a word of five
 
@@ -32,7 +33,7 @@ def read_overrides(path: str | Path, extra_classes: Iterable[str] = ()) -> dict[
         if any(cells[len(header) :]):
             raise SettingsError(f"{where} has more cells than the header. Give each class its own row.")
         row = dict(zip(header, cells, strict=False))
-        scene = re.sub(r"(?i)^.*/|\.(json|bin)$", "", row.get("scene", ""))  # a path serves as its stem
+        scene = split_name(row.get("scene", "").rpartition("/")[2])[0]  # a path names its scene
         if not scene or not row.get("class"):
             raise SettingsError(f"{where} needs both a scene and a class. For no class, write {OTHER}.")
         if _plain(row["class"]) not in spellings:

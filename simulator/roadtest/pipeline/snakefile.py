@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from roadtest.analysis.names import counted
+from roadtest.engine.protocols import EXTERNAL
 from roadtest.errors import RoadtestError
 from roadtest.hashing import FileHashes
 from roadtest.pipeline import slurm, watching
@@ -138,10 +139,10 @@ class Pipeline:
 
     def gpus(self, wildcards: Any) -> int:
         study = self.plan.study
-        kinds = {study.policies[driver.policy].info.kind for driver in self._job(wildcards).drivers}
-        return int(
-            self.settings.eval.device.startswith("cuda") and bool(kinds - {"baseline"} or study.others)
-        )
+        infos = [study.policies[driver.policy].info for driver in self._job(wildcards).drivers]
+        driven_here = [info for info in infos if info.protocol != EXTERNAL.name]
+        networks = any(info.kind != "baseline" or study.others for info in driven_here)
+        return int(networks and self.settings.eval.device.startswith("cuda"))
 
     # A failed job is tried again with double the memory and time.
 

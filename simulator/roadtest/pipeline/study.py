@@ -77,6 +77,7 @@ class Behaviour:
     score: bool = True
     render: bool = True
     episode_length: int | None = None
+    left_out: tuple[str, ...] = ()  # scenes beyond `max_scenes`, which files of trajectories may still name
 
 
 class TrajectoryFile(NamedTuple):

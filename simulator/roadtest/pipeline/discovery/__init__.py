@@ -58,7 +58,9 @@ class Discovery:
             say(f"These classes have their own episode_length, and do not take env's: {', '.join(own)}.")
         behaviours = find_behaviours(classes, settings, hashes)
         unsorted = (
-            find_sources(settings.classify, "classify", None, settings, hashes) if settings.classify else ()
+            find_sources(settings.classify, "classify", None, settings, hashes)[0]
+            if settings.classify
+            else ()
         )
         overrides = self._overrides({source.name for source in unsorted})
         metrics = {name: extra.function for name, extra in settings.extra_metrics.items()}
@@ -67,7 +69,10 @@ class Discovery:
             find_checkpoints(entries), entries, settings, hashes, watching.batch_size()
         )
         folders = [unsorted, *(behaviour.sources for behaviour in behaviours)]
-        scenes = {source.name for sources in folders for source in sources} if settings.trajectories else ()
+        scenes = (
+            {source.name for sources in folders for source in sources} if settings.trajectories else set()
+        )
+        scenes.update(*(behaviour.left_out for behaviour in behaviours))
         trajectories = find_trajectories(settings, scenes, hashes)
         tell("discovered", demo=settings.demo, waiting=self.history.waiting)
         study = Study(

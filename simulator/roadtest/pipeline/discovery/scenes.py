@@ -44,14 +44,19 @@ def find_behaviours(entries: Sequence[ClassEntry], settings: Settings, hashes: F
             raise SettingsError(f"A class cannot be named {ALL}, which stands for all classes together.")
         if names.count(entry.name) > 1:
             raise SettingsError(f"Two classes are named {entry.name}.")
-        sources = find_sources(entry.scenes, f"class {entry.name}", settings.max_scenes, settings, hashes)
-        behaviours.append(Behaviour(entry.name, sources, entry.score, entry.render, entry.episode_length))
+        owner = f"class {entry.name}"
+        sources, rest = find_sources(entry.scenes, owner, settings.max_scenes, settings, hashes)
+        left_out = tuple(sorted(rest)) if settings.trajectories else ()
+        behaviours.append(
+            Behaviour(entry.name, sources, entry.score, entry.render, entry.episode_length, left_out)
+        )
     return behaviours
 
 
 def find_sources(
     setting: str, owner: str, limit: int | None, settings: Settings, hashes: FileHashes
-) -> tuple[Source, ...]:
+) -> tuple[tuple[Source, ...], set[str]]:
+    """And the names of the scenes beyond the limit."""
     watching.notice_scenes(setting)
     folder = user_path(setting)
     if not folder.exists():
@@ -61,10 +66,13 @@ def find_sources(
     if not folder.is_dir() and not files[0].holds_many:
         raise SceneError(f"The folder {folder} of {owner} is a file.")
     scenes = list(list_files(files, _remembered_records(files, hashes)))
-    scenes = [scenes[index] for index in stable_subset([scene.name for scene in scenes], limit)]
+    names = [scene.name for scene in scenes]
+    scenes = [scenes[index] for index in stable_subset(names, limit)]
+    rest = set(names).difference(scene.name for scene in scenes) if len(scenes) < len(names) else set()
     reading = reading_key(settings)
     digests = _digests(scenes, files, hashes)
-    return tuple(Source.of(scene, sha256, reading) for scene, sha256 in zip(scenes, digests, strict=True))
+    sources = (Source.of(scene, sha256, reading) for scene, sha256 in zip(scenes, digests, strict=True))
+    return tuple(sources), rest
 
 
 def _remembered_records(files: Sequence[SceneFile], hashes: FileHashes) -> Callable[[str], Iterable[Record]]:

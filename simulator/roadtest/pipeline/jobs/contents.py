@@ -49,11 +49,15 @@ class Contents:
                 cause for driver in set(drivers.values()) if (cause := self.store.failure(driver.key))
             ]:
                 failures[policy] = min(causes)
-        scenes = {source.name for source in self.study.sources.values()}
         for policy, named in self.named_scenes.items():
-            if named and named.isdisjoint(scenes):
-                failures.setdefault(policy, none_known(named, scenes))
+            if named and named.isdisjoint(self.known_scenes):
+                failures.setdefault(policy, none_known(named, self.known_scenes))
         return failures
+
+    @cached_property
+    def known_scenes(self) -> set[str]:
+        names = {source.name for source in self.study.sources.values()}
+        return names.union(*(behaviour.left_out for behaviour in self.study.behaviours))
 
     @cached_property
     def named_scenes(self) -> dict[str, set[str]]:

@@ -145,10 +145,10 @@ def _excluded(contents: Contents) -> Iterator[Row]:
     study, episodes = contents.study, contents.episodes
     for policy, cause in contents.failures.items():
         yield None, None, policy, f"{study.policies[policy].info.path or policy}: {cause}"
-    scenes = {source.name for source in study.sources.values()}
     for policy, named in contents.named_scenes.items():
-        if policy not in contents.failures and not study.settings.max_scenes:  # which hides known scenes
-            yield from ((None, scene, policy, UNKNOWN_SCENE) for scene in sorted(named - scenes))
+        if policy not in contents.failures:
+            unknown = sorted(named - contents.known_scenes)
+            yield from ((None, scene, policy, UNKNOWN_SCENE) for scene in unknown)
     for source in study.unsorted:
         if reason := contents.why_unreadable(source):
             yield None, source.name, None, reason

@@ -192,6 +192,6 @@ def _check_metric_name(name: str) -> None:
         raise SettingsError(
             f"Setting extra_metrics: {name!r} must start with a letter, and have only letters, digits and _."
         )
-    taken = (*METRICS, *DETAILS, *EPISODE_KEY.names, "key", "held_out", "n")
+    taken = (*METRICS, *DETAILS, *EPISODE_KEY.names, "key", "held_out", "n", "cut_short", "collided_unseen")
     if name in taken or name.startswith(("human_", "weight_", "pd_")):
         raise SettingsError(f"Setting extra_metrics: {name} is a name of roadtest's. Choose another.")
