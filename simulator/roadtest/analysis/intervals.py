@@ -84,13 +84,16 @@ def mean_interval(values: np.ndarray, weights: np.ndarray | None = None) -> tupl
     if len(values) > LARGEST_RESAMPLED:
         return mean - reach, mean + reach
     uneven = (weights != 1).any(axis=0)
-    sums = exact_product(_scene_counts(len(values)), np.hstack([residuals, weights[:, uneven]]))
-    totals = np.full((DRAWS, len(n)), float(len(values)))
-    totals[:, uneven] = sums[:, len(n) :]
-    shifts = np.sort((sums[:, : len(n)] / totals).T)  # a draw with no value is NaN, and sorts last
-    last = np.maximum((totals > 0).sum(axis=0) - 1, 0)
+    sums = exact_product(_scene_counts(len(values)), np.hstack([residuals, weights[:, uneven]])).T
+    shifts, totals = sums[: len(n)], sums[len(n) :]  # (columns, draws)
+    for column, total in zip(np.flatnonzero(uneven), totals, strict=True):
+        shifts[column] /= total
+    shifts.sort()  # a draw with no value is NaN, and sorts last
+    last = np.full(len(n), DRAWS - 1)
+    last[uneven] = np.maximum(np.count_nonzero(totals > 0, axis=1) - 1, 0)
     tail = np.rint(np.nan_to_num(special.ndtr(-width)) * last).astype(int)
-    below, above = (shifts[np.arange(len(n)), place] for place in (tail, last - tail))
+    scenes = np.where(uneven, 1, len(values))  # the even columns' draws are still sums
+    below, above = (shifts[np.arange(len(n)), place] / scenes for place in (tail, last - tail))
     return mean + np.minimum(below, -reach), mean + np.maximum(above, reach)
 
 
@@ -136,13 +139,20 @@ def exact_product(draws: np.ndarray, values: np.ndarray) -> np.ndarray:
     """
     exponent = 40 - np.frexp(np.abs(values).max(axis=0))[1]
     whole = np.rint(np.ldexp(values, exponent))
-    parts = [draws[i : i + DRAWS_AT_ONCE].astype(float) @ whole for i in range(0, len(draws), DRAWS_AT_ONCE)]
-    return np.ldexp(np.vstack(parts), -exponent)
+    product = np.empty((values.shape[1], len(draws)))  # column by column, as its users sort it
+    for first in range(0, len(draws), DRAWS_AT_ONCE):
+        block = slice(first, first + DRAWS_AT_ONCE)
+        np.matmul(whole.T, draws[block].astype(float).T, out=product[:, block])
+    product *= np.ldexp(1.0, -exponent)[:, None]
+    return product.T
 
 
-@lru_cache(maxsize=8)
 def _scene_counts(scenes: int) -> np.ndarray:
     """How often each scene comes up in each draw. The seed is fixed, so all policies share the draws."""
+    return (_small_draws if scenes <= 200 else _large_draws)(scenes)
+
+
+def _draw(scenes: int) -> np.ndarray:
     random = np.random.default_rng(0)
     counts = np.empty((DRAWS, scenes), np.uint8)
     offsets = scenes * np.arange(DRAWS_AT_ONCE)[:, None]
@@ -150,6 +160,10 @@ def _scene_counts(scenes: int) -> np.ndarray:
         picks = random.integers(scenes, size=(DRAWS_AT_ONCE, scenes), dtype=np.uint16)
         block[:] = np.bincount((picks + offsets).ravel(), minlength=len(block))
     return counts
+
+
+# Every policy goes through all classes in turn, and a draw takes 10 kB for each scene.
+_small_draws, _large_draws = lru_cache(maxsize=32)(_draw), lru_cache(maxsize=8)(_draw)
 
 
 def _known_weights(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
