@@ -36,7 +36,7 @@ lowest: .venv/.installed-dev
 	$(BIN)/python -c "$(SITE); print(f'import site; site.addsitedir({folder!r})')" \
 	    > "$$($(LOWEST)/bin/python -c "$(SITE); print(folder)")/lent.pth"
 	$(LOWEST)/bin/python -m pip install --quiet --no-compile --only-binary :all: --no-warn-conflicts \
-	    $$(grep -oE '[a-z-]+>=[0-9.]+' pyproject.toml | grep -vE '^(torch|setuptools)' | sed 's/>=/==/')
+	    $$(grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | grep -vE '^(torch|setuptools)' | sed 's/>=/==/')
 	cp $(BIN)/roadtest $(LOWEST)/bin
 	NUMBA_CACHE_DIR=$(LOWEST)/numba $(LOWEST)/bin/python -m pytest -q -p no:cacheprovider \
 	    tests/lowest.py tests/engine/test_adapters.py tests/scenes/test_json_scenes.py

@@ -34,8 +34,8 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     scene_hash: str | None = None
     notes: tuple[str, ...] = ()
     frames: int = 0
-    log: Block = (0, 0, 0)
-    roads: dict[str, Block] = {}  # by dialect
+    # Its log's Block, and its roads' by dialect. Left encoded, as a job holds an entry for every scene.
+    blocks: bytes = b""
     repairs: tuple[str, ...] = ()  # the further notes of the repaired scene
 
 
@@ -85,8 +85,7 @@ class PackWriter:
             scene_hash=standard.content_hash(),
             notes=scene.notes,
             frames=objects.frames,
-            log=self._write(log),
-            roads=roads,
+            blocks=msgspec.msgpack.encode((self._write(log), roads)),
             repairs=mended.notes[len(scene.notes) :],
         )
         return mended if repair_logs else standard
@@ -132,9 +131,10 @@ class Packs:
     def scene(self, key: int, dialect: str = DRIVE_2) -> Scene:
         """With its roads thinned for the dialect."""
         entry = self.entries[key]
+        log_block, road_blocks = msgspec.msgpack.decode(entry.blocks)
         with self._files[key].open("rb", buffering=0) as file:
-            log = msgspec.msgpack.decode(_read(file, entry.log), type=_Log)
-            roads, points = msgspec.msgpack.decode(_read(file, entry.roads[dialect]))
+            log = msgspec.msgpack.decode(_read(file, log_block), type=_Log)
+            roads, points = msgspec.msgpack.decode(_read(file, road_blocks[dialect]))
         states = np.frombuffer(log.states, STATE).reshape(-1, entry.frames)
         if self.repair_logs:
             _as_bytes(states)[np.frombuffer(log.mended_places, np.int64)] = np.frombuffer(log.mended, _BYTES)
