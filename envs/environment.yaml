@@ -16,7 +16,7 @@ dependencies:
       - numpy>=1.26.4
       - opencv-python-headless>=4.10.0.84
       - pandas>=2.2.3
-      - protobuf>=4.25
+      - protobuf>=5.26.1
       - psutil>=5.9.4
       - pyarrow>=17
       - pyyaml>=6
