@@ -1,5 +1,8 @@
 """Errors that the user can mend. Commands print them as one sentence, without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class RoadtestError(Exception):
     """Something is wrong with the user's input or installation."""
@@ -23,3 +26,12 @@ class SettingsError(RoadtestError, ValueError):
 
 class SceneChanged(SceneError):
     """The file is not the one that the run was planned with."""
+
+
+@contextmanager
+def naming(source: object, kind: type[RoadtestError], end: str = "") -> Iterator[None]:
+    """Put the file or class in front of the cause that an error of this kind gives."""
+    try:
+        yield
+    except kind as error:
+        raise kind(f"{source}: {error}{end}") from error

@@ -4,9 +4,9 @@ import hashlib
 from pathlib import Path
 
 from roadtest.analysis.names import listed
-from roadtest.errors import PolicyError, RoadtestError, SceneError
+from roadtest.errors import PolicyError, RoadtestError, SceneError, naming
 from roadtest.policies.checkpoints import read_weights
-from roadtest.policies.loading import checkpoint_bytes, load_policy, naming
+from roadtest.policies.loading import checkpoint_bytes, load_policy
 from roadtest.policies.names import checkpoint_name, checkpoint_step
 from roadtest.policies.shapes import architecture_of
 from roadtest.scenes.describe import describe_scene
@@ -52,7 +52,7 @@ def _scenes(path: Path) -> dict[str, str]:
 
 
 def _checkpoint(path: Path) -> dict[str, str]:
-    with naming(path):
+    with naming(path, PolicyError):
         content = checkpoint_bytes(path)
         weights = None if path.suffix.lower() == ".pt2" else read_weights(path, content)
     if weights is None:

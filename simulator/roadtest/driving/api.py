@@ -19,11 +19,12 @@ from roadtest.driving.waves import Options
 from roadtest.engine.protocols import ProtocolName
 from roadtest.engine.rules import library_rules
 from roadtest.engine.settings import Traffic
+from roadtest.errors import PolicyError, naming
 from roadtest.judging.rollouts import Rollouts
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import Backend, using_backend
 from roadtest.policies.in_memory import torch_left_as_it_was
-from roadtest.policies.loading import load_policy, naming
+from roadtest.policies.loading import load_policy
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.repair import repaired
 from roadtest.scenes.sources import Source, read_sources
@@ -75,7 +76,7 @@ def evaluate(
     excluded: dict[str, str] = {}
     too_short: set[str] = set()
     writer = nullcontext() if transitions is None else transition_writer(Path(transitions))
-    with using_backend(backend), naming(loaded.name), torch_left_as_it_was(), writer as store:
+    with using_backend(backend), naming(loaded.name, PolicyError), torch_left_as_it_was(), writer as store:
         tables, readable = [], read_sources(scenes, heading_unit, excluded.__setitem__)
         if checked(repair_logs, bool, "repair_logs") and rules.protocol.repairs_logs:
             readable = map(repaired, readable)

@@ -4,13 +4,12 @@ import copy
 import importlib
 import os
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from roadtest.errors import PolicyError
+from roadtest.errors import PolicyError, naming
 from roadtest.files import LFS_POINTER, is_lfs_pointer, user_path
 from roadtest.policies.baselines import MOTIONS, Baseline
 from roadtest.policies.checkpoints import Weights, read_weights, weights_of
@@ -36,7 +35,7 @@ def load_policy(
     `normalization` holds `mean` and `std` or `var`, or names an `.npz` that does. Raises PolicyError.
     """
     is_path = isinstance(source, str | os.PathLike)
-    with naming(source if is_path else type(source).__name__), torch_left_as_it_was():
+    with naming(source if is_path else type(source).__name__, PolicyError), torch_left_as_it_was():
         if isinstance(source, Policy):
             policy = copy.copy(source)
             policy.name = name or source.name
@@ -114,12 +113,3 @@ def user_module(where: str) -> ModuleType:
     # Not through Python's cache of bytecode, which misses an edit that keeps the size within a second.
     exec(compile(path.read_bytes(), path, "exec"), vars(module))
     return module
-
-
-@contextmanager
-def naming(source: object) -> Iterator[None]:
-    """Put the file or class in front of a PolicyError's cause."""
-    try:
-        yield
-    except PolicyError as error:
-        raise PolicyError(f"{source}: {error}") from error

@@ -4,7 +4,6 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +27,7 @@ from roadtest.driving.external.steps import FOREIGN_STEP, BadTrajectory
 from roadtest.driving.external.tables import SceneSteps, known_columns, table_steps
 from roadtest.driving.rows import episode_rows, labelled
 from roadtest.engine.settings import Env, given
-from roadtest.errors import SettingsError, TrajectoryError
+from roadtest.errors import SettingsError, TrajectoryError, naming
 from roadtest.judging.rollouts import Rollouts, join_records
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import Backend, using_backend
@@ -69,13 +68,13 @@ def score(
         if not (paths := trajectory_files(place)):
             raise TrajectoryError(f"{place}: there is no file of trajectories there.")
         for path in paths:
-            with _naming(path):
+            with naming(path, TrajectoryError, end="."):
                 _gather(file_steps(path), pieces)
         if all(kind_of(path) == SUBMISSION for path in paths):
             env["init_steps"] = SUBMISSION_START
     else:
         place, policy = "The table of trajectories", "trajectories"
-        with _naming(place):
+        with naming(place, TrajectoryError, end="."):
             _gather(table_steps(_as_table(trajectories)), pieces)
 
     rules, excluded, met = external_rules(env), dict[str, str](), set[str]()
@@ -86,7 +85,7 @@ def score(
             met.add(scene.name)
             yield scene, join_records(pieces[scene.name], FOREIGN_STEP) if scene.name in pieces else None
 
-    with using_backend(backend), _naming(place):
+    with using_backend(backend), naming(place, TrajectoryError, end="."):
         batches = external_batches(driven(), rules, lambda scene, why: excluded.update({scene.name: why}))
         tables = [episode_rows(rollouts, rules, thresholds) for rollouts in batches]
         if not tables:
@@ -135,11 +134,3 @@ def _refuse_if_at_fault(named: set[str], scenes: set[str], excluded: Mapping[str
             raise TrajectoryError(
                 f"no scene can be scored. In {scene}, {reason.removeprefix(BadTrajectory.START)}"
             )
-
-
-@contextmanager
-def _naming(place: object) -> Iterator[None]:
-    try:
-        yield
-    except TrajectoryError as error:
-        raise TrajectoryError(f"{place}: {error}.") from None

@@ -4,8 +4,8 @@ import ast
 import configparser
 import difflib
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from roadtest.checking import checked, nearest
 from roadtest.engine.dialects import COEFFICIENTS, DIALECTS, DRIVE_2
 from roadtest.engine.protocols import Protocol
 from roadtest.engine.settings import Env, Rewards
-from roadtest.errors import SettingsError
+from roadtest.errors import SettingsError, naming
 from roadtest.pipeline.settings import ClassEntry
 from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES
 
@@ -46,7 +46,7 @@ def read_behaviours(path: Path, say: Say) -> tuple[list[ClassEntry], dict[str, A
     """The classes, and the reward coefficients that the file names."""
     sections = _sections(path)
     rewards = sections.pop(REWARDS_SECTION, {})
-    with _naming(path):
+    with naming(path, SettingsError):
         checked(rewards, Rewards, REWARDS_SECTION)
     classes = []
     for section, keys in sections.items():
@@ -64,7 +64,7 @@ def read_behaviours(path: Path, say: Say) -> tuple[list[ClassEntry], dict[str, A
                 raise SettingsError(f"{path}: {switch} in [{section}] must be True or False.")
         values |= {ours: keys[theirs] for theirs, ours in _CLASS_KEYS.items() if theirs in keys}
         values |= {"name": section.removeprefix("eval_"), "scenes": keys["map_dir"]}
-        with _naming(path):
+        with naming(path, SettingsError):
             entry = checked(values, ClassEntry, section)
         if not entry.score:
             outcome = "gets videos but no metrics" if entry.render else "is left out"
@@ -111,7 +111,7 @@ def read_drive(path: Path, protocol: Protocol, say: Say) -> tuple[dict[str, Any]
         env["control_mode"] = evaluation.pop("human_replay_control_mode")
     if unused := [*(f"[eval] {key}" for key in evaluation), *(f"all of [{name}]" for name in sections)]:
         say(f"{path}: also unused: {', '.join(unused)}.")
-    with _naming(path):
+    with naming(path, SettingsError):
         checked(env, Env, "env")
         checked(rewards, Rewards, "rewards")
     return env, rewards
@@ -156,11 +156,3 @@ def _value(key: str, text: str) -> Any:
             if key != "map_dir" or isinstance(value, str):
                 return value
     return re.split(r"(?:^|\s)[#;]", text)[0].strip()
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except SettingsError as error:
-        raise SettingsError(f"{path}: {error}") from None
