@@ -8,8 +8,9 @@ import pytest
 from analysis.made_up import baseline, checkpoint, episodes, make_results, passing, row, rows
 from roadtest.analysis.gate import gate
 from roadtest.analysis.intervals import Estimates, across_seeds_and_scenes, wilson
-from roadtest.report.console import print_gate, verdict_text
+from roadtest.report.console import verdict_text
 from roadtest.report.export import export
+from roadtest.report.gate_text import print_gate
 from roadtest.results.reader import Reader
 
 

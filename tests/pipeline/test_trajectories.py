@@ -9,7 +9,7 @@ from foreign import FIVE, driven
 from pipeline.project import one_class
 from roadtest import Results, RoadtestError, Scene, score
 from roadtest.analysis.gate import gate
-from roadtest.report.console import print_gate
+from roadtest.report.gate_text import print_gate
 from roadtest.results.cleaning import Cleaning
 from roadtest.results.reader import Reader
 

@@ -9,7 +9,8 @@ from roadtest.analysis.gate import gate
 from roadtest.cli import main
 from roadtest.errors import RoadtestError
 from roadtest.pipeline.messages import print_places, print_verdict
-from roadtest.report.console import print_gate, verdict_text
+from roadtest.report.console import verdict_text
+from roadtest.report.gate_text import print_gate
 from roadtest.results.layout import Layout
 from roadtest.results.reader import Reader
 

@@ -15,7 +15,7 @@ def compare(
 ) -> None:
     """Compare two policies or two groups. Exits with 1 on a significant regression, and otherwise with 0."""
     from roadtest.analysis.gate import gate
-    from roadtest.report.console import print_gate
+    from roadtest.report.gate_text import print_gate
     from roadtest.results.reader import Reader
 
     result = gate(Reader(results), old, new, tolerance=tolerance, metrics=metric)
