@@ -81,7 +81,11 @@ def case(number):
         sizes = {"width": pick(8, 16, 40), "hidden": pick(24, 32, 48), "recurrent": pick(True, True, False)}
         policy = network(interface, number, **sizes)
     else:
-        interface, full, policy = Interface(), place < 4, load_policy(["log_replay", "idm"][place % 2])
+        interface, full, policy = (
+            Interface(),
+            place < 4,
+            load_policy(["log_replay", "idm", "careful"][place % 3]),
+        )
     env = {
         "control_mode": MODES[(turn + place + place // len(MODES)) % len(MODES)],
         "init_mode": pick("create_all_valid", "create_all_valid", "create_only_controlled"),

@@ -20,7 +20,8 @@ MOST_CELLS = 2**24  # in one scene's grid: 20 km by 20 km
 WIDEST_REACH = 9000.0
 
 # How an actor moves.
-BY_ACTIONS, BY_LOG, BY_IDM, FROZEN = range(4)
+BY_ACTIONS, BY_LOG, BY_IDM, FROZEN, CAREFULLY = range(5)
+REACTION_FRAMES = 8  # of the careful driver
 # What arriving does. The first three are PufferDrive's `goal_behavior`.
 RESPAWN, NEW_GOAL, STOP_AT_GOAL, LEAVE = range(4)
 # What contact does: PufferDrive's `collision_behavior` and `offroad_behavior`.
@@ -160,6 +161,7 @@ AGENT = record(
     offroads="i4",
     goals_reached="i4",
     new_goals="i4",
+    hazards=("f4", REACTION_FRAMES),  # a ring of the arcs at which the careful driver saw that it must stop
     # drive-3.0 only.
     lane="i4",
     lane_offset="f4",

@@ -3,10 +3,10 @@
 import numpy as np
 
 from roadtest.engine.dialects import Interface
-from roadtest.kernels.world import BY_ACTIONS, BY_IDM, BY_LOG
+from roadtest.kernels.world import BY_ACTIONS, BY_IDM, BY_LOG, CAREFULLY
 from roadtest.policies.policy import Decision, Policy
 
-MOTIONS = {"log_replay": BY_LOG, "constant_velocity": BY_ACTIONS, "idm": BY_IDM}
+MOTIONS = {"log_replay": BY_LOG, "constant_velocity": BY_ACTIONS, "idm": BY_IDM, "careful": CAREFULLY}
 COAST = 45  # no acceleration and no steering
 
 

@@ -56,16 +56,18 @@ def leader_at(scene: Scene, ego: int, frame: int) -> int | None:
     return leader if speeds[leader] > LEADER_SPEED else None
 
 
-def braked(scene: Scene, index: int, frame: int, deceleration: float) -> Scene:
-    """From `frame` the object brakes to a standstill, and harder wherever its log does."""
+def braked(scene: Scene, index: int, frame: int, deceleration: float, seconds: float = math.inf) -> Scene:
+    """From `frame` the object brakes, harder wherever its log does. After `seconds` it speeds up again."""
     if not deceleration:
         return scene
     log = scene.objects.log[index]
     known = frame + np.flatnonzero(log["valid"][frame:])
     later = np.arange(frame, len(log))
     logged_speeds = np.interp(later, known, np.hypot(log["vx"], log["vy"])[known])
-    lost = deceleration * FRAME_SECONDS * (later - frame)
-    speeds = np.maximum(np.minimum.accumulate(logged_speeds + lost) - lost, 0)
+    speeds = logged_speeds.copy()
+    for k in range(1, len(speeds)):
+        acceleration = -deceleration if k <= seconds / FRAME_SECONDS else ACCELERATION
+        speeds[k] = min(max(speeds[k - 1] + acceleration * FRAME_SECONDS, 0), logged_speeds[k])
     arcs = np.cumsum(np.concatenate([[0], speeds[1:] + speeds[:-1]])) * FRAME_SECONDS / 2
     states = _at_times(log, np.interp(arcs, _arcs(log[known]), known, right=np.inf))
     states["vx"], states["vy"] = speeds * np.cos(states["heading"]), speeds * np.sin(states["heading"])

@@ -1,7 +1,7 @@
 /* An episode: its reset, and the phases of a step. */
+#include "careful.h"
 #include "contact.h"
 #include "outcome.h"
-#include "traffic.h"
 
 #define SMOOTHNESS (-0.0002f)
 
@@ -61,6 +61,8 @@ static void move_agent(const World *world, const Scene *scene, int index, Float3
         replay(world, scene, index, true);
     else if (actor->motion == BY_IDM)
         follow_path(world, scene, index);
+    else if (actor->motion == CAREFULLY)
+        drive_carefully(world, scene, index);
     else if (rules->jerk)
         move_jerk(actor, agent, rules, control[0], control[1]);
     else
@@ -128,6 +130,8 @@ void rt_step(const World *world, Int32Array scenes, Float32Array controls) {
     for (int64_t s = 0; s < scenes.n; s++) {
         Scene *scene = &world->scenes.at[scenes.at[s]];
         if (rules->uses_idm) plan_speeds(world, scene);
+        for (int index = 0; index < scene->agents; index++)
+            if (world->actors.at[scene->first_actor + index].motion == CAREFULLY) plan_carefully(world, scene, index);
         scene->clock++;
         for (int index = scene->agents; index < scene->actors; index++) {
             int motion = world->actors.at[scene->first_actor + index].motion;

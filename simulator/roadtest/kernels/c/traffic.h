@@ -97,9 +97,9 @@ static inline float crowding_of(float speed, float gap, float lead_speed) {
 }
 
 /* The highest steady acceleration that keeps it behind its log, and so meets that at the log's speed. */
-static inline float to_meet_log(const World *world, const Scene *scene, int index) {
+static inline float to_meet_log(const World *world, const Scene *scene, int index, float most) {
     const Actor *actor = &world->actors.at[scene->first_actor + index];
-    float dt = world->rules.at->dt, most = MOST_ACCELERATION;
+    float dt = world->rules.at->dt;
     for (int steps = 1; steps <= FORESIGHT && scene->clock + steps < scene->frames; steps++) {
         const Frame *frame = logged(world, scene, index, scene->clock + steps);
         if (!frame->valid) continue;
@@ -143,7 +143,7 @@ static inline void plan_speeds(const World *world, const Scene *scene) {
         float haste = speed / MAX(actor->peak_speed, 0.1f);
         float wanted = MOST_ACCELERATION * (1 - haste * haste * haste * haste - crowding * crowding);
         if (watching && actor->arc < frame->arc) {
-            float most = to_meet_log(world, scene, index);
+            float most = to_meet_log(world, scene, index, MOST_ACCELERATION);
             wanted = MIN(wanted, most);
         }
         actor->acceleration = clamp(wanted, -HARDEST_BRAKING, MOST_ACCELERATION);

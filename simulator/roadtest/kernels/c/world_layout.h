@@ -12,6 +12,8 @@
 #define BY_LOG (1)
 #define BY_IDM (2)
 #define FROZEN (3)
+#define CAREFULLY (4)
+#define REACTION_FRAMES (8)
 #define RESPAWN (0)
 #define NEW_GOAL (1)
 #define STOP_AT_GOAL (2)
@@ -151,6 +153,7 @@ typedef struct {
     int32_t offroads;
     int32_t goals_reached;
     int32_t new_goals;
+    float hazards[8];
     int32_t lane;
     float lane_offset;
     float lane_cos;
@@ -170,7 +173,7 @@ typedef struct {
     float partner_coverage_sum;
 } Agent;
 ARRAY(AgentArray, Agent);
-_Static_assert(sizeof(Agent) == 188, "Agent");
+_Static_assert(sizeof(Agent) == 220, "Agent");
 typedef struct {
     float x;
     float y;

@@ -3,6 +3,7 @@
 import numpy as np
 
 from roadtest.kernels.maps import FAR
+from roadtest.kernels.numba.careful import drive_carefully, plan_carefully
 from roadtest.kernels.numba.contact import find_contact, suffer_contact
 from roadtest.kernels.numba.dynamics import follow_height, logged, move_classic, move_jerk, place, replay
 from roadtest.kernels.numba.geometry import norm, set_velocity
@@ -10,7 +11,7 @@ from roadtest.kernels.numba.jit import Record, f32, inline, jit
 from roadtest.kernels.numba.outcome import charge_contact, check_goal, earn, shape_rewards, start_leg
 from roadtest.kernels.numba.traffic import follow_path, plan_speeds
 from roadtest.kernels.tracks import NO_CONTACT
-from roadtest.kernels.world import BY_ACTIONS, BY_IDM, BY_LOG, FROZEN, LEAVE, RESPAWN, World
+from roadtest.kernels.world import BY_ACTIONS, BY_IDM, BY_LOG, CAREFULLY, FROZEN, LEAVE, RESPAWN, World
 
 SMOOTHNESS = np.float32(-0.0002)
 
@@ -71,6 +72,8 @@ def _move_agent(world: World, scene: Record, index: int, controls: np.ndarray) -
         replay(world, scene, index, True)
     elif actor.motion == BY_IDM:
         follow_path(world, scene, index)
+    elif actor.motion == CAREFULLY:
+        drive_carefully(world, scene, index)
     elif rules.jerk:
         move_jerk(actor, agent, rules, controls[row, 0], controls[row, 1])
     else:
@@ -140,6 +143,9 @@ def step(world: World, scenes: np.ndarray, controls: np.ndarray) -> None:
         scene = world.scenes[s]
         if rules.uses_idm:
             plan_speeds(world, scene)
+        for index in range(scene.agents):
+            if world.actors[scene.first_actor + index].motion == CAREFULLY:
+                plan_carefully(world, scene, index)
         scene.clock += 1
         for index in range(scene.agents, scene.actors):
             motion = world.actors[scene.first_actor + index].motion

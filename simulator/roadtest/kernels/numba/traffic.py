@@ -104,9 +104,9 @@ def _crowding(speed: float, gap: float, lead_speed: float) -> float:
 
 
 @inline
-def _to_meet_log(world: World, scene: Record, index: int) -> float:
+def to_meet_log(world: World, scene: Record, index: int, most: float) -> float:
     """The highest steady acceleration that keeps it behind its log, and so meets that at the log's speed."""
-    actor, dt, most = world.actors[scene.first_actor + index], world.rules[0].dt, MOST_ACCELERATION
+    actor, dt = world.actors[scene.first_actor + index], world.rules[0].dt
     for steps in range(1, min(FORESIGHT + 1, scene.frames - scene.clock)):
         frame, seconds = logged(world, scene, index, scene.clock + steps), f32(steps) * dt
         if frame.valid != 0:
@@ -147,7 +147,7 @@ def plan_speeds(world: World, scene: Record) -> None:
         haste = speed / max(actor.peak_speed, f32(0.1))
         wanted = MOST_ACCELERATION * (f32(1) - haste * haste * haste * haste - crowding * crowding)
         if watching and actor.arc < frame.arc:
-            wanted = min(wanted, _to_meet_log(world, scene, index))
+            wanted = min(wanted, to_meet_log(world, scene, index, MOST_ACCELERATION))
         actor.acceleration = clamp(wanted, -HARDEST_BRAKING, MOST_ACCELERATION)
 
 

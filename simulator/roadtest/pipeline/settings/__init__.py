@@ -109,7 +109,7 @@ class Settings(_Section, frozen=True, kw_only=True):
     checkpoints: tuple[Text | CheckpointEntry, ...] | Text | None = None
     select: Select = field(default_factory=Select)
     keep_history: bool = False
-    baselines: tuple[Literal["log_replay", "constant_velocity", "idm"], ...] = (
+    baselines: tuple[Literal["log_replay", "constant_velocity", "idm", "careful"], ...] = (
         "log_replay",
         "constant_velocity",
     )
