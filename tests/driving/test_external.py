@@ -11,7 +11,9 @@ from roadtest import RoadtestError, Scene, evaluate, score
 from roadtest.judging.metrics.score import driving_score
 from roadtest.kernels.maps import LANE
 
-UNTOLD = ["episode_return", "discounted_return", "safety_cost", "value_error", "value_bias"]
+HABITS = ["full_throttle_share", "full_brake_share", "full_lock_share", "same_action_share"]
+NEVER_TOLD = ["safety_cost", "collision_penalised", *HABITS]
+UNTOLD = ["episode_return", "discounted_return", "value_error", "value_bias", *NEVER_TOLD]
 EGO = mover(100, 50, 10, heading=0.7)
 SLANTED = scene_of([EGO, mover(160, 20)], [(LANE, line((100, 50), (177, 114)))], name="slanted")
 # The human brakes in time for a parked car, and then the goal is behind it.
@@ -56,7 +58,7 @@ def test_so_do_the_published_checkpoints_on_real_scenes(data):
 
 def test_rewards_and_values_count_where_they_are_given():
     rows = score(BLOCKED, driven([BLOCKED], Sensitive()))
-    same_rows(rows, evaluate(BLOCKED, Sensitive()), but=["safety_cost"])
+    same_rows(rows, evaluate(BLOCKED, Sensitive()), but=NEVER_TOLD)
     assert rows["value_error"][0] > 0
 
 
@@ -194,6 +196,7 @@ def test_a_trajectory_gains_nothing_by_jumping_or_stopping_short(cause, steps, t
     assert rows[["cut_short", "steps", "success", "driving_score"]].values.tolist() == [
         [cause, steps, False, 0]
     ]
+    assert rows["failure_cause"].tolist() == ["cut_short"]
     assert driving_score(rows) == 0 and "cut_short" in caplog.text
 
 

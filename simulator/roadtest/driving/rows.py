@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from roadtest.driving.external.columns import as_external
+from roadtest.driving.habits import action_habits
 from roadtest.engine.participants import choose_participants, only_controlled
 from roadtest.engine.protocols import EXTERNAL
 from roadtest.engine.rules import Rules
@@ -33,6 +34,7 @@ def episode_rows_of_each(parts: Sequence[Rollouts], rules: Rules, thresholds: Th
         judged = judge(replace(rollouts, scenes=scenes), thresholds, _task(rules))
     if rules.protocol is EXTERNAL:
         judged = as_external(judged, rollouts)
+    judged |= action_habits(rollouts, rules.interface)
     columns = {"protocol": pa.repeat(rules.protocol_name, len(rollouts.scored))}
     for name, values in judged.items():
         kind = pa.string() if values.dtype == object else None

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from roadtest.judging.diagnosis import Incidents, diagnose
 from roadtest.judging.measurements import measure
-from roadtest.judging.metrics.native import native_columns
-from roadtest.judging.metrics.returns import Rewarded
+from roadtest.judging.metrics import score
+from roadtest.judging.metrics.native import native_columns, native_incidents
+from roadtest.judging.metrics.returns import Rewarded, collision_penalised
 from roadtest.judging.rollouts import Rollouts
 from roadtest.judging.spans import Columns
 from roadtest.judging.subjects import Task
@@ -31,12 +33,16 @@ def judge(rollouts: Rollouts, thresholds: Thresholds, task: Task) -> Columns:
             columns[name] = values[: measured.scored]
             if entry.for_human:
                 humans[f"human_{name}"] = values[measured.human[: measured.scored]]
+    incidents = score.incidents(measured)
+    columns |= _diagnosed(rollouts, incidents)
+    columns["collision_penalised"] = collision_penalised(rollouts, incidents.crash_frame)
     return columns | humans
 
 
 def judge_natively(rollouts: Rollouts, thresholds: Thresholds) -> Columns:
     """The same for rollouts that carry their simulator's own figures."""
-    return returns(rollouts, thresholds) | native_columns(rollouts)
+    columns = returns(rollouts, thresholds) | native_columns(rollouts)
+    return columns | _diagnosed(rollouts, native_incidents(rollouts, columns))
 
 
 def returns(rollouts: Rollouts, thresholds: Thresholds) -> Columns:
@@ -49,6 +55,11 @@ def time_to_collision(rollouts: Rollouts, thresholds: Thresholds) -> np.ndarray:
     """Seconds, for each step of the scored tracks; NaN where no collision is in sight."""
     ttc = measure(rollouts, thresholds, Task()).poses["ttc"][: len(rollouts.scored_steps)]
     return np.where(np.isfinite(ttc), ttc, np.nan)
+
+
+def _diagnosed(rollouts: Rollouts, incidents: Incidents) -> Columns:
+    cause, impact_speed = diagnose(rollouts, incidents)
+    return {"failure_cause": cause, "impact_speed": impact_speed}
 
 
 def _entries() -> list[tuple[str, Metric | Detail]]:

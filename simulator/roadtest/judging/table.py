@@ -23,7 +23,7 @@ from roadtest.judging.metrics import (
 )
 
 # Raise it when the same rollouts and thresholds would get other rows, or further columns.
-ROWS_VERSION = 3
+ROWS_VERSION = 4
 
 Better = Literal["higher", "lower"] | None
 

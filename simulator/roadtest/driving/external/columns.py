@@ -22,10 +22,14 @@ def as_external(judged: Columns, rollouts: Rollouts) -> Columns:
     whole, rewarded = cause == WHOLE, np.isfinite(judged["episode_return"])
     if COLLIDED_UNSEEN in rollouts.native:
         judged = judged | {COLLIDED_UNSEEN: judged["collided"] & rollouts.native[COLLIDED_UNSEEN]}
+    # How a track ends says nothing of its driver if the end is missing.
+    unfinished = ~whole & ~judged["at_fault_collision"] & ~np.ma.filled(judged["offroad"], False)
     return judged | {
+        "failure_cause": only(np.where(unfinished, "cut_short", judged["failure_cause"]), ~judged["success"]),
         "episode_return": only(judged["episode_return"], rewarded),
         "discounted_return": only(judged["discounted_return"], rewarded),
         "safety_cost": only(judged["safety_cost"], np.zeros(len(cause), bool)),
+        "collision_penalised": only(judged["collision_penalised"], np.zeros(len(cause), bool)),
         # The rest of its drive might have held anything, so it must not gain by leaving it out.
         "making_progress": judged["making_progress"] & whole,
         "driving_score": judged["driving_score"] * whole,

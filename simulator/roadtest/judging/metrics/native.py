@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from roadtest.judging.diagnosis import Incidents
 from roadtest.judging.rollouts import Rollouts
 from roadtest.judging.spans import Columns, only
-from roadtest.kernels.tracks import COLLISION
+from roadtest.kernels.tracks import COLLISION, OFFROAD
 
 
 def native_columns(rollouts: Rollouts) -> Columns:
@@ -23,3 +24,15 @@ def native_columns(rollouts: Rollouts) -> Columns:
         "success": reached & ~collided & ~offroad,
     }
     return verdicts | {name: np.asarray(native[name], np.float64) for name in native if name not in verdicts}
+
+
+def native_incidents(rollouts: Rollouts, verdicts: Columns) -> Incidents:
+    spans, steps = rollouts.scored_spans, rollouts.scored_steps
+    first_off = spans.first_row((steps["contact"] == OFFROAD) & (spans.position > 0))
+    return Incidents(
+        failed=~verdicts["success"],
+        crash_frame=np.ma.filled(verdicts["collision_step"], -1),
+        crashed_into=np.ma.filled(verdicts["collided_with"], -1),
+        offroad_frame=np.where(first_off >= 0, steps["step"][first_off], -1),
+        blames=False,
+    )

@@ -8,8 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from roadtest.judging.spans import Spans
-from roadtest.kernels.tracks import NO_CONTACT
+from roadtest.judging.rollouts import Rollouts
+from roadtest.judging.spans import Spans, only
+from roadtest.kernels.tracks import COLLISION, NO_CONTACT
 
 
 @dataclass(frozen=True)
@@ -54,3 +55,10 @@ def value_error(rewarded: Rewarded) -> np.ndarray:
 def value_bias(rewarded: Rewarded) -> np.ndarray:
     value = rewarded.steps["value"]
     return rewarded.spans.mean(value - rewarded.realised, np.isfinite(value))
+
+
+def collision_penalised(rollouts: Rollouts, crash_frame: np.ndarray) -> np.ndarray:
+    """Whether the policy's own simulator, whose boxes may be smaller, saw a collision from that frame on."""
+    spans, rows = rollouts.scored_spans, rollouts.scored_steps
+    flagged = (rows["contact"] == COLLISION) & (rows["step"] >= spans.spread(crash_frame))
+    return only(spans.any(flagged), crash_frame >= 0)

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from roadtest.judging.diagnosis import Incidents
 from roadtest.judging.measurements import Measurements
 from roadtest.judging.metrics import collisions, comfort, progress, road
 from roadtest.judging.spans import only
+from roadtest.kernels.judging import FRONT, SIDE, STOPPED_OTHER
 
 SCORE_VERSION = 2  # raise it whenever the same trajectory would get another score
 
@@ -28,6 +30,21 @@ _SAME_OFFENCE = {"offroad": "offroad_forgiven", "driving_direction": "wrong_way_
 
 def success(measured: Measurements) -> np.ndarray:
     return measured.arrived & ~collisions.at_fault(measured) & ~np.ma.filled(road.offroad(measured), False)
+
+
+def incidents(measured: Measurements) -> Incidents:
+    """What stands between each scored track and success."""
+    records = measured.records[: measured.scored]
+    # The kernel names the other only of the first collision, which may not be the one to blame.
+    is_first = records["at_fault_step"] == records["collision_step"]
+    is_first &= np.isin(records["collision_type"], (STOPPED_OTHER, FRONT, SIDE))
+    return Incidents(
+        failed=~success(measured)[: measured.scored],
+        crash_frame=records["at_fault_step"],
+        crashed_into=np.where(is_first, records["collided_with"], -1),
+        offroad_frame=np.ma.filled(road.offroad_step(measured), -1)[: measured.scored],
+        blames=True,
+    )
 
 
 def human_fails(measured: Measurements) -> np.ndarray:
