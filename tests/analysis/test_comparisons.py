@@ -113,7 +113,7 @@ def test_scenes_that_differ_are_counted_and_not_paired(tmp_path):
         ("run/model_00002", {}, "Did you mean run/model_000002"),
         ("3", {}, "no scene in common"),
         ("none_scored", {}, "no scene in common"),
-        ("2", {"metrics": ["sucess"]}, "did you mean success"),
+        ("2", {"metrics": ["sucess"]}, "Did you mean success"),
         ("2", {"metrics": ["peak_speed"]}, "no better and worse"),
         ("2", {"metrics": ["driving_score"]}, "cannot be compared on driving_score"),
         ("2", {"tolerance": -1}, "tolerance"),
@@ -132,7 +132,7 @@ def test_the_gate_refuses_what_it_cannot_judge(tmp_path, new, options, message):
 
 
 def test_a_mistyped_metric_is_refused_among_the_settings():
-    with pytest.raises(RoadtestError, match=r"Setting compare: .*did you mean offroad"):
+    with pytest.raises(RoadtestError, match=r"Setting compare: .*Did you mean offroad"):
         load_settings({"compare": {"metrics": ["off_road"]}})
 
 

@@ -206,7 +206,7 @@ def test_a_scene_in_several_classes_is_drawn_once(project):
         ({"extra_metrics": {"success": {"function": "my.py:f"}}}, "success is a name of roadtest's"),
         ({"extra_metrics": {"../up": {"function": "my.py:f"}}}, "must start with a letter"),
         ({"extra_metrics": {"a": {"function": "my.py:f", "better": "low"}}}, "Did you mean lower"),
-        ({"extra_metrics": METRICS, "compare": {"metrics": ["topspeed"]}}, "did you mean top_speed"),
+        ({"extra_metrics": METRICS, "compare": {"metrics": ["topspeed"]}}, "Did you mean top_speed"),
         ({"extra_metrics": METRICS, "compare": {"metrics": ["was_fast"]}}, "no better and worse end"),
     ],
 )

@@ -21,7 +21,18 @@ from roadtest.analysis.comparisons import (
 )
 from roadtest.analysis.groups import Run, matching_numbers, matching_steps, seeds_of, trained_alike
 from roadtest.analysis.intervals import weighted_mean
-from roadtest.analysis.names import counted, find_policy, listed, require, series_name
+from roadtest.analysis.names import (
+    LATEST,
+    counted,
+    find_pair,
+    find_policy,
+    listed,
+    means_previous,
+    require,
+    role_in,
+    series_name,
+)
+from roadtest.analysis.requirements import Check, check_requirement
 from roadtest.analysis.scene_values import (
     floats,
     in_class,
@@ -57,6 +68,7 @@ class GateResult:
     remarks: tuple[str, ...] = ()  # baselines that are ahead of the new side
     # Scenes that `old` scored, and a `new` that was driven elsewhere did not. They may be its worst.
     lost: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()  # of the new side, one for each requirement
 
     @property
     def worse(self) -> bool:
@@ -66,6 +78,10 @@ class GateResult:
     def regressed(self) -> bool:
         return self.worse or bool(self.lost)
 
+    @property
+    def passed(self) -> bool:
+        return not self.regressed and all(check.met for check in self.checks)
+
 
 def gate(
     results: Reader,
@@ -74,6 +90,7 @@ def gate(
     *,
     tolerance: float | None = None,
     metrics: Sequence[str] | None = None,
+    requirements: Sequence[str] = (),
 ) -> GateResult:
     """Compare two policies or two groups. What is not given comes from the `compare:` settings of the run."""
     chosen = dict(results.metadata["compare"])
@@ -85,6 +102,7 @@ def gate(
     for info in members[0] + members[1]:
         _refuse_overwritten(info)
     _refuse_mixed_versions(results, members[0] + members[1])
+    checks = tuple(check_requirement(text, results, members[1]) for text in requirements)
     before, after = ([gated_values(results, info.policy, settings) for info in side] for side in members)
     lacking = _lacking(results, members[0] + members[1])
     unpaired = _unpaired(
@@ -107,7 +125,11 @@ def gate(
     baselines = Baselines(results, settings)
     remarks = tuple(remark for info in members[1] for remark in baselines.ahead_of(info.policy))
     warnings, lost = (*_warnings(*members), *lacking), _lost(before, after, members[1])
-    return GateResult(old, new, settings.tolerance, table, unpaired, step, seeds, warnings, remarks, lost)
+    if old == new:
+        warnings = (f"Both sides are {new}, so nothing can have changed.", *warnings)
+    return GateResult(
+        old, new, settings.tolerance, table, unpaired, step, seeds, warnings, remarks, lost, checks
+    )
 
 
 def _lacking(results: Reader, policies: list[PolicyInfo]) -> list[str]:
@@ -142,17 +164,21 @@ def _sides(results: Reader, old: str, new: str) -> tuple[tuple[str, str], int | 
         )
         _refuse_stand_ins(matched, failures)
         return (old, new), step, [matched[: len(groups[old])], matched[len(groups[old]) :]]
-    sides = []
-    for name in (old, new):
+    chosen: dict[str, str] = {}
+    # `previous` comes last, since it depends on the other side.
+    for name in sorted((old, new), key=lambda name: means_previous(name, policies)):
+        if chosen and means_previous(name, policies):
+            chosen[name] = find_pair(name, next(iter(chosen.values())), policies)[0]
+            continue
         # A checkpoint that failed is no typing error, and its neighbour must not be offered in its place.
         policy = _policy_in_file(name, policies) or find_policy(name, [*policies, *failures], groups)
         for info, reason in failures.items():
             if info.policy == policy:
                 raise RoadtestError(f"{policy} was not scored. {reason}")
-        sides.append([by_name[policy]])
-        if name.rpartition("/")[2].partition("@")[0] == "latest":
-            _refuse_stand_ins(sides[-1], failures)
-    return (sides[0][0].policy, sides[1][0].policy), None, sides
+        if role_in(name) == LATEST and by_name[policy].latest:
+            _refuse_stand_ins([by_name[policy]], failures)
+        chosen[name] = policy
+    return (chosen[old], chosen[new]), None, [[by_name[chosen[old]]], [by_name[chosen[new]]]]
 
 
 def _refuse_overwritten(info: PolicyInfo) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from roadtest.checking import nearest
+from roadtest.checking import hint
 from roadtest.errors import SettingsError
 from roadtest.judging.table import MetricTable
 
@@ -27,8 +27,7 @@ class Compare(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     def check_metrics(self, known: MetricTable) -> None:
         for name in self.metrics or ():
             if name not in known:
-                meant = nearest(name, known)
-                raise SettingsError(f"Setting compare: there is no metric {name} (did you mean {meant}?).")
+                raise SettingsError(f"Setting compare: there is no metric {name}. {hint(name, known)}")
             if known[name].better is None:
                 raise SettingsError(
                     f"Setting compare: {name} has no better and worse end, so a gate cannot judge it."

@@ -23,18 +23,19 @@ def write_verdict(tables: TableSet, scored: Sequence[ScoredPolicy], settings: Co
     """Write summary, comparisons, best, groups and policies."""
     policies, infos = {policy.info.policy: policy for policy in scored}, [policy.info for policy in scored]
     tables.write("summary", schemas.SUMMARY, [_summary(scored)] if scored else [])
+    best = table_of(schemas.BEST, best_rows(policies, settings))
+    tables.write("best", schemas.BEST, [best])
+    winners = set(best["policy"].to_pylist())
+    infos = [msgspec.structs.replace(info, best=info.policy in winners) for info in infos]
     comparisons = (
         _named(policies[new].compared_with(policies[old], settings), old=old, new=new, against=against)
         for old, new, against in pairs(infos, settings.reference)
     )
     tables.write("comparisons", schemas.COMPARISONS, comparisons)
-    best = table_of(schemas.BEST, best_rows(policies, settings))
-    tables.write("best", schemas.BEST, [best])
     figures = {name: policy.figures for name, policy in policies.items()}
     groups = group_rows(infos, figures, scored[0].known) if scored else ()
     tables.write("groups", schemas.GROUPS, [table_of(schemas.GROUPS, groups)])
-    winners = set(best["policy"].to_pylist())
-    rows = (msgspec.structs.asdict(info) | {"best": info.policy in winners} for info in infos)
+    rows = map(msgspec.structs.asdict, infos)
     tables.write("policies", schemas.POLICIES, [table_of(schemas.POLICIES, rows)])
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from roadtest.checking import nearest
+from roadtest.checking import hint
 from roadtest.errors import SettingsError
 from roadtest.files import file_name, policy_folder
 from roadtest.pipeline.study import Study
@@ -33,8 +33,7 @@ def video_named(study: Study, path: Path) -> Video | None:
     sources = {file_name(source.name): source for source in behaviour.sources or study.unsorted}
     if not (source := sources.get(path.stem)):
         raise SettingsError(
-            f"{policy} drove no scene {path.stem} in {behaviour.name}. "
-            f"Did you mean {nearest(path.stem, sources)}?"
+            f"{policy} drove no scene {path.stem} in {behaviour.name}. {hint(path.stem, sources)}"
         )
     return Video(path, policy, behaviour.name, source.name, source.key)
 
@@ -51,7 +50,5 @@ def remove_if_outdated(study: Study, video: Video) -> None:
 
 def _named(kind: str, folder: str, names: dict[str, str]) -> str:
     if folder not in names:
-        raise SettingsError(
-            f"This run has no {kind} {folder}. Did you mean {nearest(folder, names or [''])}?"
-        )
+        raise SettingsError(f"This run has no {kind} {folder}. {hint(folder, names)}")
     return names[folder]

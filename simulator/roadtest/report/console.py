@@ -1,4 +1,4 @@
-"""What an evaluation prints at its end. Everything is `Text` or plain, so that no name is taken for markup."""
+"""What an evaluation prints at its end."""
 
 import msgspec
 from rich.console import Console

@@ -17,6 +17,7 @@ class PolicyInfo(msgspec.Struct, frozen=True, kw_only=True):
     path: str | None = None
     sha256: str | None = None
     latest: bool = False
+    best: bool = False  # of its run; known only once the tables are written
     task: str | None = None  # as `describe_task` words it
     protocol: str | None = None
 

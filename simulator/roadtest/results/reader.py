@@ -14,7 +14,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from roadtest.checking import nearest
+from roadtest.checking import hint
 from roadtest.driving.playback import Playback, playback_of
 from roadtest.errors import RoadtestError
 from roadtest.hashing import FileHashes
@@ -113,10 +113,8 @@ class Reader:
         rows = self.table("scenes", ["behaviour", "scene_hash"], [("scene", "=", scene)]).to_pylist()
         hashes = {row["behaviour"]: row["scene_hash"] for row in rows}
         if not hashes:
-            names = self.table("scenes", ["scene"])["scene"].to_pylist() or [""]
-            raise RoadtestError(
-                f"{self.layout.results} has no scene {scene}. Did you mean {nearest(scene, names)}?"
-            )
+            names = self.table("scenes", ["scene"])["scene"].to_pylist()
+            raise RoadtestError(f"{self.layout.results} has no scene {scene}. {hint(scene, names)}")
         if behaviour not in hashes and (behaviour is not None or len(set(hashes.values())) > 1):
             raise RoadtestError(f"{scene} is in {', '.join(hashes)}: choose one of these classes.")
         if hashes[chosen := behaviour or next(iter(hashes))] is None:

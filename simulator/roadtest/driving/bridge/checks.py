@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roadtest.checking import nearest
+from roadtest.checking import hint
 from roadtest.driving.bridge.process import Child, ChildFailure, Driven, World
 from roadtest.engine.participants import SOLO
 from roadtest.errors import PolicyError
@@ -102,7 +102,7 @@ def _advice(child: Child, failure: ChildFailure) -> str:
         others = [key for key in sections["env"] if key != str(failure)]
         return (
             f"the simulator in {root} takes no env.{failure}. Remove it from simulator.settings. "
-            f"Did you mean env.{nearest(str(failure), others or ['dt'])}?"
+            f"{hint(failure, others, 'env.')}"
         )
     return (
         f"the simulator in {root} failed on an empty street ({failure}). "

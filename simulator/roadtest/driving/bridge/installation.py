@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from roadtest.checking import nearest
+from roadtest.checking import hint
 from roadtest.errors import SettingsError
 from roadtest.hashing import digest
 
@@ -126,6 +126,6 @@ def _lay_over(sections: Sections, name: str, value: Any) -> None:
         known = [f"{title}.{key}" for title, keys in sections.items() for key in keys]
         raise SettingsError(
             f"Setting simulator.settings: {name} is not among the settings of the simulator and the network "
-            f"in its drive.ini. Did you mean {nearest(name, known)}?"
+            f"in its drive.ini. {hint(name, known)}"
         )
     sections[section][key] = value

@@ -36,8 +36,9 @@ def trajectory_files(place: str) -> list[Path]:
 def none_known(named: Collection[str], scenes: Collection[str]) -> str:
     """Why trajectories that name only other scenes are refused."""
     example = min(named)
+    near = nearest(example, sorted(scenes)[:5000])
+    known = f"The nearest known name is {near!r}" if near else f"A known name is {min(scenes, default='')!r}"
     return (
-        f"it names only unknown scenes, such as {example!r}. The nearest known name is "
-        f"{nearest(example, sorted(scenes)[:5000] or [''])!r}: a scene is named after its file, "
+        f"it names only unknown scenes, such as {example!r}. {known}: a scene is named after its file, "
         "or in a file of many by its scenario id"
     )

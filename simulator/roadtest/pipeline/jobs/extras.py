@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from roadtest.checking import nearest
+from roadtest.checking import hint
 from roadtest.driving.rows import human_drives
 from roadtest.engine.rules import Rules
 from roadtest.errors import SettingsError
@@ -108,9 +108,9 @@ def _imported(setting: str, targets: Mapping[str, str]) -> dict[str, Callable[..
                 f"Setting {setting}.{name}: loading {where} raised {described(error)}"
             ) from None
         if not callable(getattr(module, attribute, None)):
+            defined = [key for key, value in vars(module).items() if callable(value)]
             raise SettingsError(
-                f"Setting {setting}.{name}: {where} has no function {attribute}. "
-                f"Did you mean {nearest(attribute, dir(module))}?"
+                f"Setting {setting}.{name}: {where} has no function {attribute}. {hint(attribute, defined)}"
             )
         functions[name] = getattr(module, attribute)
     return functions

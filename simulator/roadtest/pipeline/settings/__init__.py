@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, field
 
 from roadtest.analysis.settings import ALL, Compare
-from roadtest.checking import checked, nearest
+from roadtest.checking import checked, hint
 from roadtest.classes.table import CLASSES, OTHER
 from roadtest.classes.thresholds import ClassRules
 from roadtest.engine.dialects import DialectName
@@ -176,11 +176,10 @@ def load_settings(config: Mapping[str, Any]) -> Settings:
 def _check_classes(settings: Settings) -> None:
     if not settings.classify and (settings.extra_classes or settings.classify_into is not None):
         raise SettingsError("Settings classify_into and extra_classes apply only with classify.")
+    known = (*CLASSES, OTHER, *settings.extra_classes)
     for name in settings.classify_into or ():
-        if name not in (*CLASSES, OTHER, *settings.extra_classes):
-            raise SettingsError(
-                f"Setting classify_into: there is no class {name}. Did you mean {nearest(name, CLASSES)}?"
-            )
+        if name not in known:
+            raise SettingsError(f"Setting classify_into: there is no class {name}. {hint(name, known)}")
     for name in settings.extra_classes:
         if name.lower() in (*CLASSES, OTHER, ALL):
             raise SettingsError(f"Setting extra_classes: {name} is a name of roadtest's. Choose another.")

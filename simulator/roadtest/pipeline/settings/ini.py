@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from roadtest.checking import checked, nearest
+from roadtest.checking import checked, hint
 from roadtest.engine.dialects import COEFFICIENTS, DIALECTS, DRIVE_2
 from roadtest.engine.protocols import Protocol
 from roadtest.engine.settings import Env, Rewards
@@ -54,7 +54,7 @@ def read_behaviours(path: Path, say: Say) -> tuple[list[ClassEntry], dict[str, A
             say(f"{path}: [{section}] is not a class, which is [eval_<class>], and is unused.")
             continue
         for key in keys.keys() - _CLASS_KEYS:
-            say(f"{path}: {key} in [{section}] is unused. Did you mean {nearest(key, _CLASS_KEYS)}?")
+            say(f"{path}: {key} in [{section}] is unused. {hint(key, sorted(_CLASS_KEYS))}")
         if not keys.get("map_dir"):
             raise SettingsError(f"{path}: [{section}] has no map_dir.")
         # As in PufferDrive, what is not switched on is off.

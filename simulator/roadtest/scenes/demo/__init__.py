@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from roadtest.checking import nearest
+from roadtest.checking import hint
 from roadtest.errors import SettingsError
 from roadtest.files import write_whole
 from roadtest.scenes.demo.document import document
@@ -21,9 +21,7 @@ STREET_CLASSES = DEMO_CLASSES[:5]  # those without traffic lights, which the dem
 def demo_scene(kind: str, seed: int) -> dict[str, Any]:
     """The JSON document of one scene of the class `kind`. The same seed gives the same scene."""
     if kind not in DEMO_CLASSES:
-        raise SettingsError(
-            f"There are no demo scenes of {kind!r}. Did you mean {nearest(kind, DEMO_CLASSES)}?"
-        )
+        raise SettingsError(f"There are no demo scenes of {kind!r}. {hint(kind, DEMO_CLASSES)}")
     rng = np.random.default_rng([seed, DEMO_CLASSES.index(kind)])
     return document(SITUATIONS[kind](rng), f"{kind}_{seed:03}", rng)
 
