@@ -3,21 +3,20 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from report.browsers import PROGRAMS, find_browser, launch
 from report.driven import drive_results, reported
 from sharing import made_once
 
 expect.set_options(timeout=30_000)
 
 
-# Chromium would otherwise start processes for a graphics card, an address bar and the next tab.
-UNUSED = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,SpareRendererForSitePerProcess"
-LEAN = ["--disable-gpu", f"--disable-features={UNUSED}"]
-
-
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request):
+    path = find_browser(request.param)
+    if path is None:
+        pytest.skip(f"{request.param} is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path="/usr/bin/chromium", args=LEAN)
+        yield launch(playwright, request.param, path)
 
 
 @pytest.fixture
@@ -25,9 +24,9 @@ def visit(browser):
     """Opens a report from file://, offline. A console message or a request beyond its folder is a fault."""
     context, faults = browser.new_context(offline=True, reduced_motion="reduce"), []
 
-    def open_report(folder, query="", width=1280):
+    def open_report(folder, query="", width=1280, height=800):
         page, root = context.new_page(), folder.as_uri() + "/"
-        page.set_viewport_size({"width": width, "height": 800})
+        page.set_viewport_size({"width": width, "height": height})
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("request", lambda request: request.url.startswith(root) or faults.append(request.url))

@@ -1,19 +1,33 @@
 // Choosing what the page shows, and starting it.
 "use strict";
 
+let shown;
+
+/** The view that the address names. It stays the same object while the policy and the comparison do. */
+function addressedView() {
+  const index = report.policies.indexOf(policyNamed.get(Address.get("policy")) ?? firstPolicy());
+  const against = Address.get("against");
+  return shown?.index === index && shown.asked === against ? shown : loadView(index, against);
+}
+
+/** At the start, on Back and Forward, and after `Address.go`, each section's `show` reads its own part of the address. */
+const follow = latestOnly(addressedView, (view) => {
+  const label = (each) => `${shortName(report.policies[each.old], view.policy)} (${each.against})`;
+  shown = Object.assign(view, { asked: Address.get("against") });
+  $("#problem").hidden = true;
+  $("#policy").value = view.index;
+  fill($("#against"), view.data.comparisons.map((each) => option(each.against, label(each)))).value = view.comparison?.against;
+  $("#against").parentNode.hidden = !view.comparison;
+  Replay.close();
+  for (const section of [Verdict, Training, Metrics, Scenes]) section.show(view);
+
+  const asked = Address.get("policy");
+  if (asked && !policyNamed.has(asked)) showProblem(`The link names ${asked}, which is not in this report.`);
+  else if (Address.get("scene")) Scenes.goTo(Address.get("scene"), Address.get("class"));
+});
+
 /** Show a policy, by its place in `report.policies`, against its `previous` checkpoint or the `reference`. */
-const select = latestOnly(
-  (index, against = $("#against").value) => loadView(index, against),
-  (view) => {
-    const label = (each) => `${shortName(report.policies[each.old], view.policy)} (${each.against})`;
-    $("#problem").hidden = true;
-    $("#policy").value = view.index;
-    fill($("#against"), view.data.comparisons.map((each) => option(each.against, label(each)))).value = view.comparison?.against;
-    $("#against").parentNode.hidden = !view.comparison;
-    Replay.close();
-    for (const section of [Verdict, Training, Metrics, Scenes]) section.show(view);
-  },
-);
+const select = (index, against = $("#against").value) => Address.go({ policy: report.policies[index].policy, against, scene: null });
 
 function fillPolicyMenu() {
   const groups = new Map();
@@ -31,15 +45,6 @@ function firstPolicy() {
   return newest.reduce((first, policy) => (need(policy) > need(first) ? policy : first));
 }
 
-/** Open on what the address names, as a replay's link does, or else on the newest checkpoint. */
-async function start() {
-  const asked = new URLSearchParams(location.search);
-  const policy = policyNamed.get(asked.get("policy"));
-  await select(report.policies.indexOf(policy ?? firstPolicy()), asked.get("against"));
-  if (asked.has("policy") && !policy) showProblem(`The link names ${asked.get("policy")}, which is not in this report.`);
-  else if (asked.has("scene")) Scenes.goTo(asked.get("scene"), asked.get("class"));
-}
-
 function showNothingScored() {
   fill($("#headline"), el("h3", {}, "Nothing was scored"), el("p", {}, "What was left out, and why, is listed below."));
   for (const part of ["#verdict .controls", "#training", "#scenes", "#replay", "nav"]) $(part).hidden = true;
@@ -52,7 +57,8 @@ Record.show();
 if (newest.length) {
   fillPolicyMenu();
   $("#policy").onchange = $("#against").onchange = () => select(Number($("#policy").value));
-  start();
+  Address.onChange(follow);
+  follow();
 } else {
   showNothingScored();
 }
