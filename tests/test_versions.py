@@ -217,7 +217,7 @@ def tables():
     }
     with tempfile.TemporaryDirectory() as folder:
         make_results(Path(folder), policies, ["few", "many"])
-        for name in ("summary", "comparisons", "best", "groups", "policies"):
+        for name in ("summary", "comparisons", "best", "groups", "failures", "policies"):
             for column, values in Reader(folder).table(name).to_pydict().items():
                 known = [value for value in values if value is not None]
                 if known and isinstance(known[0], int | float):

@@ -45,6 +45,8 @@ CASES = [
     ("ran_into_leader", on_wide_road(mover(27, 1), human=STOPS), mover(speed=10, y=2.5)),
     ("hit_parked_car", on_wide_road(mover(40, -4)), mover(speed=10, heading=-0.1)),
     ("sideswiped", on_wide_road(mover(0, 4, 10)), mover(speed=10, heading=0.05)),
+    # It clips the back corner of a car in the next lane.
+    ("sideswiped", on_wide_road(mover(20, 4, 5)), mover(speed=15, y=2.2)),
     ("hit_crossing_traffic", on_wide_road(mover(40, -40, 10, math.pi / 2)), HUMAN),
     ("hit_oncoming_traffic", on_wide_road(mover(80, 4, 10, math.pi)), mover(speed=10, heading=0.1)),
     *(("cut_corner", in_a_bend(side), mover(speed=5, heading=side * math.pi / 4)) for side in (1, -1)),
@@ -54,6 +56,7 @@ CASES = [
     ("passed_goal", on_wide_road(), mover(y=4, speed=12)),
     ("passed_goal", on_wide_road(), mover(speed=20, heading=-0.035)),  # and then off the road
     ("left_route", on_wide_road(), mover(speed=7, heading=0.18)),
+    ("left_route", scene_of([HUMAN], straight_road(half_width=20)), mover(speed=10, heading=0.5)),
     ("went_backwards", on_wide_road(), mover(speed=-2)),
     ("stalled", on_wide_road(), STOPS),
     ("too_slow", on_wide_road(), mover(speed=5)),

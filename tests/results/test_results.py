@@ -138,8 +138,10 @@ def test_the_first_releases_folder_opens(tmp_path):
     folder = unpack(tmp_path) / "results"
     results = Results(folder)
     assert repr(results) == f"<Results in {folder}: 4 policies in 2 classes>"
-    for name in TABLES:
-        assert_frame_equal(results.table(name), pd.read_parquet(folder / f"tables/{name}.parquet"))
+    for path in folder.glob("tables/*.parquet"):
+        assert_frame_equal(results.table(path.stem), pd.read_parquet(path))
+    with pytest.raises(RoadtestError, match=r"failures\.parquet is missing.*earlier roadtest"):
+        results.table("failures")
     expected = stored_track(folder, DELETED, "following", "overtaken")
     assert_frame_equal(results.track("1", "overtaken"), expected, check_dtype=False)
     assert results.scene("overtaken").content_hash() == "366c530ec05b652e"

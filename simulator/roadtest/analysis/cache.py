@@ -10,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from roadtest.analysis.comparisons import compare
+from roadtest.analysis.failures import failure_rows
 from roadtest.analysis.intervals import weighted_mean
 from roadtest.analysis.pairs import pairs
 from roadtest.analysis.scene_values import (
@@ -43,6 +44,11 @@ class ScoredPolicy:
     def figures(self) -> pa.Table:
         """Its rows of summary.parquet, without its labels."""
         return self._cached("figures", None)
+
+    @property
+    def failures(self) -> pa.Table:
+        """Its rows of failures.parquet, with nulls for its name."""
+        return self._cached("failures", None)
 
     def values(self, columns: Sequence[str] | None = None) -> pa.Table:
         """Its `scene_values`, without the human's."""
@@ -90,6 +96,8 @@ class ScoredPolicy:
             humans = {f"human_{name}" for name in metrics}.difference(self.known)
             columns |= {name: values[name] for name in values.column_names if name not in humans}
         schema, values, classes = rows.schema, pa.table(columns), [*self.behaviours, ALL]
+        failures = schemas.table_of(schemas.FAILURES, failure_rows(rows, self.behaviours))
+        save_table(self.layout.summary(self.key, "failures"), failures)
         del rows
         figure_rows.sort(key=lambda row: classes.index(row["behaviour"]))
         figures = schemas.table_of(schemas.SUMMARY, figure_rows)

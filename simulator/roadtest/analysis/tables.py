@@ -20,7 +20,7 @@ ROWS_AT_ONCE = 50_000
 
 
 def write_verdict(tables: TableSet, scored: Sequence[ScoredPolicy], settings: Compare) -> None:
-    """Write summary, comparisons, best, groups and policies."""
+    """Write summary, comparisons, best, groups, failures and policies."""
     policies, infos = {policy.info.policy: policy for policy in scored}, [policy.info for policy in scored]
     tables.write("summary", schemas.SUMMARY, [_summary(scored)] if scored else [])
     best = table_of(schemas.BEST, best_rows(policies, settings))
@@ -35,6 +35,7 @@ def write_verdict(tables: TableSet, scored: Sequence[ScoredPolicy], settings: Co
     figures = {name: policy.figures for name, policy in policies.items()}
     groups = group_rows(infos, figures, scored[0].known) if scored else ()
     tables.write("groups", schemas.GROUPS, [table_of(schemas.GROUPS, groups)])
+    tables.write("failures", schemas.FAILURES, [_failures(scored)] if scored else [])
     rows = map(msgspec.structs.asdict, infos)
     tables.write("policies", schemas.POLICIES, [table_of(schemas.POLICIES, rows)])
 
@@ -54,6 +55,10 @@ def _summary(scored: Sequence[ScoredPolicy]) -> pa.Table:
         labels = pa.array([getattr(policy.info, name) for policy in scored], schemas.SUMMARY.field(name).type)
         table = table.set_column(table.column_names.index(name), name, labels.take(owner))
     return table
+
+
+def _failures(scored: Sequence[ScoredPolicy]) -> pa.Table:
+    return pa.concat_tables(_named(policy.failures, policy=policy.info.policy) for policy in scored)
 
 
 def _named(table: pa.Table, **labels: str) -> pa.Table:

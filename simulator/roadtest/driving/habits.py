@@ -16,10 +16,12 @@ def action_habits(rollouts: Rollouts, interface: Interface) -> Columns:
     along, across = steps["longitudinal"].copy(), steps["lateral"].copy()
     controls, chosen = CONTROLS[interface.dynamics_model], spans.sum(np.isfinite(along))
     (brake, _), (throttle, lock) = FULL * controls.min(axis=0), FULL * controls.max(axis=0)
+    steers = interface.dynamics_model == "classic"
     return {
         "full_throttle_share": ratio(spans.sum(along >= throttle), chosen),
         "full_brake_share": ratio(spans.sum(along <= brake), chosen),
-        "full_lock_share": ratio(spans.sum(np.abs(across) >= lock), chosen),
+        # Two of the three lateral jerks are the largest, and neither says where the wheel is.
+        "full_lock_share": ratio(spans.sum(np.abs(across) >= lock), chosen * steers),
         "same_action_share": ratio(_commonest(along, across, spans), chosen),
     }
 

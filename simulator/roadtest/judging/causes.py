@@ -40,7 +40,9 @@ CAUSES: dict[str, Cause] = {
         "no_goal",
         "It drew level with the goal without arriving, and may then have left the road.",
     ),
-    "left_route": Cause("left the route", "no_goal", "It ended far to the side of the human's path."),
+    "left_route": Cause(
+        "left the route", "no_goal", "It ended, or left the road, far from the human's path."
+    ),
     "went_backwards": Cause(
         "went backwards", "no_goal", "It ended reversing, or heading back along the route."
     ),

@@ -20,11 +20,12 @@ from roadtest.scenes.content import FRAME_SECONDS
 
 STANDING = 0.5  # m/s
 PARKED_METRES = 1.0  # a parked vehicle's log stays this near its start
-IN_PATH = 1.5  # metres from the human's path, within which a standing vehicle is waiting in it
+IN_PATH = 2.0  # metres from the human's path, within which a vehicle is in its way
 SAME_WAY, ONCOMING = math.radians(45), math.radians(135)
 NOSE_TO_TAIL = 0.85  # of the distance between the centres of two vehicles that touch end to end
 TURN, TURN_REACH = math.radians(20), 20.0  # a turn is this much, within this many metres either way
 OFF_ROUTE = 8.0  # metres: more than two lanes
+PAST_GOAL = 2.0  # metres
 LAST_FRAMES = 10  # that tell how an episode ended
 
 
@@ -193,13 +194,14 @@ def _why_crashed(episode: _Episode, crash: _Crash, blames: bool) -> str:
     if ego.speed < 0 and ahead < 0:
         return "reversed_into_car"
     angle = abs(cmath.phase(other.facing / ego.facing))
-    if abs(other.velocity) < STANDING and _never_moves(episode.objects.log[crash.into]):
-        waiting = angle < SAME_WAY and abs(episode.route.locate(other.place)[1].imag) < IN_PATH
-        if not waiting:
-            return "hit_parked_car"
-    if angle < SAME_WAY:
-        return "ran_into_leader" if ahead > NOSE_TO_TAIL else "sideswiped"
-    return "hit_oncoming_traffic" if angle > ONCOMING else "hit_crossing_traffic"
+    in_path = angle < SAME_WAY and abs(episode.route.locate(other.place)[1].imag) < IN_PATH
+    if not in_path and abs(other.velocity) < STANDING and _never_moves(episode.objects.log[crash.into]):
+        return "hit_parked_car"
+    if angle >= SAME_WAY:
+        return "hit_oncoming_traffic" if angle > ONCOMING else "hit_crossing_traffic"
+    # Clipping the corner of a car in the next lane is not following it.
+    squarely = abs(((ego.place - other.place) / other.facing).imag) < bodies["width"][crash.into] / 2
+    return "ran_into_leader" if ahead > NOSE_TO_TAIL and (in_path or squarely) else "sideswiped"
 
 
 def _never_moves(log: np.ndarray) -> bool:
@@ -212,8 +214,10 @@ def _why_off_road(episode: _Episode, ego: _Motion) -> str:
         return "reversed_off_road"
     route = episode.route
     point, offset = route.locate(ego.place)
-    if route.is_at_end(point) and offset.real > 0:
+    if route.is_at_end(point) and offset.real > PAST_GOAL:
         return "passed_goal"
+    if abs(offset.imag) > 2 * OFF_ROUTE:  # it missed a turn, and was on another road
+        return "left_route"
     turn = route.turn_around(point)
     if abs(turn) < TURN:
         return "veered_off_road"

@@ -11,6 +11,7 @@ from roadtest.analysis.names import counted, find_policy, listed, series_name
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.errors import RoadtestError
 from roadtest.judging.table import METRICS
+from roadtest.report.explanation_text import cause_lines
 from roadtest.report.printing import (
     Lines,
     Row,
@@ -111,10 +112,8 @@ def _block(title: str, lines: dict[str, list[Row]], metrics: list[str]) -> Lines
 
 
 def _verdicts(results: Reader, latest: list[PolicyInfo], infos: dict[str, PolicyInfo]) -> Lines:
-    if not latest:
-        return
     filters = [("new", "in", [info.policy for info in latest]), ("gated", "=", True)]
-    rows = results.table("comparisons", filters=filters).to_pylist()
+    rows = results.table("comparisons", filters=filters).to_pylist() if latest else []
     for new, own in grouped(rows, "new").items():
         for old, pair in grouped(own, "old").items():
             yield _line("")
@@ -136,6 +135,14 @@ def _verdicts(results: Reader, latest: list[PolicyInfo], infos: dict[str, Policy
                 yield _line(f"  {unpaired_warning(row['unpaired'])}", "yellow")
             if warning := unlike_tasks(infos[old], infos[new]):
                 yield _line(f"  {warning}", "yellow")
+        worse_than = [row["old"] for row in own if row["verdict"] == WORSE]
+        yield from cause_lines(results, new, worse_than[0] if worse_than else None)
+    unnumbered = [info for info in infos.values() if not info.run and info.kind != "baseline"]
+    for info in [*latest, *unnumbered][:MOST_RUNS]:
+        if all(row["new"] != info.policy for row in rows) and (
+            lines := list(cause_lines(results, info.policy, None))
+        ):
+            yield from (_line(""), _line(f"{info.policy}:", "bold"), *lines)
     for metric in grouped(rows, "metric"):
         yield from caveat(metric)
 

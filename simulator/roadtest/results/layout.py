@@ -6,7 +6,17 @@ from pathlib import Path
 from roadtest.errors import SettingsError
 from roadtest.files import file_name, policy_folder, user_path
 
-TABLES = ("episodes", "summary", "comparisons", "excluded", "scenes", "policies", "best", "groups")
+TABLES = (
+    "episodes",
+    "summary",
+    "comparisons",
+    "excluded",
+    "scenes",
+    "policies",
+    "best",
+    "groups",
+    "failures",
+)
 TRAJECTORIES = ("rollouts", "traffic", "transitions")
 RECORD = "record.msgpack"  # in each job's folder
 

@@ -171,6 +171,11 @@ class Reader:
 
     def _checked_file(self, name: str) -> pq.ParquetFile:
         path = self.layout.table(name)
+        if name == "failures" and name not in self._files and "policies" in self._files:
+            raise RoadtestError(
+                f"{path} is missing, as it is in results that an earlier roadtest made. "
+                "Run `roadtest run` to add the causes of failure."
+            )
         if name not in self._files and not (name == "episodes" and "policies" in self._files):
             raise RoadtestError(
                 f"There are no results in {self.layout.results}: {path} is missing. Run the pipeline first."

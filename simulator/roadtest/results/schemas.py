@@ -74,6 +74,9 @@ GROUPS = _schema(
     ("whole", "seeds n"),
     ("real", "mean ci_low ci_high human_mean"),
 )
+FAILURES = _schema(
+    ("text", "policy behaviour failure_cause"), ("whole", "episodes scenes n"), ("real", "share")
+)
 POLICIES = _schema(
     ("text", "policy kind run"),
     ("whole", "checkpoint_step agent_steps"),

@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from roadtest.cli.options import POLICY_NAMES, ResultsFolder
+
+
+def explain(
+    policy: Annotated[str, Argument(help=POLICY_NAMES)],
+    against: Annotated[
+        str | None, Option(help="An older policy, or previous: also say what shifted since.")
+    ] = None,
+    results: ResultsFolder = Path("results"),
+) -> None:
+    """Say why a policy fails: its causes, crashes and habits, and where its failures gather."""
+    from roadtest.analysis import explaining
+    from roadtest.report.explanation_text import print_explanation
+    from roadtest.results.reader import Reader
+
+    reader = Reader(results)
+    print_explanation(explaining.explain(reader, policy, against), reader)
