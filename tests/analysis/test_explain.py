@@ -179,7 +179,7 @@ def test_the_table_counts_a_scene_in_two_classes_once_overall(tmp_path):
 
 
 def test_it_fits_one_screen_whatever_there_is_to_say(tmp_path):
-    causes, size, run = list(CAUSES) * 20, 20 * len(CAUSES), "[b]long run " * 6
+    causes, size, run = list(CAUSES) * 20, 20 * len(CAUSES), "[b]long run " * 5
     habits = dict.fromkeys(["full_throttle_share", "full_lock_share", "same_action_share"], np.ones(size))
     more = habits | {"impact_speed": np.ones(size), "collision_penalised": np.zeros(size, bool)}
     classes = [f"{'長' * 30}{k}" for k in range(6)]

@@ -9,8 +9,6 @@ from judging.hand_driven import path
 from roadtest import Decision
 from roadtest.kernels.maps import EDGE, LANE, PEDESTRIAN
 
-LENGTH = 4.0
-
 
 class Driver:
     """Follows an arc to the goal at 10 m/s, and brakes for what is in its way."""
@@ -34,7 +32,8 @@ class Driver:
         acceleration = 2 * (wanted - speed)
         if self.vice == "never_brakes":
             acceleration = np.maximum(acceleration, 0)
-        steering = np.arctan(2 * LENGTH * goal_y / (goal_x**2 + goal_y**2 + LENGTH * goal_x + 0.01))
+        length = observations[:, 4] * 30
+        steering = np.arctan(2 * length * goal_y / (goal_x**2 + goal_y**2 + length * goal_x + 0.01))
         if self.vice == "steers_late":
             steering *= frame >= 15
         return Decision(actions=np.stack([acceleration / 4, steering], axis=1), state=state + 1)
@@ -45,7 +44,7 @@ def following(k):
 
 
 def crossing(k):
-    walker = mover(30 + k / 4, -3, 1, math.pi / 2, PEDESTRIAN, 0.8, 0.8)
+    walker = mover(30 + k / 4, -3, 1, math.pi / 2, PEDESTRIAN, 1.2, 1.2)
     return scene_of([mover(speed=10, goal=(42, 0)), walker], straight_road(), name=f"crossing_{k}")
 
 

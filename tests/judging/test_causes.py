@@ -1,7 +1,9 @@
 """Each cause of failure, on a scene built for it."""
 
 import math
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,3 +111,9 @@ def test_under_pufferdrives_protocols_its_flags_are_the_incidents(other, contact
     flags = {"pd_collision_rate": [contact == COLLISION], "pd_offroad_rate": [contact == OFFROAD]}
     columns = judge_natively(replace(rollouts, native=flags | {"collided_with": [1]}), Thresholds())
     expect(rows_from(columns)[0], success=False, failure_cause=cause)
+
+
+def test_the_docs_define_each_cause_as_the_table_does():
+    page = (Path(__file__).parents[2] / "docs/explain.md").read_text()
+    defined = dict(re.findall(r"^\| `(\w+)` \| (.*) \|$", page, re.MULTILINE))
+    assert defined == {name: cause.definition for name, cause in CAUSES.items()}

@@ -31,14 +31,14 @@ class Failures:
         self._behaviour_of_row, self._scene_of_row = rows["behaviour"], contents.indices.to_numpy()
         self.contents = contents.dictionary  # (scenes,) by which two policies' scenes are paired
         self.rows, self.scene = rows.take(kept), self._scene_of_row[kept]
-        self.cause = pc.index_in(self.rows[CAUSE], pa.array(list(CAUSES))).fill_null(-1).to_numpy()
+        self._cause_of_row = pc.index_in(rows[CAUSE], pa.array(list(CAUSES))).fill_null(-1).to_numpy()
+        self.cause = self._cause_of_row[kept]  # its place in CAUSES; -1 for a success
         self.failed = self.cause >= 0
 
     @cached_property
     def causes(self) -> dict[str, np.ndarray]:
         """Which episodes have each cause that occurs, the commonest first."""
-        counts, names = np.bincount(self.cause[self.failed], minlength=len(CAUSES)), list(CAUSES)
-        return {names[i]: self.cause == i for i in np.argsort(-counts, kind="stable") if counts[i]}
+        return dict(_by_cause(self.cause))
 
     def column(self, name: str) -> np.ndarray:
         return floats(self.rows, name)
@@ -49,29 +49,37 @@ class Failures:
         known, scenes = np.isfinite(values), len(self.contents)
         return np.bincount(self.scene[known], values[known], scenes) / np.bincount(self.scene, known, scenes)
 
-    def scenes_with(self, episodes: np.ndarray) -> int:
-        return len(np.unique(self.scene[episodes]))
-
     def in_class(self, behaviour: str) -> np.ndarray:
         """(scenes,) bool."""
+        return np.bincount(self.episodes_in(behaviour)[0], minlength=len(self.contents)) > 0
+
+    def episodes_in(self, behaviour: str) -> tuple[np.ndarray, np.ndarray]:
+        """The scene and the cause of each episode of a class."""
+        if behaviour == ALL:
+            return self.scene, self.cause
         rows = pc.equal(self._behaviour_of_row, behaviour).to_numpy()
-        return np.bincount(self._scene_of_row[rows], minlength=len(self.contents)) > 0
+        return self._scene_of_row[rows], self._cause_of_row[rows]
 
 
 def failure_rows(rows: pa.Table, behaviours: Sequence[str]) -> Iterator[dict[str, Any]]:
     """One policy's rows of failures.parquet, without its name."""
     if CAUSE not in rows.column_names:
         return
-    rows = rows.select(["behaviour", *_IDENTITY, CAUSE])
+    failures = Failures(rows.select(["behaviour", *_IDENTITY, CAUSE]))
     for behaviour in [*behaviours, ALL]:
-        own = rows if behaviour == ALL else rows.filter(pc.equal(rows["behaviour"], behaviour))
-        failures = Failures(own)
-        for cause, episodes in failures.causes.items():
+        scene, causes = failures.episodes_in(behaviour)
+        attempts = np.bincount(scene)
+        for cause, episodes in _by_cause(causes):
             yield {
                 "behaviour": behaviour,
                 CAUSE: cause,
                 "episodes": episodes.sum(),
-                "scenes": failures.scenes_with(episodes),
-                "n": len(failures.contents),
-                "share": failures.by_scene(episodes).mean(),
+                "scenes": len(np.unique(scene[episodes])),
+                "n": np.count_nonzero(attempts),
+                "share": (1 / attempts[scene[episodes]]).sum() / np.count_nonzero(attempts),
             }
+
+
+def _by_cause(cause: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    counts, names = np.bincount(cause[cause >= 0], minlength=len(CAUSES)), list(CAUSES)
+    return ((names[i], cause == i) for i in np.argsort(-counts, kind="stable") if counts[i])

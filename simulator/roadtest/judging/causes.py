@@ -15,12 +15,14 @@ CAUSES: dict[str, Cause] = {
     "ran_into_leader": Cause(
         "ran into a leader",
         "crash",
-        "Its front met the back of a vehicle that was going its way, or waiting in the human's path.",
+        "Its front met the back of a vehicle facing its way, squarely or in the human's path.",
     ),
     "hit_parked_car": Cause(
         "hit a parked car", "crash", "The other never moves, and is not waiting in the human's path."
     ),
-    "sideswiped": Cause("sideswiped a car", "crash", "It met the side of a vehicle that was going its way."),
+    "sideswiped": Cause(
+        "sideswiped a car", "crash", "It met the side or a corner of a vehicle facing its way."
+    ),
     "hit_crossing_traffic": Cause("hit crossing traffic", "crash", "The other was heading across its path."),
     "hit_oncoming_traffic": Cause("hit oncoming traffic", "crash", "The other was heading towards it."),
     "was_hit": Cause(

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from roadtest.analysis.explaining.counts import HABITS, clearness, percent
-from roadtest.analysis.explaining.findings import Finding, beyond_chance, examples
+from roadtest.analysis.explaining.findings import FAMILY_ALPHA, Finding, beyond_chance, examples
 from roadtest.analysis.failures import Failures
 from roadtest.analysis.names import counted
 from roadtest.analysis.significance import paired_p
@@ -51,7 +51,8 @@ def shifts(old: Failures, new: Failures) -> list[Finding]:
     for measure in _measures(old, new):
         before = np.where(partner >= 0, old.by_scene(measure.old)[partner], np.nan)
         change = new.by_scene(measure.new) - before
-        if np.isfinite(change).any():
+        # A test of so few changes that it cannot be significant would only weaken the others (Tarone).
+        if 2 * 0.5 ** np.count_nonzero(np.nan_to_num(change)) <= FAMILY_ALPHA:
             tested.append(_Shift(measure, before, change))
     p_values = [paired_p(shift.change[np.isfinite(shift.change), None])[0] for shift in tested]
     real = [(tested[place], p) for place, p in beyond_chance(p_values).items()]
