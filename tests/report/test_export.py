@@ -4,8 +4,11 @@ import csv
 import json
 import re
 import shlex
+import shutil
+import subprocess
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 import yaml
 from markdown_it import MarkdownIt
@@ -87,7 +90,7 @@ def test_the_csv_holds_the_tables_own_figures_at_every_step(results, tmp_path):
 def test_the_markdown_table_has_the_last_step_of_each_line(results, tmp_path):
     export(Reader(results), tmp_path, runs=["solo"], groups=["wide"], behaviours=["b"], formats=["md"])
     assert markdown_rows(tmp_path / "success.md") == [
-        ["Policy", "Checkpoint", "b"],
+        ["Policy", "Checkpoint", "B"],
         ["solo", "2", "0.600 [0.387, 0.781]"],
         ["wide (2 seeds)", "2", "0.750 [0.078, 1.000]"],
         ["human", "", "0.950 [0.764, 0.991]"],
@@ -106,6 +109,64 @@ def test_the_recorded_command_makes_the_same_files_again(results, tmp_path):
         path.unlink()
     assert CliRunner().invoke(app, shlex.split(json.loads(first[4])["command"])[1:]).exit_code == 0
     assert [path.read_bytes() for path in paths] == first
+
+
+def test_several_metrics_share_a_table_with_words_for_headings(tmp_path):
+    figures = {"success": passing(15, 20), "min_ttc": np.full(20, 1.5)}
+    make_results(tmp_path, {checkpoint(1): [episodes("vru_interaction", **figures)]}, ["vru_interaction"])
+    export(Reader(tmp_path), tmp_path, metrics=list(figures), formats=["md", "csv"])
+    assert markdown_rows(tmp_path / "all-metrics.md") == [
+        ["Policy", "Checkpoint", "Success ↑", "Least time to collision (s) ↑"],
+        ["run", "1", "0.750 [0.531, 0.888]", "1.500 [1.500, 1.500]"],
+        ["Scenes", "", "20", "20"],
+    ]
+    assert markdown_rows(tmp_path / "min_ttc.md")[0][2:] == ["VRU interaction", "All scenes"]
+    assert csv_rows(tmp_path / "min_ttc.csv")[0]["behaviour"] == "vru_interaction"
+
+
+def test_best_checkpoints_are_quoted_on_the_scenes_that_did_not_pick_them(tmp_path):
+    policies = {baseline("idm"): driven(9)}
+    for run, group, goods in [("solo", None, (15, 5)), ("s1", "wide", (4, 12)), ("s2", "wide", (18, 6))]:
+        policies |= {checkpoint(step, run, group=group): driven(good) for step, good in enumerate(goods, 1)}
+    make_results(tmp_path, policies, ["a", "b"])
+    arguments = ["export", str(tmp_path), f"--results={tmp_path}", "--best", "--class=all"]
+    assert CliRunner().invoke(app, arguments).exit_code == 0
+    lines = {line["name"]: line for line in csv_rows(tmp_path / "success.csv")}
+    solo, *seeds = (row(tmp_path, "best", run=run) for run in ("solo", "s1", "s2"))
+    assert all(float(lines["solo"][name]) == solo[name] for name in ("n", "mean", "ci_low", "ci_high"))
+    assert float(lines["wide"]["mean"]) == pytest.approx(np.mean([seed["mean"] for seed in seeds]))
+    assert {line["n"] for line in lines.values()} == {str(solo["n"])} and solo["n"] < 40
+    assert [cells[:2] for cells in markdown_rows(tmp_path / "success.md")[1:3]] == [
+        ["solo", "1"],
+        ["wide (2 seeds)", ""],
+    ]
+    assert "from the other half" in (tmp_path / "success.tex").read_text()
+    assert json.loads((tmp_path / "roadtest-export.json").read_text())["command"].endswith(" --best")
+
+
+def test_one_scene_cannot_both_pick_a_best_and_report_on_it(tmp_path):
+    make_results(tmp_path, {checkpoint(1): [episodes(success=[True])]})
+    with pytest.raises(RoadtestError, match="too few scenes"):
+        export(Reader(tmp_path), tmp_path, best=True)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_latex_compiles_whatever_the_names(tmp_path):
+    letters = "".join(map(chr, [*range(32, 0x180), *range(0x391, 0x3CA)]))
+    classes = [ODD_CLASS, "[1em]", "λ=0.5 車 🚗"]
+    figures = {"success": passing(2, 3), "peak_braking_needed": [1.0, 2.0, 4.0]}
+    shards = [episodes(name, **figures) for name in classes]
+    make_results(tmp_path, {checkpoint(1, run): shards for run in (ODD_RUN, letters)}, classes)
+    paths = export(Reader(tmp_path), tmp_path, metrics=list(figures), behaviours=classes, formats=["tex"])
+    inputs = "".join(rf"\input{{{path.name}}}" for path in paths if path.suffix == ".tex")
+    (tmp_path / "paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{inputs}\end{{document}}"
+    )
+    command = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper"]
+    status = subprocess.run(command, cwd=tmp_path, capture_output=True).returncode
+    log = (tmp_path / "paper.log").read_text(errors="replace")
+    assert status == 0 and not re.search("Overfull|Missing character|Float too large", log), log
+    assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_names_stay_text_in_csv_and_markdown(odd):

@@ -65,11 +65,11 @@ def group_rows(
             trained = [info.agent_steps for info in matched if info.agent_steps is not None]
             label = {"group": group, "variant": variant, "checkpoint_step": step}
             label["agent_steps"] = sum(trained) // len(trained) if len(trained) == len(matched) else None
-            for row in _across([summaries[info.policy] for info in matched], known):
+            for row in across_seeds([summaries[info.policy] for info in matched], known):
                 yield label | row
 
 
-def _across(summaries: list[pa.Table], known: MetricTable) -> Iterator[dict[str, Any]]:
+def across_seeds(summaries: list[pa.Table], known: MetricTable) -> Iterator[dict[str, Any]]:
     keys = [
         list(zip(table["behaviour"].to_pylist(), table["metric"].to_pylist(), strict=True))
         for table in summaries

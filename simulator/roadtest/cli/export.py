@@ -14,12 +14,22 @@ def export(
     metric: Names = None,
     behaviour: Annotated[Names, Option("--class")] = None,
     formats: Annotated[Names, Option("--format", help="pdf, svg, csv, md or tex.")] = None,
+    best: Annotated[
+        bool, Option("--best", help="Each run's best checkpoint, on the scenes that did not pick it.")
+    ] = False,
 ) -> None:
     """Write figures and tables for a paper into the folder OUT."""
     from roadtest.report.export import export
     from roadtest.results.reader import Reader
 
     written = export(
-        Reader(results), out, runs=run, groups=group, metrics=metric, behaviours=behaviour, formats=formats
+        Reader(results),
+        out,
+        runs=run,
+        groups=group,
+        metrics=metric,
+        behaviours=behaviour,
+        formats=formats,
+        best=best,
     )
     print(*written, sep="\n")

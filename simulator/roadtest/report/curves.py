@@ -24,6 +24,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from roadtest.analysis.baselines import HUMAN
+from roadtest.analysis.held_out import HeldOut
 from roadtest.analysis.names import runs as runs_of
 from roadtest.analysis.names import series_name
 from roadtest.files import whole_file
@@ -110,7 +111,7 @@ class Curves:
 
     def __init__(
         self,
-        results: Reader,
+        results: Reader | HeldOut,
         metrics: Sequence[str],
         runs: Collection[str] | None = None,
         groups: Collection[str] | None = None,
@@ -178,7 +179,7 @@ class Curves:
             page.legend([sample for _, sample in entries], names, handlelength=2.6, **options)
 
     def _read(
-        self, results: Reader, metrics: Sequence[str]
+        self, results: Reader | HeldOut, metrics: Sequence[str]
     ) -> dict[tuple[str, str | None], dict[int, int | None]]:
         """Fills in the figures. Returns the checkpoint numbers and agent steps of each group."""
         wanted, own = [("metric", "in", list(metrics))], ["mean", "ci_low", "ci_high"]

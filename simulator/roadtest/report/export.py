@@ -1,5 +1,6 @@
 """`roadtest export`: figures and tables for a paper, with the settings that reproduce them."""
 
+import itertools
 import json
 import math
 import shlex
@@ -9,18 +10,29 @@ from pathlib import Path
 
 import yaml
 
+from roadtest.analysis.held_out import HeldOut
 from roadtest.analysis.names import require, series_name
 from roadtest.analysis.settings import ALL, DEFAULT_GATED
 from roadtest.errors import RoadtestError
 from roadtest.files import write_whole
 from roadtest.report.curves import HUMAN, MUTED, Curves, figure, label, save
-from roadtest.report.export_tables import WRITERS, Point
+from roadtest.report.export_markup import MARKUPS
+from roadtest.report.export_tables import (
+    HELD_OUT,
+    Point,
+    as_csv,
+    class_heading,
+    metric_heading,
+    table_of_classes,
+    table_of_metrics,
+)
 from roadtest.results.reader import Reader
 
-FORMATS = ("pdf", "svg", *WRITERS)
-DEFAULT_FORMATS = ("pdf", *WRITERS)
+FORMATS = ("pdf", "svg", "csv", *MARKUPS)
+DEFAULT_FORMATS = ("pdf", "csv", *MARKUPS)
 _LONG_NAMES = {"markdown": "md", "latex": "tex"}
 PANELS_ACROSS = 3
+ALL_METRICS = "all-metrics"  # no metric's name has a hyphen
 
 
 def export(
@@ -32,10 +44,12 @@ def export(
     metrics: Sequence[str] | None = None,
     behaviours: Sequence[str] | None = None,
     formats: Sequence[str] | None = None,
+    best: bool = False,
 ) -> list[Path]:
     """Write `<metric>.<format>` into the folder `out`, and return the paths.
 
     The defaults are every run, group and class, the gate's metrics, and every format but SVG.
+    With `best`, each run is shown at its best checkpoint, and every figure is of the held-out scenes.
     """
     metadata = results.metadata
     known = _known(results)
@@ -55,20 +69,33 @@ def export(
     if out.exists() and not out.is_dir():
         raise RoadtestError(f"{out} is a file. Name a folder to export into.")
 
-    curves = Curves(results, chosen["metric"], chosen["run"], chosen["group"])
+    source = HeldOut(results, chosen["metric"]) if best else results
+    curves = Curves(source, chosen["metric"], chosen["run"], chosen["group"])
+    points = {metric: list(_points(source, curves, metric, chosen["class"])) for metric in chosen["metric"]}
+    if best and not any(point.n for own in points.values() for point in own):
+        raise RoadtestError("There are too few scenes to hold some out from picking a best checkpoint.")
     paths = []
-    for metric in chosen["metric"]:
-        points = list(_points(results, curves, metric, chosen["class"]))
-        for kind in chosen["format"]:
-            paths.append(out / f"{metric}.{kind}")
-            if kind in WRITERS:
-                write_whole(paths[-1], WRITERS[kind](metric, results.metrics[metric], points))
-            else:
-                _draw(curves, metric, chosen["class"], paths[-1])
+    for metric, kind in itertools.product(chosen["metric"], chosen["format"]):
+        paths.append(out / f"{metric}.{kind}")
+        if kind == "csv":
+            write_whole(paths[-1], as_csv(metric, points[metric]))
+        elif kind in MARKUPS:
+            table = table_of_classes(metric, results.metrics[metric], points[metric], best)
+            write_whole(paths[-1], MARKUPS[kind](table))
+        else:
+            _draw(curves, metric, chosen["class"], paths[-1], best)
+    for kind in chosen["format"]:
+        if kind in MARKUPS and len(points) > 1:
+            classes = chosen["class"] if behaviours else [ALL]
+            tables = [table_of_metrics(name, results.metrics, points, best) for name in classes]
+            paths.append(out / f"{ALL_METRICS}.{kind}")
+            write_whole(paths[-1], "\n".join(map(MARKUPS[kind], tables)))
 
     settings, record = out / "roadtest-settings.yaml", out / "roadtest-export.json"
     write_whole(settings, yaml.safe_dump(metadata.get("settings", {}), sort_keys=False, allow_unicode=True))
-    options = [f"--{kind}={name}" for kind, names in chosen.items() for name in names]
+    if not behaviours:  # naming them would ask for a table of metrics for each
+        del chosen["class"]
+    options = [f"--{kind}={name}" for kind, names in chosen.items() for name in names] + ["--best"] * best
     command = shlex.join(["roadtest", "export", str(out), f"--results={results.layout.results}", *options])
     write_whole(record, json.dumps({"command": command} | metadata, indent=2) + "\n")
     return [*paths, settings, record]
@@ -92,7 +119,9 @@ def _with_variants(series: list[tuple[str, str | None]]) -> list[str]:
     return sorted({name for whole in series for name in (whole[0], series_name(*whole))})
 
 
-def _points(results: Reader, curves: Curves, metric: str, behaviours: Sequence[str]) -> Iterator[Point]:
+def _points(
+    results: Reader | HeldOut, curves: Curves, metric: str, behaviours: Sequence[str]
+) -> Iterator[Point]:
     """The numbers behind the figure, line by line and step by step."""
     wanted = [("metric", "=", metric)]
     scenes: dict[tuple[object, str], int] = {}
@@ -122,7 +151,7 @@ def _points(results: Reader, curves: Curves, metric: str, behaviours: Sequence[s
                 )
 
 
-def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path) -> None:
+def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path, held_out: bool) -> None:
     """A panel for each class, on common axes. Three panels fill the width of a page."""
     across = 2 if len(behaviours) == 4 else min(len(behaviours), PANELS_ACROSS)
     across += len(behaviours) > 4 * PANELS_ACROSS  # or the figure would be taller than a page
@@ -135,7 +164,7 @@ def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path) ->
         panels = [page.add_subplot(down, across, i + 1) for i in range(len(behaviours))]
         for i, (axes, behaviour) in enumerate(zip(panels, behaviours, strict=True)):
             curves.draw(axes, behaviour, metric, with_caveat=False)
-            name = "All classes" if behaviour == ALL else label(behaviour, 26)
+            name = label(class_heading(behaviour), 26)
             axes.set_title(f"{name}\n{curves.size_note(behaviour, metric)}", size=9)
             axes.set_title("", loc="right")
             if i + across < len(panels):
@@ -147,8 +176,8 @@ def _draw(curves: Curves, metric: str, behaviours: Sequence[str], path: Path) ->
             first_in_row = panels[panels.index(axes) // across * across]
             axes.tick_params(labelleft=axes is first_in_row or first_in_row not in drawn)
         name_axis = page.supylabel if down > 1 else panels[0].set_ylabel
-        name_axis(about.label + (f" ({about.unit})" if about.unit else ""), size=9, color=MUTED)
-        if about.caveat:
-            page.suptitle(textwrap.fill(about.caveat, int(17 * width)), size=7, color=MUTED)
+        name_axis(metric_heading(about), size=9, color=MUTED)
+        if note := f"{HELD_OUT if held_out else ''} {about.caveat}".strip():
+            page.suptitle(textwrap.fill(note, int(17 * width)), size=7, color=MUTED)
         curves.legend(page, loc="outside lower center", ncols=columns)
         save(page, path)

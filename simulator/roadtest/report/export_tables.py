@@ -1,14 +1,20 @@
-"""One metric's figures as CSV, Markdown or LaTeX. In each, a user's name stays text."""
+"""A paper's tables: what stands in each cell, whatever the markup."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from roadtest.analysis.settings import ALL
 from roadtest.judging.table import Metric
 
-MOST_COLUMNS = 8  # of classes, across a page
+MOST_COLUMNS = 8  # of classes or metrics, across a page
+HELD_OUT = (
+    "Each run is shown at its best checkpoint, which was picked on one half of the scenes; "
+    "all figures are from the other half."
+)
+_ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
 
 
 class Point(NamedTuple):
@@ -24,16 +30,15 @@ class Point(NamedTuple):
     ci_high: float | None
 
 
-_LATEX = str.maketrans(
-    {sign: "\\" + sign for sign in "&%$#_{}"}
-    | {sign: "{" + sign + "}" for sign in "[]*-`'"}  # not an option of \\, and no ligature
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
-)
+class Table(NamedTuple):
+    label: str  # for \ref
+    caption: str
+    rows: list[list[str | Point]]  # the headings first
+    ends_in_counts: bool
 
 
-def as_csv(metric: str, about: Metric, points: Sequence[Point]) -> str:
-    """Every step, at full precision."""
+def as_csv(metric: str, points: Sequence[Point]) -> str:
+    """Every step, at full precision. Programs read it, so it has the tables' own names."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["metric", *Point._fields])
@@ -44,86 +49,74 @@ def as_csv(metric: str, about: Metric, points: Sequence[Point]) -> str:
     return text.getvalue()
 
 
-def as_markdown(metric: str, about: Metric, points: Sequence[Point]) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"([\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", re.sub(r"[\r\n]", " ", text))
-
-    head, *body = _grid(points, escaped, lambda mean, low, high: f"{mean} [{low}, {high}]", str)
-    rule = [":--", *["--:"] * (len(head) - 1)]
-    lines = [f"| {' | '.join(cells)} |" for cells in [head, rule, *body]]
-    return "\n".join([escaped(_caption(about, points)), "", *lines, ""])
+def class_heading(behaviour: str) -> str:
+    return "All scenes" if behaviour == ALL else _in_words(behaviour)
 
 
-def as_latex(metric: str, about: Metric, points: Sequence[Point]) -> str:
-    head, *body = _grid(
-        points,
-        lambda text: text.translate(_LATEX),
-        lambda mean, low, high: rf"${mean}$ {{\scriptsize $[{low}, {high}]$}}",
-        lambda mean: f"${mean}$",
-    )
-    head_line, *body_lines, last = (f"    {' & '.join(cells)} \\\\" for cells in [head, *body])
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs,graphicx}",
-            r"\begin{table}",
-            r"  \centering",
-            rf"  \caption{{{_caption(about, points).translate(_LATEX)}}}",
-            rf"  \label{{tab:{metric.replace('_', '-')}}}",
-            r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"  \begin{{tabular}}{{l{'r' * (len(head) - 1)}}}",
-            *[r"    \toprule", head_line, r"    \midrule", *body_lines, r"    \midrule", last],
-            r"    \bottomrule",
-            r"  \end{tabular}}",
-            r"\end{table}",
-            "",
-        ]
-    )
+def metric_heading(about: Metric) -> str:
+    return _in_words(about.label) + (f" ({about.unit})" if about.unit else "")
 
 
-WRITERS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
-
-
-def _caption(about: Metric, points: Sequence[Point]) -> str:
+def table_of_classes(metric: str, about: Metric, points: Sequence[Point], held_out: bool) -> Table:
+    """One metric, with a column for each class."""
+    columns = [
+        (class_heading(behaviour), [point for point in points if point.behaviour == behaviour])
+        for behaviour in dict.fromkeys(point.behaviour for point in points)
+    ]
     notes = [note for note in (about.unit, about.better and f"{about.better} is better") if note]
+    subject = _in_words(about.label) + (f" ({'; '.join(notes)})" if notes else "")
+    caption = f"{_caption(subject, points, held_out)} {about.caveat}".strip()
+    return _table(metric, caption, "Class", columns)
+
+
+def table_of_metrics(
+    behaviour: str, known: Mapping[str, Metric], points: Mapping[str, Sequence[Point]], held_out: bool
+) -> Table:
+    """One class, with a column for each metric of `points`."""
+    columns = [
+        (
+            metric_heading(known[metric]) + _ARROWS[known[metric].better],
+            [point for point in own if point.behaviour == behaviour],
+        )
+        for metric, own in points.items()
+    ]
+    caveats = [f"{known[name].label}: {known[name].caveat}" for name in points if known[name].caveat]
+    caption = " ".join([_caption(class_heading(behaviour), columns[0][1], held_out), *caveats])
+    return _table(f"all-metrics-{behaviour}", caption, "Metric", columns)
+
+
+def _in_words(name: str) -> str:
+    """Only what is written like a column's name: anything else is the user's own wording."""
+    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
+        return name
+    return re.sub(r"(?i)\b(vru|ttc)\b", lambda match: match[0].upper(), name.replace("_", " ").capitalize())
+
+
+def _caption(subject: str, points: Sequence[Point], held_out: bool) -> str:
     over = "scenes, and over seeds too for a group" if any(point.seeds for point in points) else "scenes"
-    name = about.label + (f" ({'; '.join(notes)})" if notes else "")
-    return f"{name}: mean and 95% interval over {over}. {about.caveat}".strip()
+    return f"{subject}: mean and 95% interval over {over}." + (f" {HELD_OUT}" if held_out else "")
 
 
-def _grid(
-    points: Sequence[Point],
-    text: Callable[[str], str],
-    with_interval: Callable[[str, str, str], str],
-    alone: Callable[[str], str],
-) -> list[list[str]]:
-    """The heading, a row for the last step of each line, and the number of scenes.
+def _table(label: str, caption: str, kind: str, columns: list[tuple[str, list[Point]]]) -> Table:
+    """A row for the last step of each line, and the number of scenes. Many columns go down the page."""
+    # Each column has the same lines, and a later step takes the place of an earlier one.
+    last = [
+        list({(point.name, point.seeds, point.checkpoint_step is None): point for point in points}.values())
+        for _, points in columns
+    ]
+    names = [point.name + (f" ({point.seeds} seeds)" if point.seeds else "") for point in last[0]]
+    steps = ["" if point.checkpoint_step is None else str(point.checkpoint_step) for point in last[0]]
+    headings = [heading for heading, _ in columns]
+    rows: list[list[str | Point]]
+    if len(columns) > max(MOST_COLUMNS, len(names)):
+        lines = [f"{name}, {step}" if step else name for name, step in zip(names, steps, strict=True)]
+        rows = [[heading, *own, _scenes(own)] for heading, own in zip(headings, last, strict=True)]
+        return Table(label, caption, [[kind, *lines, "Scenes"], *rows], ends_in_counts=False)
+    rows = [list(row) for row in zip(names, steps, *last, strict=True)]
+    rows = [["Policy", "Checkpoint", *headings], *rows, ["Scenes", "", *map(_scenes, last)]]
+    return Table(label, caption, rows, ends_in_counts=True)
 
-    With many classes, the rows and columns change places.
-    """
-    lines: dict[tuple[str, int | None, bool], dict[str, Point]] = {}
-    for point in points:
-        line = lines.setdefault((point.name, point.seeds, point.checkpoint_step is None), {})
-        line[point.behaviour] = point
-    behaviours = list(dict.fromkeys(point.behaviour for point in points))
 
-    def cell(point: Point) -> str:
-        if point.mean is None:
-            return "n/a"
-        if point.ci_low is None or point.ci_high is None:
-            return alone(f"{point.mean:z.3f}")
-        return with_interval(*(f"{value:z.3f}" for value in (point.mean, point.ci_low, point.ci_high)))
-
-    def scenes(behaviour: str) -> str:
-        counts = sorted({n for line in lines.values() if (n := line[behaviour].n)}) or [0]
-        return str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
-
-    grid = [["Policy", "Checkpoint", *map(text, behaviours)]]
-    for (name, seeds, _), line in lines.items():
-        step = line[behaviours[0]].checkpoint_step
-        start = [text(name) + (f" ({seeds} seeds)" if seeds else ""), "" if step is None else str(step)]
-        grid.append(start + [cell(line[behaviour]) for behaviour in behaviours])
-    grid.append(["Scenes", "", *map(scenes, behaviours)])
-    if len(behaviours) <= max(MOST_COLUMNS, len(lines)):
-        return grid
-    head = ["Class", *(f"{name}, {step}" if step else name for name, step, *_ in grid[1:])]
-    return [head, *(list(column) for column in list(zip(*grid, strict=True))[2:])]
+def _scenes(points: Sequence[Point]) -> str:
+    counts = sorted({point.n for point in points if point.n}) or [0]
+    return str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
