@@ -77,9 +77,9 @@ def require(kind: str, name: str, known: Collection[str]) -> str:
     return name
 
 
-def listed(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(names[:MOST_LISTED]) + more
+def listed(names: list[str], most: int = MOST_LISTED) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def counted(number: int, one: str, several: str | None = None) -> str:

@@ -1,12 +1,13 @@
 """`Results`: a results folder, for users' own code."""
 
+import html
 import os
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from roadtest.analysis.gate import gate
-from roadtest.analysis.names import find_policy, require
+from roadtest.analysis.names import counted, find_policy, listed, require
 from roadtest.driving.rows import labelled
 from roadtest.errors import RoadtestError
 from roadtest.results.layout import TABLES
@@ -17,6 +18,8 @@ from roadtest.scenes.scene import Scene
 if TYPE_CHECKING:
     import pandas as pd
 
+MOST_SHOWN = 20  # names in a line
+
 
 class Results:
     """The results as they are when this is made: a later run does not change the tables that it gives."""
@@ -26,8 +29,26 @@ class Results:
         self._policies = self._reader.policies
 
     def __repr__(self) -> str:
-        counts = f"{len(self._policies):,} policies in {len(self._reader.behaviours):,} classes"
-        return f"<Results in {self._reader.layout.results}: {counts}>"
+        return f"<{self._headline()}>"
+
+    def _repr_html_(self) -> str:
+        """What there is to ask for."""
+        lines = {
+            "Classes": listed(self._reader.shown_behaviours, MOST_SHOWN),
+            "Latest": listed(
+                [info.policy for info in self._policies if info.run and info.latest], MOST_SHOWN
+            ),
+            "Best": listed([info.policy for info in self._policies if info.best], MOST_SHOWN),
+            "Other policies": listed([info.policy for info in self._policies if not info.run], MOST_SHOWN),
+            "Tables": ", ".join(TABLES),
+        }
+        items = "".join(f"<li>{title}: {html.escape(names)}</li>" for title, names in lines.items() if names)
+        return f"<p><b>{html.escape(self._headline())}</b></p><ul>{items}</ul>"
+
+    def _headline(self) -> str:
+        policies = counted(len(self._policies), "policy", "policies")
+        classes = counted(len(self._reader.behaviours), "class", "classes")
+        return f"Results in {self._reader.layout.results}: {policies} in {classes}"
 
     def table(self, name: str) -> "pd.DataFrame":
         """One of the tables, such as `summary`."""
@@ -55,7 +76,9 @@ class Results:
 
     def compare(self, old: str, new: str) -> "pd.DataFrame":
         """The gate's rows for two policies or groups, in the columns of comparisons.parquet."""
+        from roadtest.analysis.comparison_frame import Comparison  # which imports pandas
+
         result = gate(self._reader, old, new)
-        rows = result.rows.to_pandas()
+        rows = Comparison(result.rows.to_pandas())
         rows.attrs |= {"regressed": result.regressed, "warnings": list(result.warnings)}
         return rows

@@ -22,7 +22,7 @@ class _Field:
         return objects[self.name]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Objects:
     """Metres, radians and m/s. `objects.x` and `objects["x"]` are the same; `objects[3]` is one object."""
 
@@ -72,6 +72,17 @@ class Objects:
 
     def copy(self) -> "Objects":
         return Objects(self.bodies.copy(), self.log.copy())
+
+    def census(self) -> str:
+        """Such as "12 vehicles, 1 cyclist"."""
+        counts = {name: np.count_nonzero(self.kind == kind) for name, kind in OBJECT_KINDS.items()}
+        return (
+            ", ".join(f"{n:,} {name}{'s' if n > 1 else ''}" for name, n in counts.items() if n)
+            or "no road users"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Objects: {self.census()} over {self.frames} frames>"
 
     def __len__(self) -> int:
         return len(self.bodies)

@@ -6,13 +6,13 @@ import itertools
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from roadtest.errors import SceneError, SettingsError
 from roadtest.files import write_whole
-from roadtest.scenes.content import TOO_SHORT, Content
+from roadtest.scenes.content import FRAME_SECONDS, TOO_SHORT, Content
 from roadtest.scenes.formats import pufferdrive_map, split_name
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.limits import within_limits
@@ -20,12 +20,37 @@ from roadtest.scenes.listing import Listed, list_scenes
 from roadtest.scenes.reading import Reader
 from roadtest.scenes.thinning import CONVERTERS, STANDARD, Thinning, as_converted
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+    from roadtest.scenes.plot import Tracks
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Scene(Content):
     """Its arrays are contiguous, and may be read-only."""
 
     name: str
+
+    def __repr__(self) -> str:
+        parts = [f"{self.last_frame * FRAME_SECONDS:.1f} s", self.objects.census()]
+        for noun, count in (
+            ("road", len(self.roads)),
+            ("signal", len(self.signals)),
+            ("note", len(self.notes)),
+        ):
+            if count:
+                parts.append(f"{count:,} {noun}{'s' if count > 1 else ''}")
+        return f"<Scene {self.name}: {', '.join(parts)}>"
+
+    def plot(self, tracks: "Tracks | None" = None, *, frame: int = 0, ax: "Axes | None" = None) -> "Axes":
+        """Draw the scene from above, with everyone where they are at `frame`, and the human's path.
+
+        `tracks` is a DataFrame as `Results.track` gives it, a list of them, or a dict of them by label.
+        """
+        from roadtest.scenes.plot import plot_scene  # matplotlib is slow to import
+
+        return plot_scene(self, self.name, tracks, frame, ax)
 
     @staticmethod
     def load(
