@@ -186,6 +186,14 @@ class StoredEpisodes:
     def scene(self, behaviour: str, scene: str, dialect: str = DRIVE_2) -> Scene:
         return self.packs.scene(self.catalogue.classes[behaviour].key_of[scene], dialect)
 
+    def logged_scene(self, behaviour: str, scene: str, dialect: str) -> Scene:
+        """Without repairs."""
+        return self._logged_packs.scene(self.catalogue.classes[behaviour].key_of[scene], dialect)
+
+    @cached_property
+    def _logged_packs(self) -> Packs:
+        return Packs.of(self.store, repair_logs=False)
+
     @property
     def packs(self) -> Packs:
         self._packs = self._packs or Packs.of(self.store, self.catalogue.repair_logs)

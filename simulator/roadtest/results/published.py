@@ -61,6 +61,15 @@ class PublishedEpisodes:
         logged = self._as_logged(behaviour, scene, dialect)
         return repaired(logged) if self._repair_logs else logged
 
+    def logged_scene(self, behaviour: str, scene: str, dialect: str) -> Scene:
+        """Without repairs, and for any dialect: only those of the policies have maps here."""
+        path, scene_hash, source = self._maps_of(behaviour)[scene]
+        if path.parent == self._layout.maps(behaviour) and not self._layout.maps(behaviour, dialect).exists():
+            return self._from_source(scene, scene_hash, source or str(path)).thinned(
+                DIALECTS[dialect].thinning
+            )
+        return self._as_logged(behaviour, scene, dialect)
+
     def _as_logged(self, behaviour: str, scene: str, dialect: str) -> Scene:
         path, scene_hash, source = self._maps_of(behaviour)[scene]
         standard = Scene.load(path, name=scene)

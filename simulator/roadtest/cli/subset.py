@@ -1,0 +1,43 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from roadtest.cli.options import POLICY_NAMES, Names, ResultsFolder
+
+
+def subset(
+    out: Annotated[Path, Argument(help="A new or empty folder, or an earlier subset to replace.")],
+    behaviours: Annotated[Names, Option("--class", help="Scenes of this class.")] = None,
+    failed: Annotated[Names, Option(metavar="POLICY", help=f"Scenes that it failed. {POLICY_NAMES}")] = None,
+    broken: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="OLD NEW", help="Scenes in which NEW succeeds less than OLD, which may be previous."),
+    ] = None,
+    causes: Annotated[
+        Names, Option("--cause", help="Scenes that --failed, NEW or else latest failed for this cause.")
+    ] = None,
+    dialect: Annotated[
+        str | None, Option(help="Whose maps to write: drive-2.0 or drive-3.0. By default the checkpoints'.")
+    ] = None,
+    results: ResultsFolder = Path("results"),
+) -> None:
+    """Write chosen scenes as a folder of maps to train on.
+
+    A scene must pass every filter. Repeat --class, --failed or --cause to allow several.
+    """
+    from roadtest.analysis.names import counted, require
+    from roadtest.analysis.subset import Subset
+    from roadtest.engine.dialects import DIALECTS
+    from roadtest.results.reader import Reader
+    from roadtest.scenes.subset import LISTING, write_subset
+
+    chosen = Subset(
+        Reader(results), behaviours=behaviours or (), causes=causes or (), failed=failed or (), broken=broken
+    )
+    dialect = require("dialect", dialect, DIALECTS) if dialect else chosen.dialect()
+    maps = write_subset(out, chosen.scenes(dialect))
+    print(f"Wrote {counted(len(maps), f'{dialect} map')} to {out}. {LISTING} says why each is there.")
+    if partial := sum(bool(row.lost) for row in maps):
+        print(f"It also says what a map cannot hold of {counted(partial, 'scene')}.")
+    print(f"To train on them, set PufferDrive's [env] map_dir = {out.resolve()} and num_maps = {len(maps)}.")
