@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from roadtest.analysis.names import counted
 from roadtest.analysis.settings import ALL
 from roadtest.judging.table import Metric
 
@@ -104,7 +105,7 @@ def _table(label: str, caption: str, kind: str, columns: list[tuple[str, list[Po
         list({(point.name, point.seeds, point.checkpoint_step is None): point for point in points}.values())
         for _, points in columns
     ]
-    names = [point.name + (f" ({point.seeds} seeds)" if point.seeds else "") for point in last[0]]
+    names = [point.name + (f" ({counted(point.seeds, 'seed')})" if point.seeds else "") for point in last[0]]
     steps = ["" if point.checkpoint_step is None else str(point.checkpoint_step) for point in last[0]]
     headings = [heading for heading, _ in columns]
     rows: list[list[str | Point]]
