@@ -31,11 +31,13 @@ class Baselines:
 
     def __init__(self, results: Reader, settings: Compare) -> None:
         self._results, self._settings = results, settings
-        self._names = [info.policy for info in results.policies if info.kind == "baseline"]
+        self._names = [info.policy for info in results.plain_policies if info.kind == "baseline"]
+        # A variant faced a harder task than the baselines did.
+        self._variants = {info.policy for info in results.policies if info.condition}
 
     def ahead_of(self, policy: str) -> list[str]:
         """A sentence for each that leads the policy by more than the tolerance, over all their scenes."""
-        if policy in self._names or not self._values:
+        if policy in self._names or policy in self._variants or not self._values:
             return []
         return list(self._leads(policy, self._overall(policy)))
 

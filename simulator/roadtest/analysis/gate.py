@@ -216,7 +216,7 @@ def _policy_in_file(name: str, policies: Sequence[PolicyInfo]) -> str | None:
     if not path.is_file() or any(name in (info.policy, info.path) for info in policies):
         return None
     sha256 = file_hash(path)
-    equal = [info for info in policies if info.sha256 == sha256]
+    equal = [info for info in policies if info.sha256 == sha256 and not info.condition]
     if not equal:
         raise RoadtestError(f"{name} has not been evaluated as it is now. Run the pipeline again.")
     same_file = [info for info in equal if Path(str(info.path)).resolve() == path.resolve()]

@@ -21,7 +21,7 @@ def runs(policies: Iterable[PolicyInfo]) -> dict[tuple[str, str | None], list[Po
     """The numbered checkpoints of each run and variant, oldest first."""
     found = defaultdict(list)
     for info in sorted(policies, key=lambda info: (info.checkpoint_step or 0, info.policy)):
-        if info.run is not None and info.checkpoint_step is not None:
+        if info.run is not None and info.checkpoint_step is not None and not info.condition:
             found[info.run, info.variant].append(info)
     return dict(sorted(found.items(), key=lambda item: series_name(*item[0])))
 

@@ -19,5 +19,8 @@ def pairs(policies: Sequence[PolicyInfo], reference: str | None) -> Iterator[tup
         if reference is not None:
             chosen = find_policy(reference, policies)
             for info in policies:
-                if info.kind != "baseline" and info.policy != chosen:
+                if info.kind != "baseline" and info.policy != chosen and not info.condition:
                     yield chosen, info.policy, "reference"
+    for info in policies:
+        if info.condition:
+            yield info.plain, info.policy, "plain"

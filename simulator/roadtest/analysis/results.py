@@ -9,6 +9,7 @@ from roadtest.analysis.gate import gate
 from roadtest.analysis.names import find_policy, require
 from roadtest.driving.rows import labelled
 from roadtest.errors import RoadtestError
+from roadtest.judging.rollouts import Rollouts
 from roadtest.results.layout import TABLES
 from roadtest.results.reader import Reader
 from roadtest.results.rollout_files import step_table
@@ -40,18 +41,32 @@ class Results:
     def track(self, policy: str, scene: str, *, behaviour: str | None = None) -> "pd.DataFrame":
         """The rollout rows of a policy in a scene, of every episode and scored agent."""
         policy, behaviour = find_policy(policy, self._policies), self._reader.class_of(scene, behaviour)
-        waves = self._reader.episodes(policy).rollouts(policy, behaviour, [scene])
-        steps = [step_table(rollouts, pa.array([scene]), scored=True) for _, rollouts in waves]
-        if not steps:
-            reasons = [row["reason"] for row in self._reader.excluded() if row["scene"] == scene]
+        waves = self._rollouts(policy, behaviour, scene)
+        steps = [step_table(rollouts, pa.array([scene]), scored=True) for rollouts in waves]
+        return labelled(pa.concat_tables(steps), policy, behaviour).to_pandas()
+
+    def _rollouts(self, policy: str, behaviour: str, scene: str) -> list[Rollouts]:
+        waves = [
+            rollouts for _, rollouts in self._reader.episodes(policy).rollouts(policy, behaviour, [scene])
+        ]
+        if not waves:
+            excluded = self._reader.excluded(of_conditions=True) + self._reader.excluded()
+            own = [row for row in excluded if row["scene"] == scene and row["policy"] in (policy, None)]
+            reasons = [row["reason"] for row in own]
             raise RoadtestError(
                 f"{policy} has no rollout in {scene}: {reasons[0] if reasons else 'it is not stored'}."
             )
-        return labelled(pa.concat_tables(steps), policy, behaviour).to_pandas()
+        return waves
 
-    def scene(self, name: str, *, behaviour: str | None = None) -> Scene:
-        """The scene as it was judged. `behaviour` is needed only where different scenes have one name."""
-        return self._reader.episodes().scene(self._reader.class_of(name, behaviour), name)
+    def scene(self, name: str, *, behaviour: str | None = None, policy: str | None = None) -> Scene:
+        """The scene as it was judged; for a `policy` under a condition, with that condition's changes.
+
+        `behaviour` is needed only where different scenes have one name.
+        """
+        behaviour = self._reader.class_of(name, behaviour)
+        if policy is None:
+            return self._reader.episodes().scene(behaviour, name)
+        return self._rollouts(find_policy(policy, self._policies), behaviour, name)[0].scenes[0]
 
     def compare(self, old: str, new: str) -> "pd.DataFrame":
         """The gate's rows for two policies or groups, in the columns of comparisons.parquet."""

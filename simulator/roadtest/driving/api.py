@@ -3,7 +3,7 @@
 import logging
 import operator
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -12,12 +12,14 @@ import pyarrow as pa
 from msgspec import Meta
 
 from roadtest.checking import checked
+from roadtest.driving.changed_scenes import under_condition
 from roadtest.driving.loop import run_episodes
 from roadtest.driving.rows import episode_rows, labelled
 from roadtest.driving.transitions import transition_table, transition_writer
 from roadtest.driving.waves import Options
+from roadtest.engine.participants import NotDrivable
 from roadtest.engine.protocols import ProtocolName
-from roadtest.engine.rules import library_rules
+from roadtest.engine.rules import Rules, library_rules
 from roadtest.engine.settings import Traffic
 from roadtest.errors import PolicyError, naming
 from roadtest.judging.rollouts import Rollouts
@@ -27,6 +29,7 @@ from roadtest.policies.in_memory import torch_left_as_it_was
 from roadtest.policies.loading import load_policy
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.repair import repaired
+from roadtest.scenes.scene import Scene
 from roadtest.scenes.sources import Source, read_sources
 
 if TYPE_CHECKING:
@@ -52,6 +55,7 @@ def evaluate(
     behaviour: str = "all",
     heading_unit: HeadingUnit = "auto",
     repair_logs: bool = True,
+    condition: Mapping[str, float] | None = None,
     backend: Backend | None = None,
     threads: int = 1,
 ) -> "pd.DataFrame":
@@ -59,10 +63,14 @@ def evaluate(
 
     `policy` and `others` are anything that `load_policy` takes. Scenes that cannot be read or driven are
     logged, and listed with their reasons in the result's `attrs["excluded"]`. `transitions` names a
-    Parquet file to write, for `load_transitions`.
+    Parquet file to write, for `load_transitions`. `condition` is one entry of `conditions`.
     """
     loaded = load_policy(policy)
-    rules = library_rules(protocol, loaded.interface, env or {}, rewards, traffic)
+    rules = library_rules(
+        protocol, loaded.interface, env or {}, rewards, traffic, condition, operator.index(seed)
+    )
+    if unfelt := loaded.unfelt(rules.condition):
+        _LOG.warning("%s is not affected by %s.", loaded.name, " or ".join(unfelt))
     thresholds = checked(metrics or {}, Thresholds, "metrics")
     actions = checked(actions, Literal["greedy", "sample"] | None, "actions")
     options = Options(
@@ -80,7 +88,8 @@ def evaluate(
         tables, readable = [], read_sources(scenes, heading_unit, excluded.__setitem__)
         if checked(repair_logs, bool, "repair_logs") and rules.protocol.repairs_logs:
             readable = map(repaired, readable)
-        for recording in run_episodes(readable, loaded, rules, options, excluded.__setitem__):
+        drivable = _under_condition(readable, rules, excluded)
+        for recording in run_episodes(drivable, loaded, rules, options, excluded.__setitem__):
             tables.append(episode_rows(recording.rollouts, rules, thresholds))
             too_short |= {scene.name for scene in recording.rollouts.scenes if scene.too_short}
             if store:
@@ -93,3 +102,11 @@ def evaluate(
         _LOG.warning('Scenes not scored: %d. See attrs["excluded"].', len(excluded))
     rows.attrs["excluded"] = excluded
     return rows
+
+
+def _under_condition(scenes: Iterable[Scene], rules: Rules, excluded: dict[str, str]) -> Iterator[Scene]:
+    for scene in scenes:
+        try:
+            yield under_condition(scene, rules)
+        except NotDrivable as refusal:
+            excluded[scene.name] = refusal.reason

@@ -1,5 +1,6 @@
 """A policy at the wheel of some agents, with its memory of each."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,6 +9,7 @@ import numpy as np
 
 from roadtest.driving.choosing import choose
 from roadtest.driving.recording import Recorder
+from roadtest.driving.senses import Senses
 from roadtest.driving.waves import Options
 from roadtest.engine.actions import controls
 from roadtest.engine.participants import SOLO
@@ -20,10 +22,15 @@ from roadtest.policies.policy import Policy
 
 class Driver:
     def __init__(
-        self, policy: Policy, agents: np.ndarray, keys: np.ndarray, sample: bool, scored: bool
+        self, policy: Policy, agents: np.ndarray, keys: np.ndarray, sample: bool, senses: Senses | None
     ) -> None:
-        """`keys` start the random stream of each of the simulator's agents."""
-        self.policy, self.keys, self.sample, self.scored = policy, keys, sample, scored
+        """`keys` start the random stream of each of the simulator's agents.
+
+        Only the scored policy has `senses`: a condition leaves whoever drives the others alone.
+        """
+        self.policy, self.keys, self.sample, self.senses = policy, keys, sample, senses
+        self.scored = senses is not None
+        self.pending: deque[np.ndarray] = deque()  # delayed controls, with a row for each of the simulator's
         self.agents = agents.astype(np.int32)  # those still on the road
         self.state = np.zeros((len(agents), policy.state_size), np.float32)
 
@@ -34,13 +41,22 @@ class Driver:
         if not len(agents):
             return
         kept = self.scored and recorder.keeps_observations
-        observations = simulator.observe(agents if policy.observes or kept else agents[:0])
+        observations = self._observe(simulator, agents if policy.observes or kept else agents[:0], step)
         actions = rows["action"]
         if policy.motion == BY_ACTIONS:
             with _naming_others(None if self.scored else policy):
                 actions = self._decide(simulator, observations, rows, step)
         if kept:
             recorder.transitions(agents, observations, actions)
+
+    def _observe(self, simulator: Simulator, agents: np.ndarray, step: int) -> np.ndarray:
+        return self.senses.observe(agents, step) if self.senses else simulator.observe(agents)
+
+    def _delayed(self, chosen: np.ndarray, frames: int) -> np.ndarray:
+        """The controls that were chosen so many frames ago. Until the first arrive, they are zero."""
+        self.pending.append(np.zeros((len(self.keys), 2), np.float32))
+        self.pending[-1][self.agents] = chosen
+        return self.pending.popleft()[self.agents] if len(self.pending) > frames else np.zeros_like(chosen)
 
     def _decide(self, simulator: Simulator, seen: np.ndarray, rows: np.ndarray, step: int) -> np.ndarray:
         decision = self.policy.act(seen, self.state)
@@ -49,7 +65,8 @@ class Driver:
             applied = controls(actions, self.policy.interface)
         except ValueError as error:
             raise PolicyError(f"its actions are impossible. {error}") from error
-        simulator.control(self.agents, applied)
+        delay = simulator.rules.condition.action_delay if self.scored else 0
+        simulator.control(self.agents, self._delayed(applied, delay) if delay else applied)
         if self.policy.state_size:
             self.state = decision.state
         rows["longitudinal"], rows["lateral"] = applied.T
@@ -59,7 +76,7 @@ class Driver:
             rows["value"] = decision.value
         return actions
 
-    def keep(self, going_on: np.ndarray, simulator: Simulator, recorder: Recorder) -> None:
+    def keep(self, going_on: np.ndarray, simulator: Simulator, recorder: Recorder, step: int) -> None:
         """Record the last rows of the agents whose episode has ended, and drop them."""
         stays = going_on[self.agents]
         if stays.all():
@@ -67,7 +84,7 @@ class Driver:
         ended = self.agents[~stays]
         recorder.agents(ended)
         if self.scored and recorder.keeps_observations:
-            recorder.transitions(ended, simulator.observe(ended), None)
+            recorder.transitions(ended, self._observe(simulator, ended, step), None)
         self.agents, self.state = self.agents[stays], self.state[stays]
 
 

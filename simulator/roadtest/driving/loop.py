@@ -7,6 +7,7 @@ import numpy as np
 
 from roadtest.driving.drivers import Driver, with_others_prepared
 from roadtest.driving.recording import Recorder, Recording
+from roadtest.driving.senses import Senses
 from roadtest.driving.waves import Options, Wave, waves
 from roadtest.engine.rules import Rules
 from roadtest.engine.simulator import Simulator
@@ -15,6 +16,7 @@ from roadtest.policies.policy import Policy
 from roadtest.scenes.scene import Scene
 
 # Raise it when the same scene, policy, settings and seed would give other rollouts or transitions.
+# That includes what a condition makes of a scene, and how `careful` drives.
 DRIVE_VERSION = 3
 
 
@@ -51,7 +53,7 @@ def roll_out(wave: Wave, policy: Policy, options: Options) -> Recording:
         goes_on = np.zeros(len(world.scenes), bool)
         goes_on[scene_of[drivers[0].agents[on_road[drivers[0].agents]]]] = True
         for driver in drivers:
-            driver.keep(on_road & goes_on[scene_of], simulator, recorder)
+            driver.keep(on_road & goes_on[scene_of], simulator, recorder, step + 1)
         running = np.flatnonzero(goes_on).astype(np.int32)
         if not len(running):
             break
@@ -69,7 +71,8 @@ def _start(
     simulator.start([stream_key(*seed) for seed in seeds], np.where(scored, policy.motion, others.motion))
     agents = zip(simulator.agent_scene.tolist(), simulator.agent_object.tolist(), strict=True)
     keys = np.array([stream_key(*seeds[scene], agent) for scene, agent in agents], np.uint64)
-    drivers = [Driver(policy, np.flatnonzero(scored), keys, options.sample, scored=True)]
+    senses = Senses(simulator, [(name, episode) for _, name, episode in seeds])
+    drivers = [Driver(policy, np.flatnonzero(scored), keys, options.sample, senses)]
     if options.others:
-        drivers.append(Driver(others, np.flatnonzero(~scored), keys, options.sample, scored=False))
+        drivers.append(Driver(others, np.flatnonzero(~scored), keys, options.sample, senses=None))
     return drivers

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roadtest.driving.playback import Playback
+from roadtest.driving.senses import Senses
 from roadtest.engine.preparation import prepare
 from roadtest.engine.rules import Rules
 from roadtest.engine.simulator import Simulator
@@ -24,11 +25,12 @@ class Seen(NamedTuple):
     roads: np.ndarray  # (m, 5): x0, y0, x1, y1, kind
 
 
-def observed(playback: Playback, scene: Scene) -> Iterator[Seen]:
+def observed(playback: Playback, scene: Scene, episode: int = 0) -> Iterator[Seen]:
     """The simulator's own observation at each of the ego's rows. `scene` has the roads of its dialect."""
     rules = playback.rules
     simulator = Simulator([prepare(scene, rules)], rules)
     simulator.start([0])
+    senses = Senses(simulator, [(scene.name, episode)])
     actors, centre = simulator.world.actors, simulator.world.scenes["centre"][0]
     ego = np.flatnonzero(simulator.agent_object == playback.ego).astype(np.int32)
     poses = {name: values[:, actors["object"]] for name, values in _as_observed(playback, rules).items()}
@@ -39,7 +41,7 @@ def observed(playback: Playback, scene: Scene) -> Iterator[Seen]:
             actors[name] = np.nan_to_num(poses[name][at] - centre[axis], nan=float(FAR))
         actors["cos"], actors["sin"] = np.cos(poses["heading"][at]), np.sin(poses["heading"][at])
         actors["unseen"] = poses["unseen"][at]
-        seen = _decode(simulator.observe(ego)[0], rules)
+        seen = _decode(senses.observe(ego, int(at))[0], rules)
         yield seen._replace(goal=None) if goal_moves and arrivals else seen
 
 

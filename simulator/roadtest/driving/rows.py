@@ -4,10 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
 from roadtest.driving.external.columns import as_external
+from roadtest.driving.loop import run_episodes
+from roadtest.driving.waves import Options
+from roadtest.engine.conditions import PLAIN
 from roadtest.engine.participants import choose_participants, only_controlled
 from roadtest.engine.protocols import EXTERNAL
 from roadtest.engine.rules import Rules
@@ -15,6 +19,7 @@ from roadtest.judging.judge import judge, judge_natively
 from roadtest.judging.rollouts import Rollouts
 from roadtest.judging.subjects import Task, human_rollouts
 from roadtest.judging.thresholds import Thresholds
+from roadtest.policies.baselines import Baseline
 from roadtest.scenes.scene import Scene
 
 
@@ -37,6 +42,10 @@ def episode_rows_of_each(parts: Sequence[Rollouts], rules: Rules, thresholds: Th
     for name, values in judged.items():
         kind = pa.string() if values.dtype == object else None
         columns[name] = pa.array(np.ma.getdata(values), kind, mask=np.ma.getmaskarray(values))
+    columns["condition"] = pa.repeat(
+        pa.scalar(str(rules.condition) or None, pa.string()), len(rollouts.scored)
+    )
+    columns["avoidable"] = _avoidable(rollouts, rules, thresholds)
     table, tables, start = pa.table(columns), [], 0
     for part in parts:
         own, keys = table.slice(start, len(part.scored)), key_columns(part, part.scored)
@@ -63,6 +72,24 @@ def labelled(table: pa.Table, policy: str, behaviour: str) -> pa.Table:
     """With the two columns that every published row starts with."""
     table = table.add_column(0, "behaviour", pa.repeat(behaviour, len(table)))
     return table.add_column(0, "policy", pa.repeat(policy, len(table)))
+
+
+def _avoidable(rollouts: Rollouts, rules: Rules, thresholds: Thresholds) -> pa.Array:
+    """Whether the careful driver succeeds in each scored track's place. The scenes are already changed."""
+    if not rules.condition:
+        return pa.nulls(len(rollouts.scored), pa.bool_())
+    scenes, succeeds = [scene.thinned() for scene in rollouts.scenes], {}
+    place = {id(scene): index for index, scene in enumerate(scenes)}
+    # It neither observes nor acts as a policy does, so the rest of the condition could not reach it.
+    rules, options = msgspec.structs.replace(rules, condition=PLAIN), Options(seed=rules.condition_seed)
+    for driven, *_ in run_episodes(scenes, Baseline("careful"), rules, options, lambda *_: None):
+        outcomes = episode_rows(driven, rules, thresholds)["success"].to_pylist()
+        for (scene, agent), success in zip(driven.scored[["scene", "agent"]].tolist(), outcomes, strict=True):
+            succeeds[place[id(driven.scenes[scene])], agent] = success
+    owners = [
+        (place[id(scenes[scene])], agent) for scene, agent in rollouts.scored[["scene", "agent"]].tolist()
+    ]
+    return pa.array([succeeds.get(owner) for owner in owners], pa.bool_())
 
 
 def _task(rules: Rules) -> Task:

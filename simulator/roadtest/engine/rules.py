@@ -11,6 +11,7 @@ import msgspec
 from msgspec import field
 
 from roadtest.checking import checked
+from roadtest.engine.conditions import PLAIN, Condition
 from roadtest.engine.dialects import COEFFICIENTS, DIALECTS, Dialect, Interface
 from roadtest.engine.protocols import PROTOCOLS, PUFFERDRIVE, AnyProtocolName, Protocol, ProtocolName
 from roadtest.engine.settings import Env, Rewards, Traffic, given
@@ -68,9 +69,12 @@ class Rules(msgspec.Struct, frozen=True, dict=True):
     env: Env = field(default_factory=Env)
     rewards: Rewards = field(default_factory=Rewards)
     traffic: Traffic = "replay"
+    condition: Condition = PLAIN
+    condition_seed: int = 0
 
     def __post_init__(self) -> None:
         check_settings(self.protocol, self.env, self.traffic)
+        check_condition(self.condition, self.protocol, self.env)
         if self.dialect.name not in self.protocol.dialects:
             raise SettingsError(
                 f"A {self.dialect.name} policy cannot run under {self.protocol_name}; use {PUFFERDRIVE.name}."
@@ -160,6 +164,16 @@ def check_settings(protocol: Protocol, env: Env, traffic: Traffic) -> None:
         raise SettingsError("Setting env.episode_length leaves no step after env.init_steps.")
 
 
+def check_condition(condition: Condition, protocol: Protocol, env: Env, where: str = "condition") -> None:
+    """A change to the world is made for one ego, among others that keep to their logs."""
+    for key in condition.world_keys:
+        if not protocol.as_recorded:
+            raise SettingsError(f"Setting {where}.{key} needs the full protocol, and not {protocol.name}.")
+        for name, needed in (("control_mode", "control_sdc_only"), ("init_mode", "create_all_valid")):
+            if (value := getattr(env, name)) not in (None, needed):
+                raise SettingsError(f"Setting {where}.{key} needs env.{name} {needed}, and not {value}.")
+
+
 def describe_task(
     protocol: Protocol, dialect: Any, env: Env, rewards: Rewards, longest_log: int, told: Mapping[str, str]
 ) -> str:
@@ -180,6 +194,8 @@ def library_rules(
     env: Mapping[str, Any],
     rewards: Mapping[str, float] | None,
     traffic: Any,
+    condition: Mapping[str, float] | None = None,
+    seed: int = 0,
 ) -> Rules:
     """From a caller's plain arguments. With one policy in hand, a key that it would not read is an error."""
     rules = Rules(
@@ -188,6 +204,8 @@ def library_rules(
         checked(env, Env, "env"),
         checked(rewards or {}, Rewards, "rewards"),
         checked(traffic, Traffic, "traffic"),
+        checked({} if condition is None else condition, Condition, "condition"),
+        seed,
     )
     keys = [f"env.{name}" for name in given(rules.env)] + [f"rewards.{name}" for name in rewards or ()]
     for key in keys:

@@ -15,6 +15,7 @@ from roadtest.judging.subjects import MOTION, Subjects, Task, subjects_of
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels.judging import KNOWN_HEIGHT_RANGE, LIMITS, PIECE, follow_routes, meet_traffic, read_road
 from roadtest.kernels.maps import LANE
+from roadtest.scenes.changed import ChangedScene
 from roadtest.scenes.content import snapped
 from roadtest.scenes.scene import Scene
 
@@ -60,6 +61,10 @@ def measure(rollouts: Rollouts, thresholds: Thresholds, task: Task) -> Measureme
         edges[chosen] = read_road(records, chosen, poses, bodies, *roadway, limits, scratch)
         for group, world in worlds.of(index, chosen, log):
             meet_traffic(records, group, poses, bodies, log, world, limits)
+        if isinstance(scene, ChangedScene):
+            # The human never saw the change. Running blindly into it would excuse the policy's own faults.
+            humans = chosen[(chosen >= subjects.scored) & (chosen < subjects.first_probe)]
+            meet_traffic(records, humans, poses, bodies, scene.logged.log, scene.logged.log, limits)
     return Measurements(
         **vars(subjects),
         thresholds=thresholds,

@@ -10,6 +10,7 @@ from roadtest.judging.spans import Spans
 from roadtest.kernels.judging import LEAST_SIZE, POSE, SUBJECT
 from roadtest.kernels.maps import BODY, STATE
 from roadtest.kernels.tracks import TRACK
+from roadtest.scenes.changed import as_logged
 from roadtest.scenes.content import FRAME_SECONDS
 from roadtest.scenes.limits import MOST_FRAMES
 
@@ -105,7 +106,7 @@ def human_rollouts(rollouts: Rollouts, task: Task) -> tuple[Rollouts, np.ndarray
         steps[name] = states[name]
     steps["step"], steps["at_goal"][spans.last] = logs.spans.position[driven], arrived
     steps["speed"] = signed_speed(steps["vx"], steps["vy"], steps["heading"])
-    return Rollouts(rollouts.scenes, tracks, steps), human
+    return Rollouts([as_logged(scene) for scene in rollouts.scenes], tracks, steps), human
 
 
 def _distinct_agents(tracks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -117,7 +118,7 @@ def _distinct_agents(tracks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _humans(rollouts: Rollouts, scenes: np.ndarray, agents: np.ndarray) -> Humans:
     bodies, logs = [], []
     for scene, agent in zip(scenes.tolist(), agents.tolist(), strict=True):
-        objects = rollouts.scenes[scene].objects
+        objects = as_logged(rollouts.scenes[scene]).objects
         bodies.append(objects.bodies[agent : agent + 1])
         logs.append(objects.log[agent])
     spans = Spans(np.array([len(log) for log in logs], np.int64))

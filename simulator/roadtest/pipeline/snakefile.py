@@ -236,7 +236,7 @@ def describe(study: Study) -> str:
         for candidate in study.candidates
         if candidate.info.kind == "checkpoint"
     }
-    others = sum(candidate.info.kind != "checkpoint" for candidate in study.candidates)
+    others = sum(c.info.kind != "checkpoint" and not c.info.condition for c in study.candidates)
     policies = (
         f"{counted(len(checkpoints), 'checkpoint')} and {counted(others, 'other policy', 'other policies')}"
     )

@@ -13,6 +13,7 @@ from roadtest.analysis import TABLES_VERSION
 from roadtest.classes.table import CLASSES_VERSION
 from roadtest.driving.bridge.installation import Installation
 from roadtest.driving.loop import DRIVE_VERSION
+from roadtest.engine.conditions import PLAIN, Condition
 from roadtest.engine.dialects import DRIVE_2
 from roadtest.hashing import digest
 from roadtest.judging.table import ROWS_VERSION
@@ -100,6 +101,7 @@ class Candidate:
     trajectories: tuple[TrajectoryFile, ...] = ()  # if it was driven elsewhere
     loader: str | None = None  # the user's function that reads its checkpoint
     simulator: Installation | None = None  # the user's own, if it drives there
+    condition: Condition = PLAIN
 
     @property
     def dialect(self) -> str:
@@ -171,7 +173,13 @@ class Study:
             task = (candidate.env_for(episode_length), settings.repair_logs)
             choosing = (options.actions == "sample", options.episodes, options.seed, options.backend)
             return digest(candidate.simulator.key, policy, task, choosing)
-        rules = (settings.protocol, settings.traffic, candidate.env_for(episode_length), candidate.rewards)
+        rules: tuple = (
+            settings.protocol,
+            settings.traffic,
+            candidate.env_for(episode_length),
+            candidate.rewards,
+        )
+        rules += (candidate.condition,) if candidate.condition else ()
         running = (options.actions, options.episodes, options.seed, options.backend)
         network = None if info.kind == "baseline" else (options.device, options.transitions)
         others = self.others and self.others.info.sha256

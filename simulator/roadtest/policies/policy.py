@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from roadtest.engine.conditions import Condition
 from roadtest.engine.dialects import Interface
 from roadtest.engine.rules import Rules
 from roadtest.kernels.world import BY_ACTIONS
@@ -42,6 +43,12 @@ class Policy:
     def prepared(self, rules: Rules, threads: int) -> "Policy":
         """This policy, ready for the observations that `rules` give. Raises PolicyError if it cannot be."""
         return self
+
+    def unfelt(self, condition: Condition) -> list[str]:
+        """The condition's keys that cannot reach it, as it takes no observations or gives no actions."""
+        keys = [] if self.observes else ["position_noise", "dropped_partners"]
+        keys += [] if self.motion == BY_ACTIONS else ["action_delay"]
+        return [key for key in condition.sizes if key in keys]
 
     def act(self, observations: np.ndarray, state: np.ndarray) -> Decision:
         raise NotImplementedError

@@ -67,6 +67,8 @@ def outcome(panel: Panel) -> Outcome:
     if cause := row.get("cut_short"):
         words.append(f"{_CUTS[cause]} at {clock(playback.tracks[playback.ego]['step'][-1])}")
     words.append("goal reached" if row["goal_reached"] else "goal not reached")
+    if row["success"] and not row["goal_reached"] and playback.rules.condition.lead_brakes:
+        words.append("waited behind the braking leader")
     if row.get("red_light"):
         words.append(f"crossed a light logged as red at {clock(row['red_light_step'])}")
     if len(panel.rows) > 1:

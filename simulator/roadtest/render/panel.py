@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roadtest.driving.changed_scenes import changed_alike
 from roadtest.driving.observed import Seen, observed
 from roadtest.driving.playback import Playback
 from roadtest.errors import RoadtestError
@@ -55,7 +56,8 @@ def load_panels(
     for playback in playbacks(episodes, policy, behaviour, chosen):
         name, seen = playback.scene.name, []
         if view == "agent":
-            seen = list(observed(playback, episodes.scene(behaviour, name, playback.rules.dialect.name)))
+            with_its_roads = episodes.scene(behaviour, name, playback.rules.dialect.name)
+            seen = list(observed(playback, changed_alike(with_its_roads, playback.scene), chosen[name]))
         yield Panel(playback, rows.pop(name), seen)
     if rows:
         raise RoadtestError(f"The rollout of {policy} in {min(rows)} is not stored; run the pipeline again.")

@@ -11,6 +11,7 @@ from roadtest.analysis.names import counted, find_policy, listed, series_name
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.errors import RoadtestError
 from roadtest.judging.table import METRICS
+from roadtest.report.console_conditions import condition_lines
 from roadtest.report.printing import (
     Lines,
     Row,
@@ -45,7 +46,7 @@ def verdict_text(results: Reader) -> str:
 
 def _summary(results: Reader) -> Lines:
     """The baselines and latest checkpoints by class, the verdicts, and what was left out."""
-    policies = results.policies
+    policies = results.plain_policies
     latest = [info for info in policies if info.latest and info.run]
     shown = [info for info in policies if not info.run] + latest[:MOST_RUNS]
     if shown:
@@ -54,6 +55,7 @@ def _summary(results: Reader) -> Lines:
         yield _line(f"Not shown here: {listed([info.policy for info in latest[MOST_RUNS:]])}.", "dim")
     yield from _verdicts(results, latest[:MOST_RUNS], {info.policy: info for info in policies})
     yield from _baselines_ahead(results, shown)
+    yield from condition_lines(results)
     yield from _unmet_settings(results, policies)
     for lines, style in zip(scene_remarks(results), ("dim", "yellow"), strict=True):
         yield from (_line(line, style) for line in lines)

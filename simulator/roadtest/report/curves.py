@@ -115,7 +115,7 @@ class Curves:
         runs: Collection[str] | None = None,
         groups: Collection[str] | None = None,
     ) -> None:
-        self.policies, self.metrics = results.policies, results.metrics
+        self.policies, self.metrics = results.plain_policies, results.metrics
         # Mean and interval, by (policy, or group and step), behaviour and metric. None is the human.
         self.figures: dict[tuple[Any, str, str], tuple[float, ...]] = {}
         self.scenes: dict[tuple[str, str], int] = defaultdict(int)  # the most that any policy was scored on
@@ -184,7 +184,10 @@ class Curves:
         wanted, own = [("metric", "in", list(metrics))], ["mean", "ci_low", "ci_high"]
         human = [f"human_{name}" for name in own]
         columns = ["policy", "behaviour", "metric", "n", *own, *human]
+        plain = {info.policy for info in self.policies}
         for row in results.table("summary", columns, wanted).to_pylist():
+            if row["policy"] not in plain:
+                continue
             where = row["behaviour"], row["metric"]
             if row["n"] and self.scenes[where] not in (0, row["n"]):
                 self._uneven.add(where)

@@ -76,7 +76,7 @@ def export(
 
 def _known(results: Reader) -> dict[str, Sequence[str]]:
     """What each option can name. A run or group may be named with its variant, or without for all of them."""
-    policies = [info for info in results.policies if info.kind != "baseline"]
+    policies = [info for info in results.plain_policies if info.kind != "baseline"]
     groups = results.table("groups", ["group", "variant"]).to_pylist()
     return {
         "run": _with_variants([(info.run, info.variant) for info in policies if info.run])

@@ -8,12 +8,13 @@ import yaml
 
 from roadtest.report.data_files import DataFiles, columns_of
 from roadtest.results.reader import Reader
+from roadtest.results.schemas import EXCLUDED, table_of
 
 MOST_NOTES = 200
 
 
 def record(results: Reader, metadata: dict[str, Any], files: DataFiles) -> dict[str, Any]:
-    excluded = results.table("excluded", ["behaviour", "scene", "policy", "reason"])
+    excluded = table_of(EXCLUDED, results.excluded())
     # A scene that cannot be driven is excluded once for each policy; the page lists it once.
     listed = (
         excluded.group_by(["behaviour", "scene", "reason"], use_threads=False)

@@ -57,7 +57,10 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     # A metric that applies nowhere would only lengthen the menus.
     measured = summary.filter(pc.greater(summary["n"], 0))["metric"].unique()
     summary = summary.filter(pc.is_in(summary["metric"], measured))
-    policies, scenes = sorted(results.policies, key=_place), SceneRows(results)
+    policies, scenes = sorted(results.plain_policies, key=_place), SceneRows(results)
+    summary = summary.filter(
+        pc.is_in(summary["policy"], pa.array([info.policy for info in policies], pa.string()))
+    )
 
     episodes = Episodes(results.file("episodes"))
     # This also numbers the scenes that only kept history knows, which comparisons may name.

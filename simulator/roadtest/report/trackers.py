@@ -43,7 +43,7 @@ def track(results: Reader, settings: Track) -> bool:
     writers += [Wandb(results.layout, settings)] if settings.wandb else []
     figures, kept = _figures(results), []
     for writer in writers:
-        for run, infos in _runs(results.policies):
+        for run, infos in _runs(results.plain_policies):
             now = {info.policy: Sent(_step(run, info), figures[info.policy]) for info in infos}
             kept.append(_Sender(results, writer, run, now, settings.videos).update())
     return all(kept)

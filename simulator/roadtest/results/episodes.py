@@ -45,6 +45,7 @@ class PolicyKeys(msgspec.Struct):
     drivers: dict[str, str]  # by class, since a class may have its own episode length
     run: str | None
     checkpoint_step: int | None
+    condition: str | None = None  # its name, which is no part of what is stored
 
 
 class Catalogue(msgspec.Struct):
@@ -145,6 +146,8 @@ class StoredEpisodes:
             if name not in joined and not name.startswith("."):
                 is_flag = name.removeprefix("human_") in self.catalogue.yes_or_no
                 joined[name] = table[name].cast(pa.bool_()) if is_flag else table[name]
+        if "condition" in joined:
+            joined["condition"] = pa.repeat(pa.scalar(keys.condition, pa.string()), len(table))
         return pa.table(joined)
 
     def excluded(self, policy: str, behaviour: str) -> dict[str, str]:

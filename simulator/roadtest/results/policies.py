@@ -20,6 +20,12 @@ class PolicyInfo(msgspec.Struct, frozen=True, kw_only=True):
     best: bool = False  # of its run; known only once the tables are written
     task: str | None = None  # as `describe_task` words it
     protocol: str | None = None
+    condition: str | None = None
+
+    @property
+    def plain(self) -> str:
+        """The same policy without its condition."""
+        return self.policy.removesuffix(f"@{self.condition}") if self.condition else self.policy
 
     def unlike(self, other: "PolicyInfo") -> str:
         """The parts of its task that `other` does not share."""

@@ -64,6 +64,11 @@ class Reader:
     def policies(self) -> list[PolicyInfo]:
         return msgspec.convert(self.table("policies").to_pylist(), list[PolicyInfo])
 
+    @cached_property
+    def plain_policies(self) -> list[PolicyInfo]:
+        """Without the variants that conditions add."""
+        return [info for info in self.policies if not info.condition]
+
     @property
     def behaviours(self) -> list[str]:
         """The classes in the order of the settings, without `all`."""
@@ -94,8 +99,10 @@ class Reader:
     def made(self) -> datetime:
         return datetime.fromtimestamp(self.layout.table("policies").stat().st_mtime, UTC)
 
-    def excluded(self) -> list[dict[str, Any]]:
-        return self.table("excluded").to_pylist() if "excluded" in self._files else []
+    def excluded(self, of_conditions: bool = False) -> list[dict[str, Any]]:
+        """The rows about plain policies, or else those that only a condition brought about."""
+        rows = self.table("excluded").to_pylist() if "excluded" in self._files else []
+        return [row for row in rows if bool(row.get("condition")) == of_conditions]
 
     def by_scene_file(self, rows: Iterable[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
         """The rows that name a scene, by its file. Classes may share a file, and files may share a name."""

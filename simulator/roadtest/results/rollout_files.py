@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from roadtest.driving.changed_scenes import under_condition
 from roadtest.engine.rules import Rules
 from roadtest.errors import RoadtestError
 from roadtest.judging.rollouts import Rollouts
@@ -65,14 +66,18 @@ def step_table(rollouts: Rollouts, scenes: pa.Array, scored: bool) -> pa.Table:
 def read_rollouts(
     path: Path, traffic: Path | None, load_scene: Callable[[Any], Scene], only: Collection[Any] | None = None
 ) -> Iterator[tuple[list[Any], Rollouts]]:
-    """Each row group's scenes and rollouts, or the parts of them that hold the scenes in `only`."""
+    """Each row group's scenes and rollouts, or the parts of them that hold the scenes in `only`.
+
+    The scenes come as they were driven: with the changes of the file's condition.
+    """
+    rules = stored_rules(path)
     files = [pq.ParquetFile(file.absolute()) for file in (path, traffic) if file]
     for group in range(files[0].num_row_groups):
         scenes = files[0].read_row_group(group, ["scene"], use_threads=False)["scene"].unique().to_pylist()
         scenes = [scene for scene in scenes if only is None or scene in only]
         if scenes:
             parts = [_arrays(file.read_row_group(group, use_threads=False), scenes) for file in files]
-            yield scenes, _rollouts([load_scene(scene) for scene in scenes], parts)
+            yield scenes, _rollouts([under_condition(load_scene(scene), rules) for scene in scenes], parts)
 
 
 def _arrays(table: pa.Table, scenes: list[Any]) -> tuple[np.ndarray, np.ndarray]:

@@ -38,7 +38,7 @@ EPISODE_KEY = _schema(
 )
 EPISODE_ORDER = ("behaviour", "scene", "episode", "agent")
 SCENES = _schema(("text", "behaviour scene map source scene_hash notes evidence"))
-EXCLUDED = _schema(("text", "behaviour scene policy reason"))
+EXCLUDED = _schema(("text", "behaviour scene policy reason condition"))
 SUMMARY = _schema(
     ("text", "policy behaviour metric"),
     ("whole", "n"),
@@ -79,5 +79,5 @@ POLICIES = _schema(
     ("whole", "checkpoint_step agent_steps"),
     ("text", "variant group dialect path sha256"),
     ("flag", "latest best"),
-    ("text", "task protocol"),
+    ("text", "task protocol condition"),
 )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roadtest.judging.measurements import Measurements, shared
+from roadtest.judging.metrics import waiting
 from roadtest.judging.spans import only, ratio
 from roadtest.scenes.content import FRAME_SECONDS
 
@@ -16,7 +17,7 @@ def goal_reached(measured: Measurements) -> np.ndarray:
 def progress(measured: Measurements) -> np.ndarray:
     gained, floor = measured.poses["arc"][measured.spans.last], measured.thresholds.progress_floor
     share = np.minimum(np.maximum(gained, floor) / np.maximum(gained[measured.human], floor), 1)
-    return np.where(measured.arrived, 1, np.where(gained < -floor, 0, share))
+    return np.where(measured.arrived | waiting.waited(measured), 1, np.where(gained < -floor, 0, share))
 
 
 def making_progress(measured: Measurements) -> np.ndarray:
@@ -55,7 +56,7 @@ def final_displacement(measured: Measurements) -> np.ndarray:
 
 def freezing_share(measured: Measurements) -> np.ndarray:
     standing = np.abs(measured.poses["speed"]) < measured.thresholds.standing_speed
-    return measured.spans.mean(standing, _beside_log(measured).flowing)
+    return measured.spans.mean(standing, _beside_log(measured).flowing & ~waiting.held_up(measured))
 
 
 class _BesideLog(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from roadtest.judging.measurements import Measurements
-from roadtest.judging.metrics import collisions, comfort, progress, road
+from roadtest.judging.metrics import collisions, comfort, progress, road, waiting
 from roadtest.judging.spans import only
 
 SCORE_VERSION = 2  # raise it whenever the same trajectory would get another score
@@ -27,7 +27,8 @@ _SAME_OFFENCE = {"offroad": "offroad_forgiven", "driving_direction": "wrong_way_
 
 
 def success(measured: Measurements) -> np.ndarray:
-    return measured.arrived & ~collisions.at_fault(measured) & ~np.ma.filled(road.offroad(measured), False)
+    finished = measured.arrived | waiting.waited(measured)
+    return finished & ~collisions.at_fault(measured) & ~np.ma.filled(road.offroad(measured), False)
 
 
 def human_fails(measured: Measurements) -> np.ndarray:

@@ -19,6 +19,7 @@ from roadtest.files import user_path
 from roadtest.hashing import FileHashes, digest
 from roadtest.pipeline import watching
 from roadtest.pipeline.discovery.checkpoints import Checkpoint, by_run
+from roadtest.pipeline.discovery.conditions import condition_variants
 from roadtest.pipeline.discovery.simulators import bridged_env, find_installation, report_unbridged
 from roadtest.pipeline.discovery.user_code import code_hashes
 from roadtest.pipeline.messages import say
@@ -54,10 +55,15 @@ def make_candidates(
     check_settings(PROTOCOLS[settings.protocol], settings.env, settings.traffic)
     for candidate in plain:
         check_settings(PROTOCOLS[settings.protocol], checked(candidate.env, Env, "env"), settings.traffic)
-    candidates = [variant for candidate in plain for variant in _variants(candidate, settings)] + bridged
+    candidates = [variant for candidate in plain for variant in _variants(candidate, settings)]
+    under_conditions = list(condition_variants(settings, candidates))
+    candidates += bridged
     for candidate in trajectories:
         info = replace(candidate.info, group=_group_of(str(candidate.info.run), settings))
         candidates.append(dataclasses.replace(candidate, info=info))
+    if settings.conditions and any(candidate.trajectories for candidate in candidates):
+        say("Trajectories were driven elsewhere, so they get no conditions.")
+    candidates += under_conditions
     _refuse_clashes(candidates)
     _report_unused(settings, plain, candidates)
     coefficients = {key for named in (settings.rewards, *settings.reward_sets.values()) for key in named}

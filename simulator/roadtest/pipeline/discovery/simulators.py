@@ -61,6 +61,7 @@ def report_unbridged(settings: Settings, shared: Mapping[str, Any]) -> None:
         "protocol": settings.protocol != "full",
         "traffic": settings.traffic != "replay",
         "others": bool(settings.others),
+        "conditions": bool(settings.conditions),
         "eval.device": settings.eval.device != "cpu",
         "eval.transitions": settings.eval.transitions,
         **{f"env.{key}": key not in TASK_KEYS for key in shared},

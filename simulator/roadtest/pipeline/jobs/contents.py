@@ -52,6 +52,11 @@ class Contents:
         for policy, named in self.named_scenes.items():
             if named and named.isdisjoint(self.known_scenes):
                 failures.setdefault(policy, none_known(named, self.known_scenes))
+        for policy, candidate in self.study.policies.items():
+            if candidate.info.condition and candidate.info.plain in failures:
+                failures[policy] = (
+                    "Its plain policy failed, and conditions do not pass to an older checkpoint."
+                )
         return failures
 
     @cached_property
@@ -78,7 +83,8 @@ class Contents:
         for name, candidate in study.policies.items():
             if name not in self.failures:
                 drivers = {behaviour: driver.key for behaviour, driver in study.drivers[name].items()}
-                policies[name] = PolicyKeys(drivers, candidate.info.run, candidate.info.checkpoint_step)
+                info = candidate.info
+                policies[name] = PolicyKeys(drivers, info.run, info.checkpoint_step, info.condition)
         weights = [
             policy.info.sha256
             for policy in (*study.candidates, study.others)

@@ -11,12 +11,14 @@ import pyarrow as pa
 
 from roadtest.checking import checked
 from roadtest.driving.bridge.process import Child
+from roadtest.driving.changed_scenes import changed_alike, under_condition
 from roadtest.driving.drivers import with_others_prepared
 from roadtest.driving.loop import roll_out
 from roadtest.driving.recording import Recording
 from roadtest.driving.rows import episode_rows, episode_rows_of_each
 from roadtest.driving.waves import Options, waves
 from roadtest.engine.dialects import DRIVE_2
+from roadtest.engine.participants import NotDrivable
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env, Rewards
 from roadtest.errors import PolicyError, SettingsError
@@ -92,7 +94,8 @@ def _prepared(work: Work, driver: Driver) -> tuple[Policy, Rules, Options]:
         checked(candidate.env_for(driver.episode_length), Env, "env"),
         checked(candidate.rewards, Rewards),
     )
-    rules = Rules(settings.protocol, policy.interface, env, rewards, settings.traffic)
+    condition = (candidate.condition, settings.eval.seed) if candidate.condition else ()
+    rules = Rules(settings.protocol, policy.interface, env, rewards, settings.traffic, *condition)
     options = Options(
         sample=settings.eval.actions == "sample" if settings.eval.actions else rules.protocol.samples_actions,
         episodes=settings.eval.episodes,
@@ -113,6 +116,12 @@ def _drive(
     def scenes() -> Iterator[Scene]:
         for key in work.with_progress(keys):
             scene = packs.scene(key, rules.dialect.name)
+            if rules.condition.world_keys:
+                try:  # on the judge's roads, so that every dialect meets the same change
+                    scene = changed_alike(scene, under_condition(packs.scene(key), rules))
+                except NotDrivable as refusal:
+                    excluded[key] = refusal.reason
+                    continue
             key_of[id(scene)] = key
             yield scene
 
@@ -128,7 +137,11 @@ def _drive(
     for wave in waves(scenes(), rules, largest, exclude):
         wave_keys = [key_of[id(scene)] for scene in wave.scenes]
         # Every policy is judged on the same roads.
-        judged_on = wave.scenes if rules.dialect.name == DRIVE_2 else [packs.scene(key) for key in wave_keys]
+        judged_on = wave.scenes
+        if rules.dialect.name != DRIVE_2:
+            judged_on = [
+                changed_alike(*pair) for pair in zip(map(packs.scene, wave_keys), wave.scenes, strict=True)
+            ]
         going_on, unjudged = [], []
         for entrant in entrants:
             with _left_out_if_it_fails(work, entrant.driver):
@@ -163,7 +176,8 @@ def _left_out_if_it_fails(work: Work, driver: Driver) -> Iterator[None]:
     try:
         yield
     except (PolicyError, SettingsError) as error:
-        log.warning("Left out %s: %s", candidate.info.path or driver.policy, error)
+        name = driver.policy if candidate.info.condition else candidate.info.path or driver.policy
+        log.warning("Left out %s: %s", name, error)
         # The user's own code may fail for reasons that no digest shows.
         own_code = bool(candidate.custom or candidate.loader or candidate.simulator)
         save_failure(work.output, driver.key, str(error), own_code or isinstance(error, PassingFault))

@@ -71,10 +71,11 @@ def write_tables(work: Work) -> None:
     }
     for policy in work.with_progress(scored):
         policy.sum_up_if_new()
+    excluded = [*((*row, None) for row in _excluded(contents)), *_excluded_by_conditions(contents)]
     with work.publishing() as publication:
         with new_tables(layout, metadata) as tables:
             tables.write("scenes", schemas.SCENES, [_text_table(schemas.SCENES, _scenes(contents, extras))])
-            tables.write("excluded", schemas.EXCLUDED, [_text_table(schemas.EXCLUDED, _excluded(contents))])
+            tables.write("excluded", schemas.EXCLUDED, [_text_table(schemas.EXCLUDED, excluded)])
             write_verdict(tables, scored, study.settings.compare)
             if whole:
                 write_episodes(tables, scored)
@@ -91,7 +92,7 @@ def _scored_policies(contents: Contents, extras: ExtraOutcomes) -> list[ScoredPo
     episodes.catalogue.yes_or_no = extras.yes_or_no
     known = with_extras(study.settings.extra_metrics, extras.yes_or_no)
     working = [study.policies[name] for name in episodes.catalogue.policies]
-    latest = {(c.info.run, c.info.variant): c for c in working if c.info.run}
+    latest = {(c.info.run, c.info.variant): c for c in working if c.info.run and not c.info.condition}
     classes = digest(TABLES_VERSION, [(name, episodes.catalogue.classes[name].keys) for name in study.scored])
     frames = (contents.packs.entries[key].frames for key in study.sources)
     longest_log, scored = max(frames), []
@@ -143,8 +144,10 @@ def _scenes(contents: Contents, extras: ExtraOutcomes) -> Iterator[Row]:
 
 def _excluded(contents: Contents) -> Iterator[Row]:
     study, episodes = contents.study, contents.episodes
+    plain = [name for name in episodes.catalogue.policies if not study.policies[name].info.condition]
     for policy, cause in contents.failures.items():
-        yield None, None, policy, f"{study.policies[policy].info.path or policy}: {cause}"
+        if not (info := study.policies[policy].info).condition:
+            yield None, None, policy, f"{info.path or policy}: {cause}"
     for policy, named in contents.named_scenes.items():
         if policy not in contents.failures:
             unknown = sorted(named - contents.known_scenes)
@@ -156,7 +159,7 @@ def _excluded(contents: Contents) -> Iterator[Row]:
         for source, _ in contents.members[behaviour]:
             if reason := contents.why_unreadable(source):
                 yield behaviour, source.name, None, reason
-        by_policy = {policy: episodes.excluded(policy, behaviour) for policy in episodes.catalogue.policies}
+        by_policy = {policy: episodes.excluded(policy, behaviour) for policy in plain}
         distinct = {id(reasons): reasons for reasons in by_policy.values()}.values()
         for scene in sorted({scene for reasons in distinct for scene in reasons}):
             cause, *others = {reasons.get(scene, "") for reasons in distinct}
@@ -166,6 +169,21 @@ def _excluded(contents: Contents) -> Iterator[Row]:
             for policy, reasons in by_policy.items():
                 if scene in reasons:
                     yield behaviour, scene, policy, reasons[scene]
+
+
+def _excluded_by_conditions(contents: Contents) -> Iterator[Row]:
+    """What a variant lacks and its plain policy has."""
+    for policy, candidate in contents.study.policies.items():
+        if not (info := candidate.info).condition:
+            continue
+        if policy in contents.failures:
+            yield None, None, policy, contents.failures[policy], info.condition
+            continue
+        for behaviour in contents.study.scored:
+            anyway = contents.episodes.excluded(info.plain, behaviour)
+            for scene, reason in sorted(contents.episodes.excluded(policy, behaviour).items()):
+                if scene not in anyway:
+                    yield behaviour, scene, policy, reason, info.condition
 
 
 def _text_table(schema: pa.Schema, rows: Iterable[Row]) -> pa.Table:

@@ -101,6 +101,8 @@ def filmed_policies(study: Study) -> dict[str, list[str]]:
     """Those that get videos. For a run, its checkpoints from the newest: the first that drives is taken."""
     filmed: dict[str, list[str]] = defaultdict(list)
     for info in (candidate.info for candidate in reversed(study.candidates)):
+        if info.condition and not study.settings.conditions:  # the demo's own, whose time is short
+            continue
         if info.run and study.settings.render.checkpoints == "latest":
             filmed[f"{series_name(info.run, info.variant)}/latest"].append(info.policy)
         elif info.kind != "baseline":

@@ -11,8 +11,10 @@ from roadtest.analysis.settings import ALL, Compare
 from roadtest.checking import checked, hint
 from roadtest.classes.table import CLASSES, OTHER
 from roadtest.classes.thresholds import ClassRules
+from roadtest.engine.conditions import Condition
 from roadtest.engine.dialects import DialectName
 from roadtest.engine.protocols import PROTOCOLS, ProtocolName
+from roadtest.engine.rules import check_condition
 from roadtest.engine.settings import Env, EpisodeLength, Rewards, Traffic
 from roadtest.errors import SettingsError
 from roadtest.judging.extras import ExtraMetric, Function, with_extras
@@ -27,6 +29,8 @@ from roadtest.scenes.formats.headings import HeadingUnit
 
 Text = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=1, le=10**9)]
+
+DEMO_CONDITIONS = {"late": Condition(action_delay=2)}
 
 
 class _Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -124,6 +128,8 @@ class Settings(_Section, frozen=True, kw_only=True):
     env: Env = field(default_factory=Env)
     rewards: dict[str, Any] = field(default_factory=dict)
     reward_sets: dict[Text, dict[str, Any]] = field(default_factory=dict)
+    conditions: dict[Text, Condition] | None = None
+    conditions_for: tuple[Text, ...] = ("latest",)
 
     eval: Eval = field(default_factory=Eval)
     metrics: Thresholds = field(default_factory=Thresholds)
@@ -136,6 +142,13 @@ class Settings(_Section, frozen=True, kw_only=True):
     @property
     def demo(self) -> bool:
         return not (self.classes or self.behaviours_ini or self.classify)
+
+    @property
+    def named_conditions(self) -> Mapping[str, Condition]:
+        """Unless told otherwise, the demo shows one with its own checkpoints."""
+        if self.conditions is None and self.demo and self.checkpoints is None:
+            return DEMO_CONDITIONS
+        return self.conditions or {}
 
     @property
     def repairs(self) -> bool:
@@ -156,6 +169,11 @@ def load_settings(config: Mapping[str, Any]) -> Settings:
     entries = values.get("trajectories", ())
     if isinstance(entries := [entries] if isinstance(entries, str) else entries, list):
         values["trajectories"] = [{"path": entry} if isinstance(entry, str) else entry for entry in entries]
+    if isinstance(values.get("conditions_for"), str):
+        values["conditions_for"] = [values["conditions_for"]]
+    # msgspec's errors leave out a dictionary's key.
+    for name, entry in values["conditions"].items() if isinstance(values.get("conditions"), dict) else ():
+        _check_condition_entry(name, entry)
     settings: Settings = checked(values, Settings)
 
     sources = [name for name in ("classes", "behaviours_ini", "classify") if getattr(settings, name)]
@@ -170,7 +188,25 @@ def load_settings(config: Mapping[str, Any]) -> Settings:
     checked(settings.rewards, Rewards, "rewards")
     for name, coefficients in settings.reward_sets.items():
         checked(coefficients, Rewards, f"reward_sets.{name}")
+    _check_conditions(settings)
     return settings
+
+
+def _check_condition_entry(name: Any, entry: Any) -> None:
+    if name in Condition.__struct_fields__ and not isinstance(entry, dict):
+        raise SettingsError(f"Setting conditions: each needs a name, as in {{mine: {{{name}: {entry}}}}}.")
+    if not isinstance(name, str) or not name.strip() or "@" in name or "/" in name:
+        raise SettingsError(
+            f"Setting conditions: {name!r} ends a policy's name, so it must be text without @ or /."
+        )
+    checked(entry, Condition, f"conditions.{name}")
+
+
+def _check_conditions(settings: Settings) -> None:
+    for name, condition in settings.named_conditions.items():
+        if name in settings.reward_sets:
+            raise SettingsError(f"Settings conditions and reward_sets both have a {name}: rename one.")
+        check_condition(condition, PROTOCOLS[settings.protocol], settings.env, f"conditions.{name}")
 
 
 def _check_classes(settings: Settings) -> None:
@@ -192,5 +228,6 @@ def _check_metric_name(name: str) -> None:
             f"Setting extra_metrics: {name!r} must start with a letter, and have only letters, digits and _."
         )
     taken = (*METRICS, *DETAILS, *EPISODE_KEY.names, "key", "held_out", "n", "cut_short", "collided_unseen")
+    taken += ("condition", "avoidable")
     if name in taken or name.startswith(("human_", "weight_", "pd_")):
         raise SettingsError(f"Setting extra_metrics: {name} is a name of roadtest's. Choose another.")
