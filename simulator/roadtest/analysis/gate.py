@@ -165,14 +165,15 @@ def _sides(results: Reader, old: str, new: str) -> tuple[tuple[str, str], int | 
         _refuse_stand_ins(matched, failures)
         return (old, new), step, [matched[: len(groups[old])], matched[len(groups[old]) :]]
     chosen: dict[str, str] = {}
+    unscored = failures | _failures(results, of_conditions=True)
     # `previous` comes last, since it depends on the other side.
     for name in sorted((old, new), key=lambda name: means_previous(name, policies)):
         if chosen and means_previous(name, policies):
             chosen[name] = find_pair(name, next(iter(chosen.values())), policies)[0]
             continue
         # A checkpoint that failed is no typing error, and its neighbour must not be offered in its place.
-        policy = _policy_in_file(name, policies) or find_policy(name, [*policies, *failures], groups)
-        for info, reason in failures.items():
+        policy = _policy_in_file(name, policies) or find_policy(name, [*policies, *unscored], groups)
+        for info, reason in unscored.items():
             if info.policy == policy:
                 raise RoadtestError(f"{policy} was not scored. {reason}")
         if role_in(name) == LATEST and by_name[policy].latest:
@@ -198,15 +199,17 @@ def _refuse_mixed_versions(results: Reader, policies: list[PolicyInfo]) -> None:
         raise RoadtestError(f"Rows of score_version {versions} cannot be paired. Run the pipeline again.")
 
 
-def _failures(results: Reader) -> dict[PolicyInfo, str]:
+def _failures(results: Reader, of_conditions: bool = False) -> dict[PolicyInfo, str]:
     """The policies that were left out whole, as far as their names describe them, and why."""
     failures = {}
-    for row in results.excluded():
+    for row in results.excluded(of_conditions):
         if row["scene"] is None:
-            name, reason = row["policy"], row["reason"]
+            name, reason, condition = row["policy"], row["reason"], row.get("condition")
             run, _, file = name.rpartition("/")
             step = checkpoint_step(Path(f"{file.partition('@')[0]}.pt"))
-            failures[PolicyInfo(policy=name, kind="checkpoint", run=run, checkpoint_step=step)] = reason
+            failures[
+                PolicyInfo(policy=name, kind="checkpoint", run=run, checkpoint_step=step, condition=condition)
+            ] = reason
     return failures
 
 

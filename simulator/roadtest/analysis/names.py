@@ -35,16 +35,18 @@ def find_policy(name: str, policies: Collection[PolicyInfo], groups: Collection[
         return name
     if not policies:
         raise RoadtestError(f"There is no policy {name}: these results hold none.")
-    # A file called best.pt is meant sooner than the checkpoint that scored best.
-    matches = _called(name, policies) or [info for info in policies if name in _spellings(info, _roles(info))]
+    matches = _meant(name, policies)
+    stem, _, condition = name.rpartition("@")
+    if not matches and (variants := [info for info in policies if info.condition == condition]):
+        plain = _meant(stem, policies)
+        matches = [info.policy for info in variants if info.plain in plain]
+        if plain and not matches:
+            raise RoadtestError(f"{listed(plain)} was not driven under {condition}: see conditions_for.")
     if not matches:
         raise RoadtestError(f"There is no policy {name}. {_policy_hint(name, policies, groups)}")
-    whole = {info.policy for info in matches}
-    # Without `@variant`, a name means the plain policy if there is one.
-    plain = [info.policy for info in matches if info.policy.rpartition("@")[0] not in whole]
-    if len(plain) > 1:
-        raise RoadtestError(f"{name} could be any of {listed(plain)}. Give the whole name.")
-    return plain[0]
+    if len(matches) > 1:
+        raise RoadtestError(f"{name} could be any of {listed(matches)}. Give the whole name.")
+    return matches[0]
 
 
 def find_pair(
@@ -86,6 +88,14 @@ def counted(number: int, one: str, several: str | None = None) -> str:
     return f"{number:,} {one if number == 1 else several or one + 's'}"
 
 
+def _meant(name: str, policies: Collection[PolicyInfo]) -> list[str]:
+    """The plain policies that the name could mean."""
+    plain = [info for info in policies if not info.condition]
+    # A file called best.pt is meant sooner than the checkpoint that scored best.
+    matches = _called(name, plain) or [info for info in plain if name in _spellings(info, _roles(info))]
+    return [info.policy for info in matches]
+
+
 def _called(name: str, policies: Iterable[PolicyInfo]) -> list[PolicyInfo]:
     """Those that have this name, file or step."""
     matches = []
@@ -114,6 +124,8 @@ def _previous(name: str, later: str, policies: Collection[PolicyInfo]) -> str:
     info = next(info for info in policies if info.policy == later)
     if name not in _spellings(info, [PREVIOUS]):
         raise RoadtestError(f"{name} must be of the same run as {later}. Write just {PREVIOUS}.")
+    if info.condition:
+        raise RoadtestError(f"{later} is under a condition. Name the other side, such as {info.plain}.")
     if info.run is None or info.checkpoint_step is None:
         raise RoadtestError(f"{later} is not a numbered checkpoint of a run, so it has no previous one.")
     checkpoints = runs(policies)[info.run, info.variant]

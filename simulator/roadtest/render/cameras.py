@@ -10,6 +10,7 @@ import numpy as np
 from roadtest.driving.playback import Playback
 from roadtest.render.canvas import Camera
 from roadtest.render.panel import Panel
+from roadtest.scenes.changed import as_logged
 
 MARGIN_METRES = 12.0
 # The closest that each view comes: metres across a square with the area of all panels.
@@ -21,7 +22,7 @@ _LONG_METRES = 60.0
 
 def human_path(playback: Playback, agent: int) -> np.ndarray:
     """(points, 2): the agent's log from the starting frame."""
-    log = playback.scene.objects[agent]
+    log = as_logged(playback.scene).objects[agent]
     valid = log.present & (np.arange(log.frames) >= playback.frames[0])
     return np.column_stack([log.x, log.y])[valid]
 

@@ -13,6 +13,7 @@ from roadtest.render.canvas import Camera, Canvas, corners
 from roadtest.render.outcome import in_contact, incidents, place
 from roadtest.render.panel import Panel
 from roadtest.render.roads import draw_roads
+from roadtest.scenes.changed import as_logged
 from roadtest.scenes.signals import COLOURS, stop_bars
 
 ALARM_FRAMES = 12  # how long the ring and the label of an incident stay
@@ -43,7 +44,7 @@ def backdrops(
 
 def _human_corners(playback: Playback) -> dict[int, np.ndarray]:
     """(4, 2) for each frame that the ego's log has."""
-    log = playback.scene.objects[playback.ego]
+    log = as_logged(playback.scene).objects[playback.ego]
     boxes = np.column_stack(np.broadcast_arrays(log.x, log.y, log.length, log.width, log.heading))
     return dict(zip(np.flatnonzero(log.present).tolist(), corners(boxes[log.present]), strict=True))
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from typing import Any
 
 from roadtest.scenes.objects import Objects
 from roadtest.scenes.scene import Scene
@@ -14,14 +15,15 @@ class ChangedScene(Scene):
 
     @classmethod
     def from_logged(cls, scene: Scene, objects: Objects, braking: int | None = None) -> "ChangedScene":
-        return cls(**_fields(scene) | {"objects": objects}, logged=scene.objects, braking=braking)
+        return cls(**_fields(scene, objects), logged=scene.objects, braking=braking)
 
 
 def as_logged(scene: Scene) -> Scene:
     if isinstance(scene, ChangedScene):
-        return Scene(**_fields(scene) | {"objects": scene.logged})
+        return Scene(**_fields(scene, scene.logged))
     return scene
 
 
-def _fields(scene: Scene) -> dict:
-    return {field.name: getattr(scene, field.name) for field in dataclasses.fields(Scene)}
+def _fields(scene: Scene, objects: Objects) -> dict[str, Any]:
+    fields = {field.name: getattr(scene, field.name) for field in dataclasses.fields(Scene)}
+    return fields | {"objects": objects}

@@ -35,7 +35,7 @@ def _rows(measured: Measurements, subject: int) -> slice:
 
 
 def _follows(poses: np.ndarray, route: np.ndarray, leader: np.ndarray, touching: float) -> np.ndarray:
-    """`leader` has a state for each pose. `touching` is the distance between centres at which bumpers meet."""
+    """`leader` has a state for each pose. Bumpers meet when the centres are `touching` apart."""
     places, path = leader["x"] + 1j * leader["y"], route["x"] + 1j * route["y"]
     nearest = abs(places[:, None] - path).argmin(axis=1)
     offset = (places - path[nearest]) / np.exp(1j * route["heading"][nearest])

@@ -15,6 +15,7 @@ from roadtest.pipeline.messages import say
 from roadtest.pipeline.settings import Settings
 from roadtest.pipeline.study import Candidate
 from roadtest.policies.baselines import Baseline
+from roadtest.results.policies import PolicyInfo
 
 
 def condition_variants(settings: Settings, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
@@ -35,7 +36,7 @@ def condition_variants(settings: Settings, candidates: Sequence[Candidate]) -> I
 def _chosen(wanted: Sequence[str], candidates: Sequence[Candidate]) -> list[Candidate]:
     infos = [candidate.info for candidate in candidates]
     latest = {(info.run or info.policy, info.variant): info for info in infos if info.kind != "baseline"}
-    chosen, unmatched = set(), []
+    chosen, unmatched = set[PolicyInfo](), []
     for word in wanted:
         if word == "latest":
             chosen.update(latest.values())
