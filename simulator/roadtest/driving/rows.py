@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from roadtest.driving.external.columns import as_external
+from roadtest.driving.habits import action_habits
 from roadtest.driving.loop import run_episodes
 from roadtest.driving.waves import Options
 from roadtest.engine.conditions import PLAIN
@@ -38,6 +39,7 @@ def episode_rows_of_each(parts: Sequence[Rollouts], rules: Rules, thresholds: Th
         judged = judge(replace(rollouts, scenes=scenes), thresholds, _task(rules))
     if rules.protocol is EXTERNAL:
         judged = as_external(judged, rollouts)
+    judged |= action_habits(rollouts, rules.interface)
     columns = {"protocol": pa.repeat(rules.protocol_name, len(rollouts.scored))}
     for name, values in judged.items():
         kind = pa.string() if values.dtype == object else None
