@@ -63,8 +63,8 @@ def measure(rollouts: Rollouts, thresholds: Thresholds, task: Task) -> Measureme
             meet_traffic(records, group, poses, bodies, log, world, limits)
         if isinstance(scene, ChangedScene):
             # The human never saw the change. Running blindly into it would excuse the policy's own faults.
-            humans = chosen[(chosen >= subjects.scored) & (chosen < subjects.first_probe)]
-            meet_traffic(records, humans, poses, bodies, scene.logged.log, scene.logged.log, limits)
+            references = chosen[chosen >= subjects.scored]
+            meet_traffic(records, references, poses, bodies, scene.logged.log, scene.logged.log, limits)
     return Measurements(
         **vars(subjects),
         thresholds=thresholds,

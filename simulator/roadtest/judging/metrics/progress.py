@@ -56,7 +56,7 @@ def final_displacement(measured: Measurements) -> np.ndarray:
 
 def freezing_share(measured: Measurements) -> np.ndarray:
     standing = np.abs(measured.poses["speed"]) < measured.thresholds.standing_speed
-    return measured.spans.mean(standing, _beside_log(measured).flowing & ~waiting.held_up(measured))
+    return measured.spans.mean(standing & ~waiting.held_up(measured), _beside_log(measured).flowing)
 
 
 class _BesideLog(NamedTuple):

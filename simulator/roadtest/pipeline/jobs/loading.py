@@ -22,7 +22,7 @@ class PassingFault(PolicyError):
 
 
 def load_candidate(study: Study, candidate: Candidate) -> Policy:
-    name, device = candidate.info.policy, study.settings.eval.device
+    name, device = candidate.info.plain, study.settings.eval.device
     normalization = candidate.normalization and user_path(candidate.normalization)
     if candidate.info.kind == "baseline":
         return load_policy(name)
