@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from builders import TIME, mover, scene_of, straight_road
+from builders import mover, scene_of, straight_road
 from networks import random_network
 from roadtest import Decision, evaluate
 from roadtest.driving.changed_scenes import CANNOT_APPLY, under_condition
@@ -185,7 +185,7 @@ def test_a_failure_that_the_careful_driver_shares_is_not_avoidable():
     assert row.at_fault_collision and row.avoidable is False
 
 
-def test_the_pedestrian_is_one_who_crossed_behind_the_human():
+def test_the_pedestrian_is_the_first_who_crossed_behind_the_human():
     scene = scene_of([mover(speed=10), crossing(2), crossing(8.5), crossing(7)])
     assert drive(scene, "log_replay").success[0]
     (row,) = drive(scene, "log_replay", condition={"pedestrian_early": 2}).itertuples()
@@ -209,13 +209,14 @@ def test_a_shifted_start_takes_the_side_that_has_room():
     ("condition", "cause"),
     [
         ({"lead_brakes": 4}, "no moving leader"),
-        ({"pedestrian_early": 1}, "no pedestrian crosses behind"),
+        ({"pedestrian_early": 1}, "no pedestrian walks into"),
         ({"start_offset": 2}, "on a kerb"),
         ({"start_offset": 5}, "on a kerb"),
     ],
 )
 def test_a_scene_to_which_it_cannot_apply_has_a_reason_and_no_row(condition, cause):
-    rows = drive(scene_of([mover(speed=10), crossing(TIME[20])]), "careful", condition=condition)
+    strolling = mover(50, 2.3, 1.5, kind=PEDESTRIAN, length=0.5, width=0.5)
+    rows = drive(scene_of([mover(speed=10), strolling]), "careful", condition=condition)
     reason = rows.attrs["excluded"]["scene"]
     assert rows.empty and reason.startswith(CANNOT_APPLY) and cause in reason
 

@@ -16,7 +16,8 @@ from roadtest.scenes.changes import CannotApply, braked, find_leader, retimed, s
 from roadtest.scenes.scene import Scene
 
 CANNOT_APPLY = "the condition cannot apply: "  # starts the reason in excluded.parquet
-BESIDE_THE_CAR = 0.5  # metres from its side, within which a pedestrian is in its path
+BESIDE_THE_CAR = 1.5  # metres from its side, within which a pedestrian is in its path
+LEAST_CROSSING = 1.5  # metres across that path; one who covers less is standing, or walking along it
 
 
 def under_condition(scene: Scene, rules: Rules) -> Scene:
@@ -50,25 +51,22 @@ def changed_alike(scene: Scene, model: Scene) -> Scene:
 
 
 def _find_pedestrian(scene: Scene, start: int, end: int) -> int:
-    """The one who steps into the human's path soonest after it has passed.
-
-    One who crosses ahead of the human would only be out of the way sooner.
-    """
+    """Of those who walk into the human's path: the first behind it, or else the last ahead of it."""
     objects, lags = scene.objects, {}
     driven = start + np.flatnonzero(objects.present[scene.sdc, start:end])
-    path = objects.x[scene.sdc, driven] + 1j * objects.y[scene.sdc, driven]
-    reach = objects.width[scene.sdc] / 2 + BESIDE_THE_CAR
-    direction = np.exp(1j * objects.heading[scene.sdc, driven])
+    human, body = objects.log[scene.sdc, driven], objects.bodies[scene.sdc]
+    path, direction = human["x"] + 1j * human["y"], np.exp(1j * human["heading"])
     for index in np.flatnonzero(objects.kind == PEDESTRIAN).tolist():
         frames = start + np.flatnonzero(objects.present[index, start:])
-        offsets = ((objects.x[index, frames] + 1j * objects.y[index, frames])[:, None] - path) / direction
-        covered = (abs(offsets.real) < objects.length[scene.sdc] / 2) & (abs(offsets.imag) < reach)
-        (in_path,) = covered.any(axis=1).nonzero()
-        if len(in_path) and (lag := frames[in_path[0]] - driven[covered[in_path[0]]][-1]) > 0:
-            lags[index] = lag
+        walk = objects.x[index, frames] + 1j * objects.y[index, frames]
+        offsets = (walk[:, None] - path) / direction  # (frames, driven): ahead of the human, and to its left
+        level = abs(offsets.real) < body["length"] / 2
+        meetings = np.argwhere(level & (abs(offsets.imag) < body["width"] / 2 + BESIDE_THE_CAR))
+        if len(meetings) and np.ptp(offsets.imag[:, meetings[0, 1]]) >= LEAST_CROSSING:
+            lags[index] = frames[meetings[0, 0]] - driven[meetings[0, 1]]
     if not lags:
-        raise CannotApply("no pedestrian crosses behind the human")
-    return min(lags, key=lags.__getitem__)
+        raise CannotApply("no pedestrian walks into the ego's path")
+    return min(lags, key=lambda index: (lags[index] < 0, abs(lags[index])))
 
 
 def _started_aside(scene: Scene, start: int, metres: float) -> Scene:

@@ -4,10 +4,12 @@ import numpy as np
 
 from roadtest.judging.measurements import Measurements, shared
 from roadtest.scenes.changed import ChangedScene
+from roadtest.scenes.objects import Objects
 
 # Metres between bumpers at rest: the least that a driver would leave, and the most at which it is waiting.
 LEAST_GAP, LONGEST_GAP = 3.0, 10.0
 HEADWAY = 2.0  # seconds, which add to both while the cars are moving
+SIDE_GAP = 0.5  # metres that a driver needs to pass
 OFF_ROUTE = 2.0  # metres beside the human's path, beyond which a car is no longer in its lane
 
 
@@ -24,9 +26,8 @@ def held_up(measured: Measurements) -> np.ndarray:
         scene = measured.scenes[index]
         if isinstance(scene, ChangedScene) and scene.braking is not None:
             own, human = _rows(measured, subject), _rows(measured, measured.human[subject])
-            lengths = scene.objects.length[[measured.records["agent"][subject], scene.braking]]
-            leader = scene.objects.log[scene.braking, measured.poses["step"][own]]
-            flags[own] = _follows(measured.poses[own], measured.poses[human], leader, lengths.mean())
+            ego, leader = scene.objects[int(measured.records["agent"][subject])], scene.objects[scene.braking]
+            flags[own] = _follows(measured.poses[own], measured.poses[human], ego, leader)
     return flags
 
 
@@ -34,16 +35,19 @@ def _rows(measured: Measurements, subject: int) -> slice:
     return slice(measured.spans.first[subject], measured.spans.last[subject] + 1)
 
 
-def _follows(poses: np.ndarray, route: np.ndarray, leader: np.ndarray, touching: float) -> np.ndarray:
-    """`leader` has a state for each pose. Bumpers meet when the centres are `touching` apart."""
-    places, path = leader["x"] + 1j * leader["y"], route["x"] + 1j * route["y"]
+def _follows(poses: np.ndarray, route: np.ndarray, ego: Objects, leader: Objects) -> np.ndarray:
+    """For each of the ego's poses. Distances are along the human's route, and across it."""
+    states = leader.log[poses["step"]]
+    places, path = states["x"] + 1j * states["y"], route["x"] + 1j * route["y"]
     nearest = abs(places[:, None] - path).argmin(axis=1)
     offset = (places - path[nearest]) / np.exp(1j * route["heading"][nearest])
-    furthest = route["arc"][nearest] + offset.real - touching  # along the route, that the ego could get
-    in_the_way = (leader["valid"] != 0) & (abs(offset.imag) < OFF_ROUTE)
-    room = LEAST_GAP + HEADWAY * np.hypot(leader["vx"], leader["vy"])
+    turn = states["heading"] - route["heading"][nearest]  # it may have stopped while turning off
+    breadth = ego.width + leader.width * abs(np.cos(turn)) + leader.length * abs(np.sin(turn))
+    in_the_way = (states["valid"] != 0) & (abs(offset.imag) < breadth / 2 + SIDE_GAP)
+
+    touching = (ego.length + leader.length) / 2
+    furthest = route["arc"][nearest] + offset.real - touching  # that the ego could get
+    bars_the_goal = furthest - LEAST_GAP - HEADWAY * np.hypot(states["vx"], states["vy"]) < route["arc"][-1]
     gap = furthest - poses["arc"]
     close = (gap > -touching) & (gap <= LONGEST_GAP + HEADWAY * abs(poses["speed"]))
-    return (
-        in_the_way & (furthest - room < route["arc"][-1]) & close & (abs(poses["route_offset"]) < OFF_ROUTE)
-    )
+    return in_the_way & bars_the_goal & close & (abs(poses["route_offset"]) < OFF_ROUTE)
