@@ -48,6 +48,16 @@ env: {}  # PufferDrive's [env] keys, by their own names. control_mode is control
 rewards: {}  # drive-3.0's reward coefficients: {collision: -3.0}
 reward_sets: {}  # several sets, side by side: {cautious: {collision: -3.0}, assertive: {collision: -0.1}}
 
+# Drive again with something against the policy (docs/conditions.md). null: none, but the demo has one.
+conditions: null
+# conditions:
+#   late: {action_delay: 2}  # frames
+#   blurred: {position_noise: 0.3, dropped_partners: 0.2}  # metres; a chance
+#   astray: {start_offset: 0.5}  # metres sideways
+#   braking: {lead_brakes: 4}  # m/s²
+#   hasty: {pedestrian_early: 1.5}  # seconds
+conditions_for: [latest]  # latest (of each run) | all | names or patterns of policies, baselines too
+
 eval:
   actions: null  # greedy | sample; null: greedy under full, otherwise sample
   episodes: 1

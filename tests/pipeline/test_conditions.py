@@ -89,7 +89,8 @@ def test_each_variant_is_paired_with_its_plain_policy(driven):
     assert excluded[["scene", "condition"]].to_numpy().tolist() == [["alone", "braking"]]
     verdict = Reader(driven.results).layout.verdict.read_text()
     assert (
-        "braking: success 1.00 -> 0.00 on 2 scenes; 2 broken, 2 avoidably; cannot apply to 1 scene" in verdict
+        "braking: success 1.00 -> 0.00 on 2 scenes; 2 broken (2 avoidable), 0 fixed; cannot apply to 1"
+        in verdict
     )
     assert "Excluded: 1 scene" in verdict
     assert f"{LATEST} -> {LATEST}@late" in driven.roadtest("compare", "latest", "latest@late").output
@@ -193,6 +194,7 @@ def test_only_the_pure_demo_has_a_condition_by_default(text, expected):
     [
         ("conditions: {late: {action_dealy: 2}}", "Did you mean conditions.late.action_delay"),
         ("conditions: {late: {action_delay: 200}}", "conditions.late.action_delay: expected int <= 20"),
+        ("conditions_for: idm", "idm, which is not in baselines"),
         ("conditions: {action_delay: 2}", "each needs a name"),
         ("conditions: {a@b: {action_delay: 2}}", "without @ or /"),
         ("conditions: {a/b: {action_delay: 2}}", "without @ or /"),

@@ -44,10 +44,8 @@ def _outcome(results: Reader, info: PolicyInfo, excluded: list[dict]) -> Text:
     if not len(rows) or not (row := rows.to_pylist()[0])["n"]:
         return Text(f"  {info.condition}: no scene was scored; {left_out}", "yellow")
     parts = [f"success {row['old_mean']:.2f} -> {row['new_mean']:.2f} on {counted(row['n'], 'scene')}"]
-    if row["broken"]:
-        parts.append(
-            f"{row['broken']:,} broken, {_avoidable(results, info, row['broken_scenes']):,} avoidably"
-        )
+    avoidable = f" ({_avoidable(results, info, row['broken_scenes']):,} avoidable)" if row["broken"] else ""
+    parts.append(f"{row['broken']:,} broken{avoidable}, {row['fixed']:,} fixed")
     if inapplicable:
         parts.append(left_out)
     return Text(f"  {info.condition}: {'; '.join(parts)}", "red" if row["verdict"] == WORSE else "")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, field
@@ -29,6 +29,8 @@ from roadtest.scenes.formats.headings import HeadingUnit
 
 Text = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=1, le=10**9)]
+
+BaselineName = Literal["log_replay", "constant_velocity", "idm", "careful"]
 
 DEMO_CONDITIONS = {"late": Condition(action_delay=2)}
 
@@ -113,7 +115,7 @@ class Settings(_Section, frozen=True, kw_only=True):
     checkpoints: tuple[Text | CheckpointEntry, ...] | Text | None = None
     select: Select = field(default_factory=Select)
     keep_history: bool = False
-    baselines: tuple[Literal["log_replay", "constant_velocity", "idm", "careful"], ...] = (
+    baselines: tuple[BaselineName, ...] = (
         "log_replay",
         "constant_velocity",
     )
@@ -203,6 +205,9 @@ def _check_condition_entry(name: Any, entry: Any) -> None:
 
 
 def _check_conditions(settings: Settings) -> None:
+    for name in settings.conditions_for:
+        if name in get_args(BaselineName) and name not in settings.baselines:
+            raise SettingsError(f"Setting conditions_for names {name}, which is not in baselines.")
     for name, condition in settings.named_conditions.items():
         if name in settings.reward_sets:
             raise SettingsError(f"Settings conditions and reward_sets both have a {name}: rename one.")
