@@ -17,7 +17,7 @@ from roadtest.results.reader import Reader
 
 
 class HeldOut:
-    """Stands in for a `Reader`'s policies, `summary` and `groups`, with each run cut down to its best.
+    """Stands in for a `Reader`'s plain policies, `summary` and `groups`, with each run cut down to its best.
 
     Every policy is summarised on the held-out half, baselines too, so that a table compares like with like.
     """
@@ -31,7 +31,7 @@ class HeldOut:
         # A run with too few scenes to pick a best keeps its line, which then has no figures.
         self._unpicked = {run[-1] for run in checkpoints if best.isdisjoint(run)}
         dropped = numbered - best - self._unpicked
-        self.policies = [info for info in results.policies if info not in dropped]
+        self.plain_policies = [info for info in results.plain_policies if info not in dropped]
 
     def table(self, name: str, columns: Sequence[str] | None = None, filters: Any = None) -> pa.Table:
         table = self._tables[name]
@@ -41,10 +41,11 @@ class HeldOut:
     @cached_property
     def _tables(self) -> dict[str, pa.Table]:
         summaries = {
-            info.policy: schemas.table_of(schemas.SUMMARY, self._summary_rows(info)) for info in self.policies
+            info.policy: schemas.table_of(schemas.SUMMARY, self._summary_rows(info))
+            for info in self.plain_policies
         }
         groups = []
-        for (group, variant), seeds in seeds_of(self.policies).items():
+        for (group, variant), seeds in seeds_of(self.plain_policies).items():
             if self._unpicked.isdisjoint(best for (best,) in seeds):
                 rows = across_seeds([summaries[best.policy] for (best,) in seeds], self._results.metrics)
                 groups += [{"group": group, "variant": variant} | row for row in rows]
