@@ -80,8 +80,9 @@ def test_a_policy_of_that_name_wins(word):
     assert find_pair(word, "2", policies) == (file.policy, "run/model_000002")
 
 
-def test_a_name_without_a_variant_means_the_plain_policy():
-    policies = [checkpoint(1), checkpoint(2, latest=True), checkpoint(2, variant="late", latest=True)]
+def test_a_name_without_a_condition_means_the_plain_policy():
+    late = checkpoint(2, variant="late", condition="late", latest=True)
+    policies = [checkpoint(1), checkpoint(2, latest=True), late]
     assert find_pair("previous", "latest", policies) == ("run/model_000001", "run/model_000002")
     assert find_policy("latest@late", policies) == "run/model_000002@late"
     with pytest.raises(RoadtestError, match="could be any of"):
