@@ -18,7 +18,7 @@ _COLUMNS = [
     CAUSE,
     *counts.HABITS,
     *("collided_shrunk", "impact_speed", "collision_penalised", "straight_line_free", "human_fails"),
-    *("peak_speed", "human_peak_speed", "peak_speed_ratio"),
+    *("peak_speed", "human_peak_speed", "peak_speed_ratio", "avoidable"),
 ]
 
 

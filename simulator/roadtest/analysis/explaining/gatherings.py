@@ -54,6 +54,7 @@ def _kinds(failures: Failures, behaviours: Sequence[str]) -> Iterator[_Kind]:
         yield _Kind(f"In {behaviour}", failures.in_class(behaviour), behaviour)
     yield _Kind("Where the straight line is blocked", _mostly(failures, "straight_line_free", 0))
     yield _Kind("Where the human fails too", _mostly(failures, "human_fails", 1))
+    yield _Kind("Where the careful driver fails too", _mostly(failures, "avoidable", 0))
 
 
 def _mostly(failures: Failures, column: str, value: int) -> np.ndarray:

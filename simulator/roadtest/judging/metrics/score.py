@@ -7,7 +7,7 @@ import numpy as np
 
 from roadtest.judging.diagnosis import Incidents
 from roadtest.judging.measurements import Measurements
-from roadtest.judging.metrics import collisions, comfort, progress, road
+from roadtest.judging.metrics import collisions, comfort, progress, road, waiting
 from roadtest.judging.spans import only
 from roadtest.kernels.judging import FRONT, SIDE, STOPPED_OTHER
 
@@ -29,7 +29,8 @@ _SAME_OFFENCE = {"offroad": "offroad_forgiven", "driving_direction": "wrong_way_
 
 
 def success(measured: Measurements) -> np.ndarray:
-    return measured.arrived & ~collisions.at_fault(measured) & ~np.ma.filled(road.offroad(measured), False)
+    finished = measured.arrived | waiting.waited(measured)
+    return finished & ~collisions.at_fault(measured) & ~np.ma.filled(road.offroad(measured), False)
 
 
 def incidents(measured: Measurements) -> Incidents:
