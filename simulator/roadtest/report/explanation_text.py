@@ -94,8 +94,7 @@ def _how_to_watch(explanation: Explanation, results: Reader) -> list[str]:
         results.class_of(scene, None)
     except RoadtestError:  # different scenes have this name
         options.append(shlex.join(["--class", behaviour]))
-    if episode or finding.kind == "shift":  # the default is the policy's worst
-        options.append(f"--episode {episode}")
+    options.append(f"--episode {episode}")  # the default, the policy's worst, may have another cause
     return ["", "To watch one:", *_continued(_command("render", scene, options, results), "  ")]
 
 
