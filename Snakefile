@@ -16,6 +16,7 @@ plan = str(layout.plan)
 
 include: "workflow/rules/maps.smk"
 include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/stress.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/videos.smk"
 include: "workflow/rules/report.smk"

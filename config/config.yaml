@@ -73,6 +73,11 @@ eval:
 metrics: {}  # thresholds and gamma (docs/metrics.md); changing them drives nothing again
 extra_metrics: {}  # your own: {top_speed: {function: "my.py:top_speed", better: lower}}
 
+stress:  # the search for the smallest change that breaks a policy
+  policies: null  # searched in every evaluation, such as [latest]; or run `roadtest stress POLICY`
+  budget: 100  # episodes for each scene
+  max_scenes: null
+
 compare:
   reference: null  # a policy that every checkpoint is also compared with
   metrics: null  # what the gate judges; null: driving_score (or pd_score) and success

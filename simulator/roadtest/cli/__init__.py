@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from roadtest.cli import clean, compare, export, init, inspect, render, run, watch
+from roadtest.cli import clean, compare, export, init, inspect, render, run, stress, watch
 from roadtest.errors import RoadtestError
 
 USAGE_ERROR = 2  # as for a bad option; 1 is kept for a regression or a failed run
@@ -18,6 +18,7 @@ _FOR_SNAKEMAKE = {"allow_extra_args": True, "ignore_unknown_options": True}
 app.command()(init.init)
 app.command(context_settings=_FOR_SNAKEMAKE)(run.run)
 app.command(context_settings=_FOR_SNAKEMAKE)(watch.watch)
+app.command(context_settings=_FOR_SNAKEMAKE)(stress.stress)
 for command in (inspect.inspect, compare.compare, render.render, export.export, clean.clean):
     app.command()(command)
 

@@ -73,10 +73,13 @@ def _is_profile(path: Path) -> bool:
 
 
 def run_snakemake(
-    words: Sequence[str], verbose: bool, environment: Mapping[str, str] | None = None
+    words: Sequence[str],
+    verbose: bool,
+    environment: Mapping[str, str] | None = None,
+    with_verdict: bool = True,
 ) -> Terminal:
     """Returns the terminal, which knows how the run went."""
-    terminal = Terminal(verbose)
+    terminal = Terminal(verbose, with_verdict)
     try:
         words = _without_empty_configs(words)
     except SettingsError as error:  # a failed run, which `watch` outlives

@@ -30,15 +30,15 @@ class _Job:
 
 
 class Terminal:
-    def __init__(self, verbose: bool) -> None:
+    def __init__(self, verbose: bool, with_verdict: bool = True) -> None:
         self.status, self.stopped_by = 1, 0
         self.watched: dict[str, str] = {}  # the state of each place that the run read
         self.discovered: dict[str, Any] = {}
         self._verbose, self._jobs = verbose, dict[str, _Job]()
         self._held, self._said = deque[str](maxlen=2000), set[str]()
-        self._results: Path | None = None
+        self.results: Path | None = None
         self._current = False  # the tables are
-        self._gave_verdict = False
+        self._with_verdict, self._gave_verdict = with_verdict, False
         self._began = self._last_line = 0.0
         self._bar: Any = None
 
@@ -78,10 +78,10 @@ class Terminal:
             case "discovered", discovered:
                 self.discovered = discovered
             case "tables", {"results": results, "current": current}:
-                self._results, self._current = Path(os.fsdecode(bytes.fromhex(results))), current
+                self.results, self._current = Path(os.fsdecode(bytes.fromhex(results))), current
             case "job", {"folder": folder, "label": label, "seconds": seconds, "subject": subject}:
-                assert self._results
-                self._jobs[Path(folder).name] = _Job(self._results / folder, label, seconds, subject)
+                assert self.results
+                self._jobs[Path(folder).name] = _Job(self.results / folder, label, seconds, subject)
             case "started", _:
                 self._began = self._last_line = time.monotonic()
             case "progress", {"job": name, "done": done} if name in self._jobs:
@@ -147,15 +147,15 @@ class Terminal:
         if idle or self._began:
             if self.status and not explained:
                 print(*list(self._held)[-LINES_OF_A_FAILURE:], sep="\n", file=sys.stderr)
-            if idle:
+            if idle and self._with_verdict:
                 self._say("Nothing to be done.")
-            if self._current and self._results:
+            if self._current and self.results and self._with_verdict:
                 self._print_verdict()
-                print_places(self._results)
+                print_places(self.results)
         elif self._held and not explained:  # such as the answer to --list-rules, or a mistyped option
             print(*self._held, sep="\n", file=sys.stderr)
 
     def _print_verdict(self) -> None:
-        if self._results and not self._gave_verdict:
+        if self.results and self._with_verdict and not self._gave_verdict:
             self._gave_verdict = True
-            print_verdict(self._results)
+            print_verdict(self.results)

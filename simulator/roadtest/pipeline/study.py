@@ -25,6 +25,7 @@ from roadtest.scenes.formats import MAP, READ_VERSION, split_name
 from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES
 from roadtest.scenes.formats.records import Record
 from roadtest.scenes.listing import Listed
+from roadtest.stress import STRESS_VERSION
 
 _NOT_IN_TABLES = ("results", "render", "report", "track")
 
@@ -134,6 +135,8 @@ class Study:
     # Digests of the code behind `extra_classes` and `extra_metrics`.
     class_code: str = ""
     metric_code: str = ""
+    stressed: tuple[str, ...] = ()  # the policies for which `stress` is to search
+    most_stressed_scenes: int | None = None
 
     @cached_property
     def layout(self) -> Layout:
@@ -193,6 +196,10 @@ class Study:
     @cached_property
     def scoring_key(self) -> str:
         return digest(self.judging_key, self.metric_code)
+
+    @cached_property
+    def searching_key(self) -> str:
+        return digest(STRESS_VERSION, DRIVE_VERSION, self.judging_key, self.settings.stress.budget)
 
     @cached_property
     def sorting_key(self) -> str:

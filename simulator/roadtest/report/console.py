@@ -11,6 +11,7 @@ from roadtest.analysis.names import counted, find_policy, listed, series_name
 from roadtest.analysis.settings import ALL, Compare
 from roadtest.errors import RoadtestError
 from roadtest.judging.table import METRICS
+from roadtest.report.breaks_text import breaks_in_verdict
 from roadtest.report.console_conditions import condition_lines
 from roadtest.report.printing import (
     Lines,
@@ -54,6 +55,7 @@ def _summary(results: Reader) -> Lines:
     if latest[MOST_RUNS:]:
         yield _line(f"Not shown here: {listed([info.policy for info in latest[MOST_RUNS:]])}.", "dim")
     yield from _verdicts(results, latest[:MOST_RUNS], {info.policy: info for info in policies})
+    yield from breaks_in_verdict(results, [info.policy for info in shown])
     yield from _baselines_ahead(results, shown)
     yield from condition_lines(results)
     yield from _unmet_settings(results, policies)

@@ -21,6 +21,7 @@ from roadtest.results.store import (
     STEPS,
     STEPS_INDEX,
     Store,
+    breaks_piece,
     piece,
     rows_piece,
 )
@@ -84,6 +85,8 @@ class Cleaning:
             owner, *_, kind = name.split(".")
             if name in (SCENE_KEYS, PACK, PACK_INDEX) or kind in ("classes", FAILURE):
                 return True
+            if kind == "breaks":
+                return owner in drivers and name == breaks_piece(owner, catalogue.searching)
             return name in rows if kind == "rows" else owner in drivers
 
         steps = {piece(key, kind) for key in catalogue.trajectories for kind in (STEPS, STEPS_INDEX)}

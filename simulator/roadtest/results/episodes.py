@@ -60,6 +60,7 @@ class Catalogue(msgspec.Struct):
     weights: list[str]
     trajectories: list[str] = []  # the keys of users' files
     yes_or_no: list[str] = []  # the user's metrics whose values are all booleans
+    searching: str = ""  # the key of what `stress` has stored
 
 
 # Stored rows have a user's metric as a number, and beside it two columns that are never published.

@@ -6,7 +6,7 @@ from pathlib import Path
 from roadtest.errors import SettingsError
 from roadtest.files import file_name, policy_folder, user_path
 
-TABLES = ("episodes", "summary", "comparisons", "excluded", "scenes", "policies", "best", "groups")
+TABLES = ("episodes", "summary", "comparisons", "excluded", "scenes", "policies", "best", "groups", "stress")
 TRAJECTORIES = ("rollouts", "traffic", "transitions")
 RECORD = "record.msgpack"  # in each job's folder
 
@@ -94,6 +94,10 @@ class Layout:
     @property
     def plan(self) -> Path:
         return self.work / "plan.msgpack"
+
+    @property
+    def last_settings(self) -> Path:
+        return self.work / "last-settings.json"
 
     @property
     def file_hashes(self) -> Path:

@@ -148,9 +148,12 @@ class Reader:
 
     @property
     def has_episodes(self) -> bool:
-        """Whether episodes.parquet belongs to these tables."""
+        return self.has_table("episodes")
+
+    def has_table(self, name: str) -> bool:
+        """Whether it is there, and belongs to these tables."""
         with suppress(RoadtestError):
-            return bool(self.file("episodes"))
+            return bool(self.file(name))
         return False
 
     @property

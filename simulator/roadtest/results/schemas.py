@@ -81,3 +81,6 @@ POLICIES = _schema(
     ("flag", "latest best"),
     ("text", "task protocol condition"),
 )
+STRESS = _schema(
+    ("text", "policy scene scene_hash"), ("real", "margin"), ("text", "change change_kind failure_cause")
+)

@@ -17,7 +17,7 @@ from roadtest.hashing import FileHashes, digest
 from roadtest.results.layout import Layout
 from roadtest.results.records import Record, StoredFile, record_pieces, records_of, rewrite
 
-PIECE_RULES = ("convert", "classify", "read_trajectories", "check_simulator", "evaluate", "score")
+PIECE_RULES = ("convert", "classify", "read_trajectories", "check_simulator", "evaluate", "score", "stress")
 
 SCENE_KEYS, PACK, PACK_INDEX = "scenes.keys", "scenes.pack", "scenes.index"
 # A driver's pieces are `<driver key>.<kind>`, where the kind is one of these or of layout.TRAJECTORIES.
@@ -35,6 +35,10 @@ def piece(driver: str, kind: str) -> str:
 
 def rows_piece(driver: str, scoring: str) -> str:
     return f"{driver}.{scoring}.rows"
+
+
+def breaks_piece(driver: str, searching: str) -> str:
+    return f"{driver}.{searching}.breaks"
 
 
 def classes_piece(sorting: str) -> str:

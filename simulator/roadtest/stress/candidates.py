@@ -17,7 +17,7 @@ MOST_BRAKINGS = 6
 
 def candidates(plain: Trial) -> dict[Change, float]:
     """With the least room, in metres, between the changed object and the policy's plain trajectory."""
-    start, rooms = int(plain.steps["step"][0]), {}
+    start, rooms = int(plain.steps["step"][0]), dict[Change, float]()
     for side in ("start_left", "start_right"):
         rooms |= {Change(side, plain.scene.sdc, start, level): 0.0 for level in range(1, LEVELS + 1)}
     for leader, frame in _leaders(plain):
@@ -35,7 +35,9 @@ def _leaders(plain: Trial) -> list[tuple[int, int]]:
     driven = with_paths(scene, {scene.sdc: plain.steps})
     every = max(BRAKING_EVERY, len(steps) // MOST_BRAKINGS)
     frames = range(steps[0] + SETTLING_FRAMES // 2, steps[-1] - SETTLING_FRAMES // 2, every)
-    return [(leader, frame) for frame in frames if (leader := leader_at(driven, scene.sdc, frame)) is not None]
+    return [
+        (leader, frame) for frame in frames if (leader := leader_at(driven, scene.sdc, frame)) is not None
+    ]
 
 
 def _nearby(plain: Trial) -> list[int]:

@@ -43,7 +43,9 @@ class Examiner:
             for change, trial in careful.drive(scenes).items()
             if trial.unharmed and trial.arrived
         }
-        return {change: trial for change, trial in self.tester.drive(scenes).items() if _is_fault(change, trial)}
+        return {
+            change: trial for change, trial in self.tester.drive(scenes).items() if _is_fault(change, trial)
+        }
 
     def _made_whole(self, change: Change, changed: Scene, careful: Trial) -> Scene | None:
         """The careful driver's trajectory becomes the ego's log, and so for those who braked behind it."""

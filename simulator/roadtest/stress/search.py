@@ -44,7 +44,9 @@ def smallest_break(tester: Tester, plain: Trial, budget: int, repairs: bool) -> 
             failures |= _failures(tester, plain.scene, lower)
             budget -= len(lower)
         if budget <= 0:
-            failures = {change: failures[change] for change in failures if best and _is_level_of(change, best[0])}
+            failures = {
+                change: failures[change] for change in failures if best and _is_level_of(change, best[0])
+            }
     return best
 
 

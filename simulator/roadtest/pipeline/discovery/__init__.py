@@ -20,6 +20,7 @@ from roadtest.pipeline.discovery.checkpoints import find_checkpoints, matches
 from roadtest.pipeline.discovery.history import History
 from roadtest.pipeline.discovery.policies import make_candidates
 from roadtest.pipeline.discovery.scenes import demo_classes, find_behaviours, find_sources, refuse_overwriting
+from roadtest.pipeline.discovery.stress import always_stressed, asked_to_stress, most_stressed_scenes
 from roadtest.pipeline.discovery.trajectories import find_trajectories
 from roadtest.pipeline.discovery.user_code import functions_digest
 from roadtest.pipeline.messages import say, tell
@@ -75,16 +76,21 @@ class Discovery:
         scenes.update(*(behaviour.left_out for behaviour in behaviours))
         trajectories = find_trajectories(settings, scenes, hashes)
         tell("discovered", demo=settings.demo, waiting=self.history.waiting)
+        candidates = make_candidates(settings, only_for_3, checkpoints, trajectories, hashes)
+        if asked := asked_to_stress(settings, candidates):
+            tell("discovered", asked_to_stress=asked)
         study = Study(
             # The tables record these settings. Read back as set by hand, such keys would reach every policy.
             replace(settings, env=replace(settings.env, **dict.fromkeys(only_for_3))),
             tuple(behaviours or _sorted_classes(settings, overrides)),
-            tuple(make_candidates(settings, only_for_3, checkpoints, trajectories, hashes)),
+            tuple(candidates),
             self._others(),
             unsorted,
             overrides,
             functions_digest("extra_classes", settings.extra_classes, hashes),
             functions_digest("extra_metrics", metrics, hashes),
+            tuple(dict.fromkeys([*asked, *always_stressed(settings, candidates)])),
+            most_stressed_scenes(settings, asked),
         )
         refuse_overwriting(study)
         return study

@@ -71,7 +71,9 @@ def started(snakemake: Any) -> Iterator[Work]:
     job = next((job for job in plan.jobs if Path(job.folder) == output), unplanned)
     backend = plan.study.settings.eval.backend
     # numba takes longer to start than the few kernels of the other rules take to run.
-    use_backend("c" if backend == "auto" and job.rule not in ("evaluate", "score") and has_c() else backend)
+    use_backend(
+        "c" if backend == "auto" and job.rule not in ("evaluate", "score", "stress") and has_c() else backend
+    )
     try:
         _open_log(Path(snakemake.log[0]), plan.study.layout)
         log.info(job.label)

@@ -94,4 +94,5 @@ class Contents:
         catalogue = Catalogue(
             classes, policies, study.scoring_key, study.settings.repairs, list(study.sources), weights, files
         )
+        catalogue.searching = study.searching_key
         return StoredEpisodes(self.store, catalogue, self.packs)

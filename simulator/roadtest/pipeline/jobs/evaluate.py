@@ -52,10 +52,7 @@ class _Entrant:
 def evaluate(work: Work) -> None:
     study = work.plan.study
     packs = Packs(work.inputs_from("convert"), study.settings.repairs)
-    scenes = [key for key in work.job.scenes if not packs.entries[key].passing]
-    for folder in work.inputs_from("gather_classes"):
-        chosen = set(array("q", (folder / SCENE_KEYS).read_bytes()))
-        scenes = [key for key in scenes if key in chosen]
+    scenes = scenes_to_drive(work, packs)
     candidates = [study.policies[driver.policy] for driver in work.job.drivers]
     kinds = {candidate.info.kind for candidate in candidates if not candidate.simulator}
     if "checkpoint" in kinds and study.settings.eval.device != "cpu":
@@ -76,7 +73,7 @@ def evaluate(work: Work) -> None:
                     child = child or files.enter_context(closing(Child(simulator)))
                     drive_in_simulator(work, driver, readable, extras, child)
                     continue
-                policy, rules, options = _prepared(work, driver)
+                policy, rules, options = prepared(work, driver)
                 writer = files.enter_context(closing(DriveWriter(work.output, driver.key, rules)))
                 entrants[rules].append(_Entrant(driver, policy, options, writer))
         for rules, alike in entrants.items():
@@ -84,7 +81,16 @@ def evaluate(work: Work) -> None:
     finish_shard(work.layout, work.output, scenes)
 
 
-def _prepared(work: Work, driver: Driver) -> tuple[Policy, Rules, Options]:
+def scenes_to_drive(work: Work, packs: Packs) -> list[int]:
+    """The job's, less those that must be read again and those that `max_scenes` leaves out."""
+    scenes = [key for key in work.job.scenes if not packs.entries[key].passing]
+    for folder in work.inputs_from("gather_classes"):
+        chosen = set(array("q", (folder / SCENE_KEYS).read_bytes()))
+        scenes = [key for key in scenes if key in chosen]
+    return scenes
+
+
+def prepared(work: Work, driver: Driver) -> tuple[Policy, Rules, Options]:
     study = work.plan.study
     settings, candidate = study.settings, study.policies[driver.policy]
     policy = load_candidate(study, candidate)

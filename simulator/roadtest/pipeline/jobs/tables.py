@@ -31,6 +31,7 @@ from roadtest.pipeline.jobs.outdated import remove_outdated
 from roadtest.pipeline.plan import TABLES
 from roadtest.report.console import verdict_text
 from roadtest.results import schemas
+from roadtest.results.breaks import passed_scenes
 from roadtest.results.episodes import save_catalogue
 from roadtest.results.reader import Reader
 from roadtest.results.records import record_pieces
@@ -77,6 +78,7 @@ def write_tables(work: Work) -> None:
             tables.write("scenes", schemas.SCENES, [_text_table(schemas.SCENES, _scenes(contents, extras))])
             tables.write("excluded", schemas.EXCLUDED, [_text_table(schemas.EXCLUDED, excluded)])
             write_verdict(tables, scored, study.settings.compare)
+            tables.write("stress", schemas.STRESS, _stress(contents))
             if whole:
                 write_episodes(tables, scored)
                 publish_trajectories(contents.episodes, publication)
@@ -112,6 +114,15 @@ def _scored_policies(contents: Contents, extras: ExtraOutcomes) -> list[ScoredPo
         rows = functools.partial(episodes.rows, info.policy, study.scored)
         scored.append(ScoredPolicy(info, key, study.scored, rows, study.layout, known))
     return scored
+
+
+def _stress(contents: Contents) -> Iterator[pa.Table]:
+    for policy in contents.episodes.catalogue.policies:
+        rows = [passed.row() for passed in passed_scenes(contents.episodes, policy, contents.study.scored)]
+        if rows:
+            yield schemas.table_of(
+                schemas.STRESS, sorted(rows, key=lambda row: (row["scene"], row["scene_hash"]))
+            )
 
 
 def _versions() -> dict[str, str]:

@@ -3,9 +3,10 @@
 from collections.abc import Collection
 
 from roadtest.pipeline.plan import Job
-from roadtest.pipeline.planner.pieces import plan_evaluating, plan_reading
+from roadtest.pipeline.planner.pieces import plan_evaluating, plan_reading, wanted_scenes
 from roadtest.pipeline.planner.public_files import plan_publishing
 from roadtest.pipeline.planner.schedule import Schedule
+from roadtest.pipeline.planner.stress import plan_searching
 from roadtest.pipeline.study import Study
 from roadtest.results.store import Store
 
@@ -25,6 +26,8 @@ def plan_jobs(study: Study, store: Store, cores: int = 1, forced: Collection[str
 
     schedule = Schedule(study, store, cores)
     reading = plan_reading(schedule)
-    evaluating = plan_evaluating(schedule, reading)
-    plan_publishing(schedule, reading, evaluating)
+    wanted, choosing = wanted_scenes(schedule, reading)
+    evaluating = plan_evaluating(schedule, wanted, choosing)
+    searching = plan_searching(schedule, wanted, [*choosing, *evaluating])
+    plan_publishing(schedule, reading, evaluating, searching)
     return schedule.jobs

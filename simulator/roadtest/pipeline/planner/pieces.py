@@ -45,10 +45,9 @@ def plan_reading(schedule: Schedule) -> list[Job]:
     return jobs
 
 
-def plan_evaluating(schedule: Schedule, reading: list[Job]) -> list[Job]:
+def plan_evaluating(schedule: Schedule, wanted: Wanted, choosing: list[Job]) -> list[Job]:
     """Policies that lack the same scenes are driven together. Stored rollouts are only scored again."""
     study, store, drivers = schedule.study, schedule.store, _newest_first(schedule.study)
-    wanted, choosing = _wanted_scenes(schedule, reading)
 
     @functools.cache
     def wanted_in(shard: str, length: int | None) -> int:
@@ -108,7 +107,7 @@ def _forget_unscorable(schedule: Schedule, drivers: list[Driver]) -> None:
         store.forget_pieces(lambda shard, name: name.partition(".")[0] in lost.get(shard, ()))
 
 
-def _wanted_scenes(schedule: Schedule, reading: list[Job]) -> tuple[Wanted, list[Job]]:
+def wanted_scenes(schedule: Schedule, reading: list[Job]) -> tuple[Wanted, list[Job]]:
     """And, where that is not yet known, the job that will narrow them down."""
     study = schedule.study
     if not study.unsorted:
@@ -143,14 +142,14 @@ def _batches(
 ) -> Iterator[Job]:
     """The jobs for one of `shards`. A policy that runs in torch may be slow or crash, and so drives alone."""
     study, packs = schedule.study, schedule.packs_with(scenes)
-    alone = [driver for driver in drivers if _uses_torch(study, driver)]
-    together = [driver for driver in drivers if not _uses_torch(study, driver)]
+    alone = [driver for driver in drivers if uses_torch(study, driver)]
+    together = [driver for driver in drivers if not uses_torch(study, driver)]
     seconds = len(scenes) * max(_scene_seconds(study, driver) for driver in drivers)
     share = min(max(seconds * len(together) * shards / schedule.cores, SHORTEST_JOB), LONGEST_JOB)
     size = min(math.ceil(share / seconds), MOST_DRIVERS)
     verb = "Driving" if rule == "evaluate" else "Scoring"
     for batch in [*split(together, math.ceil(len(together) / size)), *([driver] for driver in alone)]:
-        in_torch = _uses_torch(study, batch[0])
+        in_torch = uses_torch(study, batch[0])
         yield Job(
             rule=rule,
             label=f"{verb} {listed([driver.policy for driver in batch])} in {counted(len(scenes), 'scene')}",
@@ -162,7 +161,7 @@ def _batches(
         )
 
 
-def _uses_torch(study: Study, driver: Driver) -> bool:
+def uses_torch(study: Study, driver: Driver) -> bool:
     candidate = study.policies[driver.policy]
     files = [str(policy.info.path) for policy in (candidate, study.others) if policy]
     on_device = candidate.info.kind != "baseline" and study.settings.eval.device != "cpu"

@@ -10,6 +10,7 @@ from roadtest.analysis.names import listed, series_name
 from roadtest.hashing import digest
 from roadtest.pipeline.plan import TABLES, VERDICT, Job
 from roadtest.pipeline.planner.schedule import Schedule, split
+from roadtest.pipeline.planner.stress import searched_drivers
 from roadtest.pipeline.study import Study
 
 # Rough seconds: for a scene's map, for summing up a policy and each of its scenes, and for a video.
@@ -31,16 +32,19 @@ class _Publisher:
         return [self.schedule.add(job, after)]
 
 
-def plan_publishing(schedule: Schedule, reading: list[Job], evaluating: list[Job]) -> None:
+def plan_publishing(
+    schedule: Schedule, reading: list[Job], evaluating: list[Job], searching: list[Job]
+) -> None:
     study, settings, publisher = schedule.study, schedule.study.settings, _Publisher(schedule)
     rows = [*reading, *evaluating]
     rows += _summaries(schedule, evaluating, rows)
     seconds = 1 + len(study.candidates) * len(study.sources) * SUMMARY_PER_SCENE
-    if rows or not schedule.store.is_current(TABLES, digest(study.tables_key)):
+    content = (study.tables_key, study.searching_key, searched_drivers(schedule, searching))
+    if rows or not schedule.store.is_current(TABLES, digest(content)):
         job = Job(rule="write_tables", subject=VERDICT, label="Writing the verdict", seconds=1)
         publisher.update(job, study.tables_key, rows)
     job = Job(rule="write_tables", subject=TABLES, label="Writing the tables", seconds=seconds)
-    tables = publisher.update(job, study.tables_key, rows)
+    tables = publisher.update(job, content, rows + searching)
 
     job = Job(rule="manifest", subject="maps", label="Writing the maps", seconds=len(study.sources) * MAP)
     publisher.update(

@@ -26,6 +26,7 @@ from roadtest.report.settings import Report
 from roadtest.report.track_settings import Track
 from roadtest.results.schemas import EPISODE_KEY
 from roadtest.scenes.formats.headings import HeadingUnit
+from roadtest.stress.settings import Stress
 
 Text = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=1, le=10**9)]
@@ -136,6 +137,7 @@ class Settings(_Section, frozen=True, kw_only=True):
     eval: Eval = field(default_factory=Eval)
     metrics: Thresholds = field(default_factory=Thresholds)
     extra_metrics: dict[Text, ExtraMetric] = field(default_factory=dict)
+    stress: Stress = field(default_factory=Stress)
     compare: Compare = field(default_factory=Compare)
     render: Render = field(default_factory=Render)
     report: Report = field(default_factory=Report)
@@ -146,9 +148,14 @@ class Settings(_Section, frozen=True, kw_only=True):
         return not (self.classes or self.behaviours_ini or self.classify)
 
     @property
+    def is_pure_demo(self) -> bool:
+        """The demo's scenes with its own checkpoints."""
+        return self.demo and self.checkpoints is None
+
+    @property
     def named_conditions(self) -> Mapping[str, Condition]:
         """Unless told otherwise, the demo shows one with its own checkpoints."""
-        if self.conditions is None and self.demo and self.checkpoints is None:
+        if self.conditions is None and self.is_pure_demo:
             return DEMO_CONDITIONS
         return self.conditions or {}
 
