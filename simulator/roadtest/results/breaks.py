@@ -80,10 +80,18 @@ def passed_scenes(stored: StoredEpisodes, policy: str, behaviours: list[str]) ->
                     yield Passed(policy, *scenes[key], find, searched.rules, stored)
 
 
+def is_stressed(results: Reader, policy: str) -> bool:
+    return (
+        results.has_table("stress") and len(results.table("stress", ["scene"], [("policy", "=", policy)])) > 0
+    )
+
+
 def broken_scenes(results: Reader, policy: str) -> Iterator[Passed]:
     """The finds behind a policy's rows of stress.parquet."""
-    if not len(results.table("stress", ["scene"], [("policy", "=", policy)])):
-        return
+    if not is_stressed(results, policy):
+        raise RoadtestError(
+            f"{policy} has not been stressed in any scene that it passes. See `roadtest stress`."
+        )
     stored = results.episodes(policy)
     if not isinstance(stored, StoredEpisodes):
         raise RoadtestError(f"The changed scenes are gone from {results.layout.work}. Run `roadtest stress`.")
