@@ -45,7 +45,9 @@ from roadtest.scenes.demo import demo_scene
 from roadtest.scenes.formats import READ_VERSION, pufferdrive_map
 from roadtest.scenes.repair import repaired
 from roadtest.scenes.signals import Light
+from roadtest.stress import STRESS_VERSION
 from scenes.data_sets import scenario, scenarionet, write_argoverse, write_pickle, write_tfrecord
+from stress.situations import crossing, following, near_kerb, search
 
 GOLDEN, RENEW = Path(__file__).with_name("golden"), "python tests/test_versions.py"
 TOLERANCE = 1e-3  # processors round sines differently
@@ -193,6 +195,12 @@ def bridge():
     return figures
 
 
+def stress():
+    """A leader, a crossing car and a kerb, against a policy that never reacts."""
+    finds = {scene.name: search(scene) for scene in (following(), crossing(), near_kerb())}
+    return {name: [*change, trial.fault_frame] for name, (change, trial) in finds.items()}
+
+
 def tables():
     """From made-up rows, so that a change to the judge does not show here."""
     rng, figures = np.random.default_rng(0), {}
@@ -244,6 +252,7 @@ STAGES = [
     Stage("EXTERNAL_VERSION in driving/external/rollouts.py", EXTERNAL_VERSION, external),
     Stage("BRIDGE_VERSION in driving/bridge/__init__.py", BRIDGE_VERSION, bridge),
     Stage("ROWS_VERSION in judging/table.py", ROWS_VERSION, rows),
+    Stage("STRESS_VERSION in stress/__init__.py", STRESS_VERSION, stress),
     Stage("TABLES_VERSION in analysis/__init__.py", TABLES_VERSION, tables),
 ]
 

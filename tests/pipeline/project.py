@@ -110,8 +110,8 @@ class Project:
         return Finished(process.returncode, output)
 
     def roadtest(self, *arguments):
-        """The real command. `run` and `watch` start Snakemake, which takes seconds. The rest run here."""
-        if arguments[0] in ("run", "watch"):
+        """The real command. Those that start Snakemake take seconds. The rest run here."""
+        if arguments[0] in ("run", "watch", "stress"):
             return self.call(sys.executable, BIN / "roadtest", *arguments)
         return Finished(*command_in_process(self.folder, arguments))
 

@@ -62,7 +62,7 @@ class Subset:
         return dialects[0] if dialects else DRIVE_2
 
     def scenes(self, dialect: str) -> Iterator[tuple[Scene, str]]:
-        """Each with its note. Unless changed, it is not repaired: its map is the one PufferDrive would make."""
+        """Each with its note. Unless `stress` changed it, it is as logged and not repaired."""
         episodes = self._results.episodes()
         for choice in self._choices:
             if self._stressed:

@@ -44,7 +44,7 @@ class Change(NamedTuple):
         kinds = {number: name for name, number in OBJECT_KINDS.items()}
         who = f"{kinds.get(scene.objects.kind[self.agent], 'vehicle')} {self.agent}"
         if self.kind == "lead_brakes":
-            return f"{who}, ahead, brakes at {self.size:g} m/s² from {self.frame * FRAME_SECONDS:.1f} s"
+            return f"leader {self.agent} brakes at {self.size:g} m/s² from {self.frame * FRAME_SECONDS:.1f} s"
         if self.kind in ("earlier", "later"):
             return f"{who} is {self.size:g} s {self.kind}"
         return f"the ego starts {self.size:g} m to the {self.kind.removeprefix('start_')}"

@@ -32,7 +32,10 @@ class Find(msgspec.Struct):
         before, after = plain.objects, failure.scene.objects
         paths = {agent: steps.tobytes() for agent, steps in failure.paths.items()}
         bodies, logs = _differing(before.bodies, after.bodies), _differing(before.log, after.log)
-        find = cls(change, change.in_words(plain), {}, bodies, logs, paths)
+        words, (old, new) = change.in_words(plain), (before[plain.sdc], after[plain.sdc])
+        if moved := np.hypot(new.goal_x - old.goal_x, new.goal_y - old.goal_y):
+            words += f", with the goal {moved:.0f} m nearer"
+        find = cls(change, words, {}, bodies, logs, paths)
         (find.row,) = episode_rows(find.rollouts(plain), tester.rules, tester.thresholds).to_pylist()
         return find
 
