@@ -12,7 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import conversion, evaluation, long_run, memory, pipeline, simulator, video
+from benchmarks import conversion, evaluation, long_run, memory, pipeline, simulator, stress, video
 from benchmarks.figures import Figure
 from benchmarks.workloads import Workload, workloads
 from benchmarks.yardsticks import y_seconds
@@ -21,6 +21,7 @@ ROWS: dict[str, Callable[[Workload], Iterable[Figure]]] = {
     "replay": evaluation.replay,
     "full": evaluation.full,
     "score": evaluation.scoring,
+    "stress": stress.measure,
     "conversion": conversion.measure,
     "simulator": simulator.measure,
     "video": video.measure,

@@ -37,5 +37,5 @@ def driven_by(policy="constant_velocity", seed=0):
 def search(scene, tester=None, budget=100):
     tester = tester or driven_by()
     (plain,) = tester.drive({0: scene}).values()
-    assert plain.arrived and plain.fault_frame is None
+    assert plain.passed
     return smallest_break(tester, plain, budget, repairs=True)

@@ -114,7 +114,7 @@ def test_in_real_scenes_it_finds_what_ten_times_the_budget_finds_and_every_find_
     tester, broken, breakable = driven_by(checkpoint), 0, 0
     scenes = {scene.name: repaired(scene).thinned() for scene in read_scenes(data / "scenarios/womd")}
     for name, plain in tester.drive(scenes).items():
-        if plain.arrived and plain.fault_frame is None:
+        if plain.passed:
             smallest = smallest_break(tester, plain, 100, repairs=True)
             broken += bool(smallest)
             breakable += bool(smallest or smallest_break(tester, plain, 1000, repairs=True))

@@ -41,7 +41,7 @@ class Examiner:
         scenes = {
             change: trial.scene
             for change, trial in careful.drive(scenes).items()
-            if trial.unharmed and trial.arrived
+            if trial.unharmed and trial.passed
         }
         return {
             change: trial for change, trial in self.tester.drive(scenes).items() if _is_fault(change, trial)

@@ -39,8 +39,8 @@ class Trial:
         return self.fault_frame is None and not self.collided
 
     @property
-    def arrived(self) -> bool:
-        return bool(self.steps["at_goal"].any())
+    def passed(self) -> bool:
+        return self.fault_frame is None and bool(self.steps["at_goal"].any())
 
 
 @dataclass(frozen=True)

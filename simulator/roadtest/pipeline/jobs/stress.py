@@ -33,6 +33,6 @@ def _finds(work: Work, tester: Tester, packs: Packs, keys: list[int]) -> Iterato
     settings = work.plan.study.settings
     for key in work.with_progress([key for key in keys if not packs.entries[key].unreadable]):
         plain = tester.drive({key: packs.scene(key, tester.rules.dialect.name)}).get(key)
-        if plain and plain.arrived and plain.fault_frame is None:
+        if plain and plain.passed:
             smallest = smallest_break(tester, plain, settings.stress.budget, settings.repairs)
             yield key, smallest and Find.of(tester, plain.scene, *smallest)
