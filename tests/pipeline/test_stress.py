@@ -46,7 +46,7 @@ def test_each_passed_scene_is_searched_once_and_its_row_stays(project):
     assert rows.loc["empty", ["margin", "change"]].isna().all()
     assert rows.change["crossing"].startswith(f"vehicle 1 is {3 * rows.margin['crossing']:g} s earlier")
     pd.testing.assert_frame_equal(project.episodes(), plain)
-    assert project.run().jobs == ()
+    assert not project.run().jobs
 
     project.write("data/b/later.bin", map_of(crossing(late=2.6)))
     (project.folder / "data/a/following.bin").unlink()
