@@ -170,6 +170,20 @@ def test_the_outcome_in_words(objects, expected):
     assert outcome(panel_of(scene_of(objects))) == expected
 
 
+def test_every_collision_is_told_and_marked_also_in_rows_without_events():
+    cars = [mover(speed=10), mover(x=40.5), mover(x=-8, speed=16, valid=slice(8))]
+    panel = panel_of(scene_of(cars))
+    assert outcome(panel)[:2] == (
+        "Collision at 0.7 s",
+        "with a vehicle, not at fault · collision at 3.7 s with a vehicle, at fault · goal reached",
+    )
+    assert [incident.other for incident in incidents(panel)] == [2, 1]
+    del panel.row["events"]
+    assert (
+        outcome(panel).detail == "with a vehicle, not at fault · collision at 3.7 s at fault · goal reached"
+    )
+
+
 def test_leaving_the_road_is_marked_from_the_frame_in_the_table():
     panel = panel_of(scene_of([mover(speed=5, heading=0.2, goal=(40, 0))]))
     step = panel.row["offroad_step"]

@@ -13,7 +13,15 @@ from roadtest.judging.rollouts import Rollouts
 from roadtest.judging.spans import Spans
 from roadtest.judging.subjects import MOTION, Subjects, Task, subjects_of
 from roadtest.judging.thresholds import Thresholds
-from roadtest.kernels.judging import KNOWN_HEIGHT_RANGE, LIMITS, PIECE, follow_routes, meet_traffic, read_road
+from roadtest.kernels.judging import (
+    HIT,
+    KNOWN_HEIGHT_RANGE,
+    LIMITS,
+    PIECE,
+    follow_routes,
+    meet_traffic,
+    read_road,
+)
 from roadtest.kernels.maps import LANE
 from roadtest.scenes.content import snapped
 from roadtest.scenes.scene import Scene
@@ -31,6 +39,7 @@ class Measurements(Subjects):
     edges: np.ndarray  # (subjects,) what `read_road` made of the scene's edges
     has_lanes: np.ndarray  # (subjects,) bool
     kind: np.ndarray  # (subjects,) vehicle, pedestrian or cyclist
+    hits: np.ndarray  # HIT, one for each subject and object that it touched
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
@@ -53,13 +62,16 @@ def measure(rollouts: Rollouts, thresholds: Thresholds, task: Task) -> Measureme
     follow_routes(records, poses)
     scratch = np.empty(2 * max((len(scene.points) for scene in scenes), default=0), PIECE)
     edges, worlds = np.zeros(len(records), np.int32), _Worlds(rollouts, subjects)
+    hits = []
     for index, chosen in _grouped(subjects.scene).items():
         scene = scenes[index]
         bodies, log = scene.objects.bodies, scene.objects.log
         roadway = scene.roads, scene.points, scene.speed_limits
         edges[chosen] = read_road(records, chosen, poses, bodies, *roadway, limits, scratch)
         for group, world in worlds.of(index, chosen, log):
-            meet_traffic(records, group, poses, bodies, log, world, limits)
+            room = np.empty(len(group) * len(bodies), HIT)
+            if count := meet_traffic(records, group, poses, bodies, log, world, limits, room):
+                hits.append(room[:count].tobytes())
     return Measurements(
         **vars(subjects),
         thresholds=thresholds,
@@ -68,6 +80,7 @@ def measure(rollouts: Rollouts, thresholds: Thresholds, task: Task) -> Measureme
         edges=edges,
         has_lanes=np.array([LANE in scene.roads["kind"] for scene in scenes], bool)[subjects.scene],
         kind=subjects.logs.bodies["kind"][subjects.human - subjects.scored],
+        hits=np.frombuffer(b"".join(hits), HIT),
     )
 
 

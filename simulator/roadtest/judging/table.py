@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from roadtest.judging.events import judged_events
 from roadtest.judging.measurements import Measurements
 from roadtest.judging.metrics import (
     collisions,
@@ -23,7 +24,7 @@ from roadtest.judging.metrics import (
 )
 
 # Raise it when the same rollouts and thresholds would get other rows, or further columns.
-ROWS_VERSION = 3
+ROWS_VERSION = 4
 
 Better = Literal["higher", "lower"] | None
 
@@ -460,4 +461,5 @@ DETAILS: dict[str, Detail] = {
     "wrong_way_forgiven": Detail(road.wrong_way_forgiven, for_human=False),
     "comfort_failure": Detail(comfort.failure),
     "score_version": Detail(score.version, for_human=False),
+    "events": Detail(judged_events),
 }

@@ -76,6 +76,9 @@ SUBJECT = record(
 )
 ARTEFACT, STOPPED_EGO, STOPPED_OTHER, REAR, FRONT, SIDE = range(6)
 
+# A subject's first overlap with one object.
+HIT = record(subject="i4", step="i4", other="i4", collision_type="i4", at_fault="i4")
+
 # The thresholds that kernels need, under the names of the settings; angles as cosines.
 LIMITS = record(
     stopped_speed="f8",
@@ -108,6 +111,7 @@ PIECE = record(
 
 Poses = Annotated[np.ndarray, Array(POSE)]
 Subjects = Annotated[np.ndarray, Array(SUBJECT)]
+Hits = Annotated[np.ndarray, Array(HIT)]
 Limits = Annotated[np.ndarray, Array(LIMITS, readonly=True)]
 Pieces = Annotated[np.ndarray, Array(PIECE)]
 
@@ -140,6 +144,16 @@ def read_road(
 
 @kernel("encounters")
 def meet_traffic(
-    subjects: Subjects, chosen: Ints, poses: Poses, bodies: Bodies, log: Log, world: Log, limits: Limits
-) -> None:
-    """Measure subjects against `world`: their scene's `log`, with the paths that were really driven."""
+    subjects: Subjects,
+    chosen: Ints,
+    poses: Poses,
+    bodies: Bodies,
+    log: Log,
+    world: Log,
+    limits: Limits,
+    hits: Hits,
+) -> int:
+    """Measure subjects against `world`: their scene's `log`, with the paths that were really driven.
+
+    `hits` has room for each chosen subject with each object. Returns how many were written.
+    """

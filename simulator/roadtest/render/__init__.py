@@ -1,4 +1,4 @@
 """Videos."""
 
 # Raise it when the same episode would be drawn otherwise.
-VIDEO_VERSION = 2
+VIDEO_VERSION = 3

@@ -5,19 +5,31 @@ from typing import NamedTuple
 import numpy as np
 
 from roadtest.driving.playback import Playback
-from roadtest.kernels.maps import CYCLIST, EDGE, PEDESTRIAN, VEHICLE
-from roadtest.kernels.tracks import COLLISION, OFFROAD
+from roadtest.judging.events import (
+    AN_ARTEFACT,
+    AT_FAULT,
+    COLLISION,
+    NOT_AT_FAULT,
+    OFFROAD,
+    RED_LIGHT,
+    Event,
+    kind_name,
+    read_events,
+)
+from roadtest.kernels import tracks
+from roadtest.kernels.maps import EDGE
 from roadtest.render import colours
 from roadtest.render.panel import Panel
 from roadtest.scenes.content import FRAME_SECONDS
 from roadtest.scenes.scene import Scene
 
-_KINDS = {VEHICLE: "a vehicle", PEDESTRIAN: "a pedestrian", CYCLIST: "a cyclist"}
+_INCIDENTS = {COLLISION: "collision", OFFROAD: "off-road"}
+_FAULTS = {AT_FAULT: "at fault", NOT_AT_FAULT: "not at fault", AN_ARTEFACT: "an artefact of the data"}
 _CUTS = {"jump": "trajectory jumps", "stop": "trajectory ends"}
 
 
 class Incident(NamedTuple):
-    """A scored agent's first collision, or the first time that it left the road."""
+    """A scored agent's collision with one object, or a departure from the road."""
 
     name: str
     frame: int
@@ -36,39 +48,59 @@ def clock(frame: int) -> str:
 
 
 def incidents(panel: Panel) -> list[Incident]:
-    happened = []
-    for agent, row in panel.rows.items():
-        if row["collided"] and row["collision_step"] is not None:
-            happened.append(Incident("collision", row["collision_step"], agent, row["collided_with"]))
-        if row["offroad"]:
-            track = panel.playback.tracks[agent][1:]  # PufferDrive does not count the starting frame
-            flagged = track["step"][track["contact"] == OFFROAD]
-            frame = row.get("offroad_step", flagged[0] if len(flagged) else None)
-            if frame is not None:
-                happened.append(Incident("off-road", int(frame), agent))
-    return happened
+    return [
+        Incident(_INCIDENTS[event.name], event.frame, agent, event.other)
+        for agent in panel.rows
+        for event in _events(panel, agent)
+        if event.name in _INCIDENTS
+    ]
+
+
+def _events(panel: Panel, agent: int) -> list[Event]:
+    row = panel.rows[agent]
+    if row.get("events"):
+        return read_events(row["events"])
+    # Results from before that column tell the first event of each kind.
+    track = panel.playback.tracks[agent][1:]  # PufferDrive does not count the starting frame
+    flagged = track["step"][track["contact"] == tracks.OFFROAD].tolist()
+    frames = {
+        OFFROAD: row.get("offroad_step", min(flagged, default=None)),
+        RED_LIGHT: row.get("red_light_step"),
+    }
+    events = [Event(frame, name) for name, frame in frames.items() if frame is not None]
+    first, at_fault = row["collision_step"], row.get("at_fault_step")
+    if first is not None:
+        kind = kind_name(panel.playback.scene.objects.kind[row["collided_with"]])
+        fault = {None: None, "artefact": AN_ARTEFACT}.get(row.get("collision_type"), NOT_AT_FAULT)
+        fault = AT_FAULT if at_fault == first else fault
+        events.append(Event(first, COLLISION, kind, row["collided_with"], fault))
+    if at_fault not in (None, first):
+        events.append(Event(at_fault, COLLISION, fault=AT_FAULT))
+    return sorted(events, key=lambda event: event.frame)
 
 
 def outcome(panel: Panel) -> Outcome:
     row, playback = panel.row, panel.playback
-    own = {incident.name: incident for incident in incidents(panel) if incident.agent == playback.ego}
-    when = {name: f" at {clock(incident.frame)}" for name, incident in own.items()}
+    events = _events(panel, playback.ego)
     words: list[str] = []
     colour = colours.CONTACT
-    if row["collided"]:
-        words += filter(None, ["collision" + when.get("collision", ""), _circumstances(panel)])
-    if row["offroad"]:
-        words.append("off-road" + when.get("off-road", ""))
-    if row["success"]:  # its only incident can be a collision that it did not cause
-        words, colour = ["success", *filter(None, [" ".join(words)])], colours.SUCCESS
+    for event in (event for event in events if event.name in _INCIDENTS):
+        what, how = f"{_INCIDENTS[event.name]} at {clock(event.frame)}", _circumstances(event)
+        if words or row["success"]:
+            words.append(f"{what} {how}".strip())
+        else:  # the headline is short
+            words += filter(None, [what, how])
+    if row.get("collided_unseen"):
+        words.append("hit an object that it was not shown")
+    if row["success"]:  # its only incidents can be collisions that it did not cause
+        words, colour = ["success", *words], colours.SUCCESS
     elif not words:
         colour = colours.MUTED
         words += ["failure"] if row["goal_reached"] else []
     if cause := row.get("cut_short"):
         words.append(f"{_CUTS[cause]} at {clock(playback.tracks[playback.ego]['step'][-1])}")
     words.append("goal reached" if row["goal_reached"] else "goal not reached")
-    if row.get("red_light"):
-        words.append(f"crossed a light logged as red at {clock(row['red_light_step'])}")
+    words += [f"crossed a light logged as red at {clock(at)}" for at, name, *_ in events if name == RED_LIGHT]
     if len(panel.rows) > 1:
         words.append(
             f"{sum(bool(r['success']) for r in panel.rows.values())} of {len(panel.rows)} agents succeed"
@@ -76,21 +108,9 @@ def outcome(panel: Panel) -> Outcome:
     return Outcome(words[0].capitalize(), " · ".join(words[1:]), colour)
 
 
-def _circumstances(panel: Panel) -> str:
+def _circumstances(event: Event) -> str:
     """What the ego collided with, and whose fault it was."""
-    row, words = panel.row, []
-    if (other := row["collided_with"]) is not None:
-        words.append("with " + _KINDS.get(int(panel.playback.scene.objects.kind[other]), "an object"))
-    if row.get("at_fault_collision"):
-        later = row["at_fault_step"] != row["collision_step"]
-        words.append(f"at fault in another at {clock(row['at_fault_step'])}" if later else "at fault")
-    elif row.get("not_at_fault_collision"):
-        words.append("not at fault")
-    elif row.get("artefact_overlap"):
-        words.append("an artefact of the data")
-    if row.get("collided_unseen"):
-        words.append("hit an object that it was not shown")
-    return ", ".join(words)
+    return ", ".join(filter(None, [event.kind and f"with a {event.kind}", event.fault and _FAULTS[event.fault]]))
 
 
 def in_contact(panel: Panel) -> np.ndarray:
@@ -104,7 +124,7 @@ def in_contact(panel: Panel) -> np.ndarray:
         # PufferDrive's boxes are smaller than those that are drawn.
         if playback.rules.protocol.native_metrics:
             track = playback.tracks[agent]
-            overlaps &= np.isin(playback.frames, track["step"][track["contact"] == COLLISION])[:, None]
+            overlaps &= np.isin(playback.frames, track["step"][track["contact"] == tracks.COLLISION])[:, None]
         touching |= overlaps
         touching[:, agent] |= overlaps.any(axis=1)
         touching[panel.index(frame), [agent] if other is None else [agent, other]] = True

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from roadtest.judging.events import native_events
 from roadtest.judging.rollouts import Rollouts
 from roadtest.judging.spans import Columns, only
 from roadtest.kernels.tracks import COLLISION
@@ -21,5 +22,6 @@ def native_columns(rollouts: Rollouts) -> Columns:
         "collided_with": only(np.asarray(native.get("collided_with", []), np.int32), collided),
         "offroad": offroad,
         "success": reached & ~collided & ~offroad,
+        "events": native_events(rollouts),
     }
     return verdicts | {name: np.asarray(native[name], np.float64) for name in native if name not in verdicts}

@@ -21,6 +21,11 @@ def offroad_step(measured: Measurements) -> np.ndarray:
     return only(measured.poses["step"][row], _has_edges(measured) & (row >= 0))
 
 
+def offroad_poses(measured: Measurements) -> np.ndarray:
+    """For each pose, whether it counts as off the road."""
+    return _off_road(measured) & measured.spans.spread(_has_edges(measured))
+
+
 def offroad_method(measured: Measurements) -> np.ndarray:
     return words(("crossing", "side"), np.where(_has_edges(measured), _judged_by_side(measured), -1))
 

@@ -1,5 +1,7 @@
 """Red lights and speed limits, in the scenes that have them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from roadtest.judging.measurements import Measurements, shared
@@ -31,20 +33,32 @@ def _has_lights(measured: Measurements) -> np.ndarray:
 @shared
 def _step_on_red(measured: Measurements) -> np.ndarray:
     steps = np.full(len(measured.records), -1, np.int32)
-    for subject in np.flatnonzero(_has_lights(measured)[: measured.first_probe]).tolist():
-        poses = measured.poses[measured.spans.first[subject] : measured.spans.last[subject] + 1]
-        track = Track(poses["step"], poses["x"], poses["y"], poses["heading"], poses["ground"])
-        steps[subject] = _first_on_red(measured.scenes[measured.scene[subject]], track)
-    # Where the human crosses on red, the logged light is most likely wrong.
-    steps[: measured.scored][steps[measured.human[: measured.scored]] >= 0] = -1
+    for subject, frames in frames_on_red(measured).items():
+        steps[subject] = frames[0]
     return steps
 
 
-def _first_on_red(scene: Scene, track: Track) -> int:
+@shared
+def frames_on_red(measured: Measurements) -> dict[int, list[int]]:
+    """Each subject that crossed a stop line on red, with the frames at which it did."""
+    crossed = {}
+    for subject in np.flatnonzero(_has_lights(measured)[: measured.first_probe]).tolist():
+        poses = measured.poses[measured.spans.first[subject] : measured.spans.last[subject] + 1]
+        track = Track(poses["step"], poses["x"], poses["y"], poses["heading"], poses["ground"])
+        if frames := list(_crossings_on_red(measured.scenes[measured.scene[subject]], track)):
+            crossed[subject] = frames
+    # Where the human crosses on red, the logged light is most likely wrong.
+    return {
+        subject: frames
+        for subject, frames in crossed.items()
+        if subject >= measured.scored or measured.human[subject] not in crossed
+    }
+
+
+def _crossings_on_red(scene: Scene, track: Track) -> Iterator[int]:
     for passages in crossings(scene, track):
         if all(_forbids(scene, passage.signal, track.frame[passage.row]) for passage in passages):
-            return int(track.frame[passages[0].row])
-    return -1
+            yield int(track.frame[passages[0].row])
 
 
 def _forbids(scene: Scene, signal: int, frame: int) -> bool:

@@ -13,7 +13,9 @@
 #define SLIGHT_OVERLAP 0.5     /* metres */
 
 typedef struct {
-    bool hit, level;
+    const Pose *hit; /* where the subject hit the other, or null */
+    int32_t kind;    /* and how */
+    bool level;      /* it drew level with the other */
 } Meeting;
 
 /* A road user, and its state at each frame. */
@@ -79,6 +81,10 @@ static int32_t collision_type(const Pose *pose, Pair pair, double other_speed, c
     return front_touches(pair) ? FRONT : SIDE;
 }
 
+static inline bool is_at_fault(const Pose *pose, int32_t kind) {
+    return kind == STOPPED_OTHER || kind == FRONT || (kind == SIDE && pose->straddling);
+}
+
 static void collide(Subject *subject, Pose *pose, const Other *other, int32_t index, int32_t kind) {
     if (subject->collision_step < 0 || pose->step < subject->collision_step)
         subject->collision_step = pose->step, subject->collided_with = index, subject->collision_type = kind;
@@ -86,7 +92,7 @@ static void collide(Subject *subject, Pose *pose, const Other *other, int32_t in
         subject->artefact = 1;
         return;
     }
-    if (kind == STOPPED_OTHER || kind == FRONT || (kind == SIDE && pose->straddling)) {
+    if (is_at_fault(pose, kind)) {
         pose->ttc = 0;
         if (subject->at_fault_step < 0 || pose->step < subject->at_fault_step)
             subject->at_fault_step = pose->step;
@@ -160,11 +166,12 @@ static bool squeezes_past(const Pose *poses, int64_t rows, const Body *body, con
     return false;
 }
 
-/* Returns whether the subject hit the other, and whether it drew level with it. */
 static Meeting meet(Subject *subject, Pose *poses, const Body *body, const Other *other, int32_t index,
                     bool parked, const Limits *limits) {
     double radii = radius(body) + radius(other->body), strip = half(body->width) + radius(other->body);
-    bool hit = false, level = false;
+    const Pose *hit = 0;
+    int32_t kind = -1;
+    bool level = false;
     for (int64_t row = 0; row < subject->count; row++) {
         Pose *pose = poses + row;
         if (!is_there(other, pose)) continue;
@@ -175,9 +182,9 @@ static Meeting meet(Subject *subject, Pose *poses, const Body *body, const Other
             subject->collided_shrunk |= overlap(pair, SHRUNK);
             if (!hit && overlap(pair, 1)) {
                 bool appeared = row == 0 || pose[-1].step != pose->step - 1 || !other->path[pose->step - 1].valid;
-                int32_t kind = collision_type(pose, pair, speed_of(other, pose->step), limits);
-                collide(subject, pose, other, index, appeared ? ARTEFACT : kind);
-                hit = true;
+                kind = appeared ? ARTEFACT : collision_type(pose, pair, speed_of(other, pose->step), limits);
+                collide(subject, pose, other, index, kind);
+                hit = pose;
             }
         }
         if (subject->probe) continue;
@@ -203,7 +210,7 @@ static Meeting meet(Subject *subject, Pose *poses, const Body *body, const Other
             mind_new_lane(subject, pose, pair_of(pose, body, other), other, limits);
         }
     }
-    return (Meeting){hit, level};
+    return (Meeting){hit, kind, level};
 }
 
 static void clear(Subject *subject, Pose *poses) {
@@ -216,8 +223,9 @@ static void clear(Subject *subject, Pose *poses) {
         pose->ttc = pose->leader_gap = INFINITY, pose->leader_speed = NAN;
 }
 
-void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies,
-                     StateArray log, StateArray world, LimitsArray limits) {
+int64_t rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies,
+                        StateArray log, StateArray world, LimitsArray limits, HitArray hits) {
+    int64_t count = 0;
     for (int64_t s = 0; s < chosen.n; s++)
         clear(subjects.at + chosen.at[s], poses.at + subjects.at[chosen.at[s]].first);
     for (int32_t index = 0; index < world.n; index++) {
@@ -230,12 +238,16 @@ void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, 
             const Body *body = bodies.at + subject->agent;
             const Subject *human = subjects.at + subject->human;
             Meeting met = meet(subject, poses.at + subject->first, body, other, index, parked, limits.at);
+            if (met.hit)
+                hits.at[count++] =
+                    (Hit){chosen.at[s], met.hit->step, index, met.kind, is_at_fault(met.hit, met.kind)};
             const Pose *route = poses.at + human->first;
             if (parked && !subject->probe && squeezes_past(route, human->count, body, logged, limits.at)) {
                 subject->obstacles++;
-                subject->obstacles_hit += met.hit;
+                subject->obstacles_hit += met.hit != 0;
                 subject->obstacles_passed += met.level && !met.hit;
             }
         }
     }
+    return count;
 }

@@ -68,6 +68,15 @@ _Static_assert(sizeof(Subject) == 104, "Subject");
 #define FRONT (4)
 #define SIDE (5)
 typedef struct {
+    int32_t subject;
+    int32_t step;
+    int32_t other;
+    int32_t collision_type;
+    int32_t at_fault;
+} Hit;
+ARRAY(HitArray, Hit);
+_Static_assert(sizeof(Hit) == 20, "Hit");
+typedef struct {
     double stopped_speed;
     double ahead_cos;
     double behind_cos;
@@ -101,5 +110,5 @@ _Static_assert(sizeof(Piece) == 72, "Piece");
 #define DIRECTED_EDGES (2)
 void rt_follow_routes(SubjectArray subjects, PoseArray poses);
 int64_t rt_read_road(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies, RoadArray roads, Float64Array points, Float32Array speed_limits, LimitsArray limits, PieceArray scratch);
-void rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies, StateArray log, StateArray world, LimitsArray limits);
+int64_t rt_meet_traffic(SubjectArray subjects, Int32Array chosen, PoseArray poses, BodyArray bodies, StateArray log, StateArray world, LimitsArray limits, HitArray hits);
 #endif

@@ -103,6 +103,11 @@ def _collision_type(pose: Record, pair: Pair, other_speed: float, limits: Record
     return FRONT if front_touches(pair) else SIDE
 
 
+@inline
+def _is_at_fault(pose: Record, kind: int) -> bool:
+    return kind in (STOPPED_OTHER, FRONT) or (kind == SIDE and pose.straddling != 0)
+
+
 @jit
 def _collide(subject: Record, pose: Record, other: Record, state: Record, index: int, kind: int) -> None:
     if subject.collision_step < 0 or pose.step < subject.collision_step:
@@ -110,7 +115,7 @@ def _collide(subject: Record, pose: Record, other: Record, state: Record, index:
     if kind == ARTEFACT:
         subject.artefact = 1
         return
-    if kind in (STOPPED_OTHER, FRONT) or (kind == SIDE and pose.straddling):
+    if _is_at_fault(pose, kind):
         pose.ttc = 0.0
         if subject.at_fault_step < 0 or pose.step < subject.at_fault_step:
             subject.at_fault_step = pose.step
@@ -196,10 +201,11 @@ def _meet(
     index: int,
     parked: bool,
     limits: Record,
-) -> tuple[bool, bool]:
-    """Returns whether the subject hit the other, and whether it drew level with it."""
+) -> tuple[int, int, bool]:
+    """Returns the row at which the subject hit the other or -1, how, and whether it drew level with it."""
     vru, radii = other.kind == PEDESTRIAN or other.kind == CYCLIST, _radius(body) + _radius(other)
     strip, hit, level = _half(body.width) + _radius(other), False, False
+    hit_row, kind = -1, -1
     for row in range(len(poses)):
         pose = poses[row]
         if not _is_there(other, path, pose):
@@ -214,7 +220,7 @@ def _meet(
                 appeared = row == 0 or poses[row - 1].step != pose.step - 1 or path[pose.step - 1].valid == 0
                 kind = ARTEFACT if appeared else _collision_type(pose, pair, _speed(state), limits)
                 _collide(subject, pose, other, state, index, kind)
-                hit = True
+                hit, hit_row = True, row
         if subject.probe:
             continue
         if not hit and abs(pose.speed) > TTC_SPEED:
@@ -235,7 +241,7 @@ def _meet(
                     subject.obstacle_clearance = min(subject.obstacle_clearance, gap)
         elif pose.lane_jump != 0:
             _mind_new_lane(subject, pose, _pair(pose, body, other, state), state, limits)
-    return hit, level
+    return hit_row, kind, level
 
 
 @inline
@@ -258,7 +264,9 @@ def meet_traffic(
     log: np.ndarray,
     world: np.ndarray,
     limits: np.ndarray,
-) -> None:
+    hits: np.ndarray,
+) -> int:
+    count = 0
     for s in chosen:
         _clear(subjects[s], poses[subjects[s].first : subjects[s].first + subjects[s].count])
     for index in range(len(world)):
@@ -271,8 +279,15 @@ def meet_traffic(
             body, human = bodies[subject.agent], subjects[subject.human]
             own = poses[subject.first : subject.first + subject.count]
             route = poses[human.first : human.first + human.count]
-            hit, level = _meet(subject, own, body, other, world[index], index, parked, limits[0])
+            row, kind, level = _meet(subject, own, body, other, world[index], index, parked, limits[0])
+            hit = row >= 0
+            if hit:
+                entry = hits[count]
+                entry.subject, entry.step, entry.other = s, own[row].step, index
+                entry.collision_type, entry.at_fault = kind, _is_at_fault(own[row], kind)
+                count += 1
             if parked and not subject.probe and _squeezes_past(route, body, other, log[index], limits[0]):
                 subject.obstacles += 1
                 subject.obstacles_hit += hit
                 subject.obstacles_passed += level and not hit
+    return count
