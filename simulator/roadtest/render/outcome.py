@@ -100,6 +100,8 @@ def outcome(panel: Panel) -> Outcome:
     if cause := row.get("cut_short"):
         words.append(f"{_CUTS[cause]} at {clock(playback.tracks[playback.ego]['step'][-1])}")
     words.append("goal reached" if row["goal_reached"] else "goal not reached")
+    if row["success"] and not row["goal_reached"] and playback.rules.condition.lead_brakes:
+        words.append("waited behind the braking leader")
     words += [f"crossed a light logged as red at {clock(at)}" for at, name, *_ in events if name == RED_LIGHT]
     if len(panel.rows) > 1:
         words.append(
@@ -110,7 +112,8 @@ def outcome(panel: Panel) -> Outcome:
 
 def _circumstances(event: Event) -> str:
     """What the ego collided with, and whose fault it was."""
-    return ", ".join(filter(None, [event.kind and f"with a {event.kind}", event.fault and _FAULTS[event.fault]]))
+    words = [f"with a {event.kind}"] if event.kind else []
+    return ", ".join(words + ([_FAULTS[event.fault]] if event.fault else []))
 
 
 def in_contact(panel: Panel) -> np.ndarray:

@@ -14,7 +14,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from roadtest.checking import nearest
+from roadtest.checking import hint
 from roadtest.driving.playback import Playback, playback_of
 from roadtest.errors import RoadtestError
 from roadtest.hashing import FileHashes
@@ -64,6 +64,11 @@ class Reader:
     def policies(self) -> list[PolicyInfo]:
         return msgspec.convert(self.table("policies").to_pylist(), list[PolicyInfo])
 
+    @cached_property
+    def plain_policies(self) -> list[PolicyInfo]:
+        """Without the variants that conditions add."""
+        return [info for info in self.policies if not info.condition]
+
     @property
     def behaviours(self) -> list[str]:
         """The classes in the order of the settings, without `all`."""
@@ -94,8 +99,10 @@ class Reader:
     def made(self) -> datetime:
         return datetime.fromtimestamp(self.layout.table("policies").stat().st_mtime, UTC)
 
-    def excluded(self) -> list[dict[str, Any]]:
-        return self.table("excluded").to_pylist() if "excluded" in self._files else []
+    def excluded(self, of_conditions: bool = False) -> list[dict[str, Any]]:
+        """The rows about plain policies, or else those that only a condition brought about."""
+        rows = self.table("excluded").to_pylist() if "excluded" in self._files else []
+        return [row for row in rows if bool(row.get("condition")) == of_conditions]
 
     def by_scene_file(self, rows: Iterable[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
         """The rows that name a scene, by its file. Classes may share a file, and files may share a name."""
@@ -113,10 +120,8 @@ class Reader:
         rows = self.table("scenes", ["behaviour", "scene_hash"], [("scene", "=", scene)]).to_pylist()
         hashes = {row["behaviour"]: row["scene_hash"] for row in rows}
         if not hashes:
-            names = self.table("scenes", ["scene"])["scene"].to_pylist() or [""]
-            raise RoadtestError(
-                f"{self.layout.results} has no scene {scene}. Did you mean {nearest(scene, names)}?"
-            )
+            names = self.table("scenes", ["scene"])["scene"].to_pylist()
+            raise RoadtestError(f"{self.layout.results} has no scene {scene}. {hint(scene, names)}")
         if behaviour not in hashes and (behaviour is not None or len(set(hashes.values())) > 1):
             raise RoadtestError(f"{scene} is in {', '.join(hashes)}: choose one of these classes.")
         if hashes[chosen := behaviour or next(iter(hashes))] is None:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from roadtest.judging.diagnosis import Incidents
 from roadtest.judging.measurements import Measurements
-from roadtest.judging.metrics import collisions, comfort, progress, road
+from roadtest.judging.metrics import collisions, comfort, progress, road, waiting
 from roadtest.judging.spans import only
 
 SCORE_VERSION = 2  # raise it whenever the same trajectory would get another score
@@ -27,7 +28,24 @@ _SAME_OFFENCE = {"offroad": "offroad_forgiven", "driving_direction": "wrong_way_
 
 
 def success(measured: Measurements) -> np.ndarray:
-    return measured.arrived & ~collisions.at_fault(measured) & ~np.ma.filled(road.offroad(measured), False)
+    finished = measured.arrived | waiting.waited(measured)
+    return finished & ~collisions.at_fault(measured) & ~np.ma.filled(road.offroad(measured), False)
+
+
+def incidents(measured: Measurements) -> Incidents:
+    """What stands between each scored track and success."""
+    records = measured.records[: measured.scored]
+    crashed_into = np.full(len(measured.records), -1)
+    blamed = np.sort(measured.hits[measured.hits["at_fault"] != 0], order=("step", "other"))
+    subjects, firsts = np.unique(blamed["subject"], return_index=True)
+    crashed_into[subjects] = blamed["other"][firsts]
+    return Incidents(
+        failed=~success(measured)[: measured.scored],
+        crash_frame=records["at_fault_step"],
+        crashed_into=crashed_into[: measured.scored],
+        offroad_frame=np.ma.filled(road.offroad_step(measured), -1)[: measured.scored],
+        blames=True,
+    )
 
 
 def human_fails(measured: Measurements) -> np.ndarray:
