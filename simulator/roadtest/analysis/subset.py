@@ -12,6 +12,7 @@ from roadtest.analysis.settings import ALL
 from roadtest.engine.dialects import DIALECTS, DRIVE_2
 from roadtest.errors import RoadtestError
 from roadtest.judging.causes import CAUSES
+from roadtest.results.breaks import Passed, broken_scenes
 from roadtest.results.reader import Reader
 from roadtest.scenes.scene import Scene
 
@@ -19,6 +20,7 @@ Reasons = dict[str, list[str]]  # why a filter lets each scene through, by scene
 
 
 class Choice(NamedTuple):
+    scene_hash: str
     behaviour: str  # one that has the scene
     scene: str
     note: str
@@ -35,6 +37,7 @@ class Subset:
         causes: Sequence[str] = (),
         failed: Sequence[str] = (),
         broken: tuple[str, str] | None = None,
+        stressed: str | None = None,
     ) -> None:
         self._results = results
         for name in behaviours:
@@ -42,14 +45,16 @@ class Subset:
         self._behaviours = list(behaviours) if behaviours and ALL not in behaviours else results.behaviours
         self._causes = [require("cause", name, CAUSES) for name in causes]
         self._broken = broken and find_pair(*broken, results.policies)
-        if causes and not failed:  # a cause is that of some policy's failure
+        self._stressed = stressed and find_policy(stressed, results.policies)
+        self._finds = self._finds_of(self._stressed) if self._stressed else {}
+        if causes and not failed and not stressed:  # a cause is that of some policy's failure
             failed = [self._broken[1] if self._broken else LATEST]
         self._failed = list(dict.fromkeys(find_policy(name, results.policies) for name in failed))
         self._choices = self._choose()
 
     def dialect(self) -> str:
         """That of the policies whose failures these are, or else that of all the checkpoints."""
-        policies, named = self._results.policies, {*self._failed, *(self._broken or ())[1:]}
+        policies, named = self._results.policies, {*self._failed, self._stressed, *(self._broken or ())[1:]}
         checkpoints = [info for info in policies if info.kind != "baseline" and info.dialect in DIALECTS]
         relevant = [info for info in checkpoints if info.policy in named] or checkpoints
         if len(dialects := sorted({str(info.dialect) for info in relevant})) > 1:
@@ -57,15 +62,21 @@ class Subset:
         return dialects[0] if dialects else DRIVE_2
 
     def scenes(self, dialect: str) -> Iterator[tuple[Scene, str]]:
-        """Each with its note. They are not repaired, so that a map is the one that PufferDrive would make."""
+        """Each with its note. Unless `stress` changed it, it is as logged and not repaired."""
         episodes = self._results.episodes()
         for choice in self._choices:
-            yield episodes.logged_scene(choice.behaviour, choice.scene, dialect), choice.note
+            if self._stressed:
+                yield self._finds[choice.scene_hash].changed_scene(dialect), choice.note
+            else:
+                yield episodes.logged_scene(choice.behaviour, choice.scene, dialect), choice.note
 
     def _choose(self) -> list[Choice]:
         filters = [self._failures()] if self._failed else []
         if self._broken:
             filters.append(self._broken_between(*self._broken))
+        if self._stressed:
+            note = "{change} (margin {margin:g}), and {policy} failed: {failure_cause}"
+            filters.append({key: [note.format(**passed.row())] for key, passed in self._finds.items()})
         copies = defaultdict(list)
         scenes = self._in_classes(self._results.table("scenes", ["behaviour", "scene", "scene_hash"]))
         for row in scenes.sort_by("scene").to_pylist():
@@ -75,8 +86,15 @@ class Subset:
         for scene_hash, rows in copies.items():
             notes = ["in " + ", ".join(dict.fromkeys(row["behaviour"] for row in rows))]
             notes += [reason for reasons in filters for reason in reasons[scene_hash]]
-            choices.append(Choice(rows[0]["behaviour"], rows[0]["scene"], "; ".join(notes)))
+            choices.append(Choice(scene_hash, rows[0]["behaviour"], rows[0]["scene"], "; ".join(notes)))
         return choices
+
+    def _finds_of(self, policy: str) -> dict[str, Passed]:
+        return {
+            passed.scene_hash: passed
+            for passed in broken_scenes(self._results, policy)
+            if not self._causes or passed.row()["failure_cause"] in self._causes
+        }
 
     def _failures(self) -> Reasons:
         """Of any episode or scored agent."""

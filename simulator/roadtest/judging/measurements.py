@@ -13,7 +13,15 @@ from roadtest.judging.rollouts import Rollouts
 from roadtest.judging.spans import Spans
 from roadtest.judging.subjects import MOTION, Subjects, Task, subjects_of
 from roadtest.judging.thresholds import Thresholds
-from roadtest.kernels.judging import KNOWN_HEIGHT_RANGE, LIMITS, PIECE, follow_routes, meet_traffic, read_road
+from roadtest.kernels.judging import (
+    HIT,
+    KNOWN_HEIGHT_RANGE,
+    LIMITS,
+    PIECE,
+    follow_routes,
+    meet_traffic,
+    read_road,
+)
 from roadtest.kernels.maps import LANE
 from roadtest.scenes.changed import ChangedScene
 from roadtest.scenes.content import snapped
@@ -32,6 +40,7 @@ class Measurements(Subjects):
     edges: np.ndarray  # (subjects,) what `read_road` made of the scene's edges
     has_lanes: np.ndarray  # (subjects,) bool
     kind: np.ndarray  # (subjects,) vehicle, pedestrian or cyclist
+    hits: np.ndarray  # HIT, one for each subject and object that it touched
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
@@ -54,17 +63,15 @@ def measure(rollouts: Rollouts, thresholds: Thresholds, task: Task) -> Measureme
     follow_routes(records, poses)
     scratch = np.empty(2 * max((len(scene.points) for scene in scenes), default=0), PIECE)
     edges, worlds = np.zeros(len(records), np.int32), _Worlds(rollouts, subjects)
+    hits = []
     for index, chosen in _grouped(subjects.scene).items():
         scene = scenes[index]
-        bodies, log = scene.objects.bodies, scene.objects.log
-        roadway = scene.roads, scene.points, scene.speed_limits
+        bodies, roadway = scene.objects.bodies, (scene.roads, scene.points, scene.speed_limits)
         edges[chosen] = read_road(records, chosen, poses, bodies, *roadway, limits, scratch)
-        for group, world in worlds.of(index, chosen, log):
-            meet_traffic(records, group, poses, bodies, log, world, limits)
-        if isinstance(scene, ChangedScene):
-            # The human never saw the change. Running blindly into it would excuse the policy's own faults.
-            references = chosen[chosen >= subjects.scored]
-            meet_traffic(records, references, poses, bodies, scene.logged.log, scene.logged.log, limits)
+        for group, logged, world in worlds.of(index, chosen, scene):
+            room = np.empty(len(group) * len(bodies), HIT)
+            if count := meet_traffic(records, group, poses, bodies, logged, world, limits, room):
+                hits.append(room[:count].tobytes())
     return Measurements(
         **vars(subjects),
         thresholds=thresholds,
@@ -73,6 +80,7 @@ def measure(rollouts: Rollouts, thresholds: Thresholds, task: Task) -> Measureme
         edges=edges,
         has_lanes=np.array([LANE in scene.roads["kind"] for scene in scenes], bool)[subjects.scene],
         kind=subjects.logs.bodies["kind"][subjects.human - subjects.scored],
+        hits=np.frombuffer(b"".join(hits), HIT),
     )
 
 
@@ -88,22 +96,26 @@ class _Worlds:
         for number, (scene, episode) in enumerate(tracks[["scene", "episode"]].tolist()):
             self.episodes[scene][episode].append(number)
 
-    def of(self, scene: int, chosen: np.ndarray, log: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """A scene's subjects in groups that shared the road, and where everyone was for each group."""
-        episodes, subjects = self.episodes[scene].values(), self.subjects
-        if all(len(numbers) == 1 for numbers in episodes):
-            yield chosen, log
+    def of(self, index: int, chosen: np.ndarray, scene: Scene) -> Iterator[tuple[np.ndarray, ...]]:
+        """A scene's subjects in groups that shared the road, each with its log and where everyone was."""
+        episodes, subjects, log = self.episodes[index].values(), self.subjects, scene.objects.log
+        alone = all(len(numbers) == 1 for numbers in episodes)
+        if alone and not isinstance(scene, ChangedScene):
+            yield chosen, log, log
             return
         for numbers in episodes:
             tracks = self.rollouts.tracks[numbers]
-            yield (
-                self.subject_of[numbers][tracks["scored"] != 0],
-                _with_paths(log, tracks, self.rollouts.steps),
-            )
+            world = _with_paths(log, tracks, self.rollouts.steps)
+            yield self.subject_of[numbers][tracks["scored"] != 0], log, world
+        references = chosen[chosen >= subjects.scored]
+        if isinstance(scene, ChangedScene):
+            # The human never saw the change. Running blindly into it would excuse the policy's own faults.
+            yield references, scene.logged.log, scene.logged.log
+            return
         # Humans leave at their goals, as they do when `log_replay` drives them all.
-        humans = chosen[(chosen >= subjects.scored) & (chosen < subjects.first_probe)]
-        yield humans, _with_paths(log, subjects.records[humans], subjects.poses)
-        yield chosen[chosen >= subjects.first_probe], log
+        humans = references[references < subjects.first_probe]
+        yield humans, log, _with_paths(log, subjects.records[humans], subjects.poses)
+        yield references[references >= subjects.first_probe], log, log
 
 
 def _with_paths(log: np.ndarray, tracks: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ TABLES = (
     "best",
     "groups",
     "failures",
+    "stress",
 )
 TRAJECTORIES = ("rollouts", "traffic", "transitions")
 RECORD = "record.msgpack"  # in each job's folder
@@ -104,6 +105,10 @@ class Layout:
     @property
     def plan(self) -> Path:
         return self.work / "plan.msgpack"
+
+    @property
+    def last_settings(self) -> Path:
+        return self.work / "last-settings.json"
 
     @property
     def file_hashes(self) -> Path:
