@@ -38,7 +38,7 @@ def test_python_examples(page, demo, tmp_path):
     project = demo.copy(tmp_path / "demo")
     example = project.write("example.py", "\n".join(blocks(page, "python")))
     with printed_in(project.folder), as_a_new_process():
-        runpy.run_path(example, run_name="__main__")
+        runpy.run_path(str(example), run_name="__main__")
 
 
 @pages(commands)
