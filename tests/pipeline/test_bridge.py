@@ -79,8 +79,11 @@ def test_a_failed_check_is_told_once_and_made_again_in_the_next_run(tmp_path):
 def test_settings_that_the_bridge_cannot_honour_are_named(tmp_path):
     entry = {"path": "experiments/run", "simulator": {"root": str(install(tmp_path / "theirs"))}}
     project = one_class(tmp_path / "project", checkpoints=[entry], traffic="reactive")
+    project.set(conditions={"late": {"action_delay": 2}})
     project.checkpoint(1)
-    assert "do not take these settings: traffic." in project.run(dry=True).output
+    run = project.run(dry=True)
+    assert "do not take these settings: traffic, conditions." in run.output
+    assert not [policy for policy in run.count("evaluate") if "@" in policy]
     project.set(checkpoints=[entry | {"env": {"dt": 0.2}}])
     assert "Put it in simulator.settings" in project.attempt().refusal
     project.set(checkpoints=[entry | {"simulator": {"root": "."}}])

@@ -1,6 +1,7 @@
 """Conditions in the pipeline: what they add, and that they change nothing else."""
 
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from roadtest import Results, evaluate
 from roadtest.engine.dialects import Interface
 from roadtest.errors import RoadtestError, SettingsError
 from roadtest.pipeline.settings import load_settings
+from roadtest.pipeline.snakefile import _as_written
 from roadtest.render.panel import load_panels
 from roadtest.results.reader import Reader
 
@@ -55,9 +57,11 @@ def test_adding_conditions_drives_only_them_and_changes_nothing_plain(tmp_path):
         tables |= {name: project.table(name) for name in ("best", "groups", "scenes")}
         tables["comparisons"] = project.table("comparisons").query("against != 'plain'")
         project.roadtest("export", "paper", "--format", "csv")
+        project.roadtest("export", "best", "--format", "csv", "--best")
         return {name: table.to_csv(index=False) for name, table in tables.items()} | {
             "gate": project.roadtest("compare", "100", "latest").output,
             "gate by file": project.roadtest("compare", "100", "./experiments/run/model_000200.pt").output,
+            "best": (tmp_path / "best/success.csv").read_text(),
             "export": (tmp_path / "paper/success.csv").read_text(),
             "plots": [path.read_bytes() for path in sorted(project.results.glob("plots/**/*.png"))],
         }
@@ -187,6 +191,12 @@ def test_a_condition_that_applies_nowhere_says_so(driven, tmp_path):
 )
 def test_only_the_pure_demo_has_a_condition_by_default(text, expected):
     assert list(load_settings(yaml.safe_load(text)).named_conditions) == expected
+
+
+def test_an_empty_section_turns_conditions_off_though_snakemake_would_drop_it(tmp_path):
+    (path := tmp_path / "roadtest.yaml").write_text("conditions: {}")
+    workflow = SimpleNamespace(overwrite_configfiles=[path], config_settings=SimpleNamespace(config={}))
+    assert not load_settings(_as_written({"conditions": None}, workflow)).named_conditions
 
 
 @pytest.mark.parametrize(

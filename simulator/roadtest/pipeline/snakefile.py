@@ -209,9 +209,11 @@ def _as_written(config: Mapping[str, Any], workflow: Any) -> dict[str, Any]:
     from snakemake.utils import update_config
 
     values = dict(config)
-    for path in workflow.overwrite_configfiles:
-        update_config(values, read_config(Path(path), Settings))
-    update_config(values, workflow.config_settings.config)
+    files = [read_config(Path(path), Settings) for path in workflow.overwrite_configfiles]
+    for layer in (*files, workflow.config_settings.config):
+        update_config(values, layer)
+        if layer.get("conditions") == {}:  # it means none, but merging takes it for no change
+            values["conditions"] = {}
     return values
 
 
