@@ -19,6 +19,7 @@ from roadtest.judging.metrics.collisions import COLLISION_TYPES
 from roadtest.judging.metrics.score import driving_score
 from roadtest.judging.table import METRICS
 from roadtest.judging.thresholds import Thresholds
+from roadtest.pipeline.settings import load_settings
 
 PAGE = (Path(__file__).parents[2] / "docs/metrics.md").read_text(encoding="utf-8")
 EGO = mover(speed=10)
@@ -163,3 +164,9 @@ def test_the_docs_and_the_table_define_exactly_the_columns_that_are_written(chec
 def test_the_docs_give_every_threshold_with_its_default():
     listed = {name: float(cell) for name, cell in defined(PAGE.partition("## Thresholds")[2]).items()}
     assert listed == msgspec.structs.asdict(Thresholds())
+
+
+def test_no_column_can_be_the_name_of_a_users_metric():
+    for name in evaluate(CRASH, "log_replay"):
+        with pytest.raises(SettingsError, match="a name of roadtest's"):
+            load_settings({"classify": "scenes", "extra_metrics": {name: {"function": "my.py:f"}}})

@@ -240,6 +240,7 @@ def _check_metric_name(name: str) -> None:
             f"Setting extra_metrics: {name!r} must start with a letter, and have only letters, digits and _."
         )
     taken = (*METRICS, *DETAILS, *EPISODE_KEY.names, "key", "held_out", "n", "cut_short", "collided_unseen")
-    taken += ("condition", "avoidable")
+    taken += ("condition", "avoidable", "failure_cause", "impact_speed", "collision_penalised")
+    taken += ("full_throttle_share", "full_brake_share", "full_lock_share", "same_action_share")
     if name in taken or name.startswith(("human_", "weight_", "pd_")):
         raise SettingsError(f"Setting extra_metrics: {name} is a name of roadtest's. Choose another.")
