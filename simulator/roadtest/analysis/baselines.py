@@ -12,18 +12,22 @@ from roadtest.analysis.names import counted
 from roadtest.analysis.scene_values import in_class, measured_metrics, scene_values
 from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
 from roadtest.analysis.significance import ALPHA, holm, paired_p
+from roadtest.judging.table import MetricTable
 from roadtest.results.reader import Reader
 
 HUMAN = "log_replay"
 
 
+def gated_columns(settings: Compare, known: MetricTable) -> list[str]:
+    """The columns of episodes that the gate needs."""
+    metrics = settings.metrics or DEFAULT_GATED
+    weights = [weight for name in metrics if (weight := known[name].weight)]
+    return list(dict.fromkeys([*metrics, *weights, "offroad"]))
+
+
 def gated_values(results: Reader, policy: str, settings: Compare) -> pa.Table:
     """A policy's `scene_values`, of no more metrics than the gate needs."""
-    metrics = settings.metrics or DEFAULT_GATED
-    weights = [weight for name in metrics if (weight := results.metrics[name].weight)]
-    return scene_values(
-        results.rows(policy, list(dict.fromkeys([*metrics, *weights, "offroad"]))), results.metrics
-    )
+    return scene_values(results.rows(policy, gated_columns(settings, results.metrics)), results.metrics)
 
 
 class Baselines:
@@ -33,11 +37,14 @@ class Baselines:
         self._results, self._settings = results, settings
         self._names = [info.policy for info in results.policies if info.kind == "baseline"]
 
-    def ahead_of(self, policy: str) -> list[str]:
-        """A sentence for each that leads the policy by more than the tolerance, over all their scenes."""
+    def ahead_of(self, policy: str, values: pa.Table | None = None) -> list[str]:
+        """A sentence for each that leads the policy by more than the tolerance, over all their scenes.
+
+        `values` are its `gated_values`, where those are at hand.
+        """
         if policy in self._names or not self._values:
             return []
-        return list(self._leads(policy, self._overall(policy)))
+        return list(self._leads(policy, self._overall(policy) if values is None else in_class(values, ALL)))
 
     def _leads(self, policy: str, own: pa.Table) -> Iterator[str]:
         known = self._results.metrics

@@ -1,4 +1,7 @@
-"""Paired comparisons of two policies. The table and the gate both judge here, so they agree."""
+"""Paired comparisons of two policies. The table and the gate both judge here, so they agree.
+
+report/assets/paired.js does the same in the browser, and a test holds it to this.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Sequence

@@ -13,6 +13,7 @@ LARGEST_RESAMPLED = 2_000
 # With fewer events than this the bootstrap collapses: it cannot draw what it has not seen.
 FEW_EVENTS = 10
 DRAWS_AT_ONCE = 250
+PICKS_SEED = 0
 
 
 class Estimates(NamedTuple):
@@ -153,7 +154,7 @@ def _scene_counts(scenes: int) -> np.ndarray:
 
 
 def _draw(scenes: int) -> np.ndarray:
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(PICKS_SEED)
     counts = np.empty((DRAWS, scenes), np.uint8)
     offsets = scenes * np.arange(DRAWS_AT_ONCE)[:, None]
     for block in counts.reshape(-1, DRAWS_AT_ONCE * scenes):

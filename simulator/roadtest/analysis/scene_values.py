@@ -22,38 +22,52 @@ def scene_values(episodes: pa.Table, known: MetricTable = METRICS) -> pa.Table:
     content, and `held_out` marks the half on which a best checkpoint is reported. Copies of a scene
     are one scene, under the first of their names: they are no further evidence.
     """
-    # Rows of one class and name lie together, so each change of identity starts a run of them.
-    starts = np.arange(len(episodes)) == 0
-    for name in IDENTITY:
-        column = episodes[name]
-        starts[1:] |= pc.not_equal(column[1:], column[:-1]).fill_null(False).to_numpy()
-    runs = episodes.select(IDENTITY).filter(starts).to_pydict()
-    scenes, scene_of_run = _distinct_scenes(runs["scene"], runs["scene_hash"])
-    behaviours = {name: place for place, name in enumerate(dict.fromkeys(runs["behaviour"]))}
-    class_of_run = np.array([behaviours[name] for name in runs["behaviour"]], np.intp)
-    # An entry is one scene in one class.
-    entries, entry_of_run = np.unique(class_of_run * len(scenes) + scene_of_run, return_inverse=True)
-    class_of_entry, scene_of_entry = np.divmod(entries, len(scenes))
-    entry_of_row = entry_of_run[np.cumsum(starts) - 1]
-    order = np.concatenate([scene_of_entry, np.arange(len(scenes))])
-    classes = np.concatenate([class_of_entry, np.full(len(scenes), len(behaviours))])
-    columns = {
-        "behaviour": pa.array([*behaviours, ALL], pa.string()).take(classes),
-        "scene": pa.array([scene[0] for scene in scenes], pa.string()).take(order),
-        "key": pa.array([_hash(scene[1]) for scene in scenes], pa.int64()).take(order),
-        "held_out": pa.array([_hash(scene[0]) % 2 == 1 for scene in scenes], pa.bool_()).take(order),
-    }
+    return SceneIndex(episodes).values(episodes, known)
 
-    def add(name: str, per_class: np.ndarray) -> None:
-        columns[name] = pa.array(np.concatenate([per_class, _averaged(per_class, scene_of_entry)]))
 
-    for name in episodes.column_names:
-        if name.removeprefix("human_") in known or name in known:
-            weights = floats(episodes, weight) if name in known and (weight := known[name].weight) else None
-            add(name, _averaged(floats(episodes, name), entry_of_row, weights))
-            if weights is not None:
-                add(f"weight_{name}", np.bincount(entry_of_row, np.nan_to_num(weights)))
-    return pa.table(columns)
+class SceneIndex:
+    """Which scene each row of episodes belongs to. Policies with equal IDENTITY columns can share it."""
+
+    def __init__(self, episodes: pa.Table) -> None:
+        # Rows of one class and name lie together, so each change of identity starts a run of them.
+        starts = np.arange(len(episodes)) == 0
+        for name in IDENTITY:
+            column = episodes[name]
+            starts[1:] |= pc.not_equal(column[1:], column[:-1]).fill_null(False).to_numpy()
+        runs = episodes.select(IDENTITY).filter(starts).to_pydict()
+        scenes, scene_of_run = _distinct_scenes(runs["scene"], runs["scene_hash"])
+        behaviours = {name: place for place, name in enumerate(dict.fromkeys(runs["behaviour"]))}
+        class_of_run = np.array([behaviours[name] for name in runs["behaviour"]], np.intp)
+        # An entry is one scene in one class.
+        entries, entry_of_run = np.unique(class_of_run * len(scenes) + scene_of_run, return_inverse=True)
+        self.behaviours = list(behaviours)
+        self.class_of_entry, self.scene_of_entry = np.divmod(entries, len(scenes))
+        self.entry_of_row = entry_of_run[np.cumsum(starts) - 1]
+        order = np.concatenate([self.scene_of_entry, np.arange(len(scenes))])
+        classes = np.concatenate([self.class_of_entry, np.full(len(scenes), len(behaviours))])
+        self.labels = {
+            "behaviour": pa.array([*behaviours, ALL], pa.string()).take(classes),
+            "scene": pa.array([scene[0] for scene in scenes], pa.string()).take(order),
+            "key": pa.array([_hash(scene[1]) for scene in scenes], pa.int64()).take(order),
+            "held_out": pa.array([_hash(scene[0]) % 2 == 1 for scene in scenes], pa.bool_()).take(order),
+        }
+
+    def values(self, episodes: pa.Table, known: MetricTable) -> pa.Table:
+        """A row for each entry, and then one for each scene of `all`."""
+        columns = dict(self.labels)
+
+        def add(name: str, per_class: np.ndarray) -> None:
+            columns[name] = pa.array(np.concatenate([per_class, _averaged(per_class, self.scene_of_entry)]))
+
+        for name in episodes.column_names:
+            if name.removeprefix("human_") in known or name in known:
+                weights = (
+                    floats(episodes, weight) if name in known and (weight := known[name].weight) else None
+                )
+                add(name, _averaged(floats(episodes, name), self.entry_of_row, weights))
+                if weights is not None:
+                    add(f"weight_{name}", np.bincount(self.entry_of_row, np.nan_to_num(weights)))
+        return pa.table(columns)
 
 
 def in_class(table: pa.Table, behaviour: str) -> pa.Table:

@@ -13,6 +13,7 @@ from scipy import special
 from roadtest.analysis.intervals import DRAWS, LARGEST_RESAMPLED, Estimates, exact_product, weighted_mean
 
 ALPHA = 0.05
+SIGNS_SEED = 1
 
 
 def paired_p(differences: np.ndarray) -> np.ndarray:
@@ -73,5 +74,7 @@ def _sign_flips(changes: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _signs(scenes: int) -> np.ndarray:
-    bits = np.unpackbits(np.frombuffer(np.random.default_rng(1).bytes(DRAWS * scenes // 8), np.uint8))
+    bits = np.unpackbits(
+        np.frombuffer(np.random.default_rng(SIGNS_SEED).bytes(DRAWS * scenes // 8), np.uint8)
+    )
     return (2 * bits.view(np.int8) - 1).reshape(DRAWS, scenes)

@@ -41,15 +41,14 @@ class Comparison:
 Comparisons = dict[str, list[Comparison]]  # by the policy that is the new one in them
 
 
-def regressions(comparisons: Comparisons) -> set[tuple[str, str, str]]:
-    """Each policy, class and metric that is worse than at the checkpoint before."""
-    return {
-        (policy, row["behaviour"], row["metric"])
-        for policy, own in comparisons.items()
-        for each in own
-        if each.against == "previous"
-        for row in each.rows.filter(pc.equal(each.rows["verdict"], WORSE)).to_pylist()
-    }
+def regressions(comparisons: Comparisons, against: str) -> set[tuple[str, str, str]]:
+    """Each policy, class and metric that is worse than at the `previous` checkpoint, or the `reference`."""
+    worse = set()
+    for policy, own in comparisons.items():
+        for rows in (comparison.rows for comparison in own if comparison.against == against):
+            fallen = rows.select(["behaviour", "metric"]).filter(pc.equal(rows["verdict"], WORSE))
+            worse |= {(policy, row["behaviour"], row["metric"]) for row in fallen.to_pylist()}
+    return worse
 
 
 def read_comparisons(results: Reader, scenes: SceneRows) -> Comparisons:

@@ -1,6 +1,11 @@
 """The report's data folder. A page opened from file:// may not fetch, so each file is a script."""
 
+import base64
 import hashlib
+import os
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roadtest.files import write_whole
+
+LARGEST_PLAIN = 500_000  # bytes of JSON; more is compressed
+_END = b");\n"
 
 
 class DataFiles:
@@ -22,11 +30,21 @@ class DataFiles:
     def add(self, content: Any) -> str:
         """Store `content`, and return the name by which assets/data.js loads it."""
         # In a script, unlike in JSON, a key named __proto__ is special: never use a user's name as a key.
-        script = b"deliver(%b);\n" % msgspec.json.encode(content)
-        name = hashlib.sha256(script).hexdigest()[:20]
+        text = msgspec.json.encode(content)
+        if len(text) <= LARGEST_PLAIN:
+            return self._store(text, lambda: b"deliver(%b" % text)
+        return self._store(text, lambda: b'deliverPacked("%b"' % _packed(text))
+
+    def add_numbers(self, values: np.ndarray) -> str:
+        """Store `values` to the last bit. They load as a Float64Array."""
+        raw = values.astype("<f8").tobytes()
+        return self._store(b"numbers" + raw, lambda: b'deliverNumbers("%b"' % _packed(raw))
+
+    def _store(self, content: bytes, call: Callable[[], bytes]) -> str:
+        name = hashlib.sha256(content).hexdigest()[:20]
         path = self.folder / f"{name}.js"
-        if not path.is_file() or path.stat().st_size != len(script):
-            write_whole(path, script)
+        if not _is_whole(path):
+            write_whole(path, call() + _END)
         self.kept.add(path.name)
         return name
 
@@ -34,6 +52,17 @@ class DataFiles:
         for path in self.folder.glob("*.js"):
             if path.name not in self.kept:
                 path.unlink()
+
+
+def _packed(content: bytes) -> bytes:
+    return base64.b64encode(zlib.compress(content, level=1))
+
+
+def _is_whole(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        file.seek(-len(_END), os.SEEK_END)
+        return file.read() == _END
+    return False
 
 
 def rounded(values: np.ndarray, digits: int) -> list[float]:

@@ -1,7 +1,9 @@
 """The HTML report: a folder of static files, made from the tables and the stored rollouts."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +12,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roadtest.analysis.baselines import Baselines
-from roadtest.analysis.comparisons import unlike_tasks
+from roadtest.analysis.comparisons import gated_metrics
 from roadtest.analysis.names import find_policy, series_name
-from roadtest.analysis.settings import ALL, DEFAULT_GATED, Compare
+from roadtest.analysis.settings import ALL, Compare
 from roadtest.checking import checked
 from roadtest.errors import RoadtestError
 from roadtest.files import write_whole
 from roadtest.judging.thresholds import Thresholds
-from roadtest.report.changes import Comparison, Comparisons, read_comparisons, regressions
+from roadtest.report.changes import Comparisons, read_comparisons
 from roadtest.report.data_files import DataFiles, columns_of, split_by
+from roadtest.report.metric_files import ESTIMATE, metric_entries
 from roadtest.report.outcomes import FLAGS, NOTHING_SCORED, Episodes, Outcomes, SceneRows
+from roadtest.report.pairing import SceneValueFiles, method, task_warnings
 from roadtest.report.record import record
 from roadtest.report.replay_choice import by_interest
 from roadtest.report.replays import Replays
@@ -29,7 +33,6 @@ from roadtest.results.reader import Reader
 from roadtest.scenes.content import FRAME_SECONDS
 
 ASSETS = Path(__file__).parent / "assets"
-_ESTIMATE = ["behaviour", "metric", "n", "mean", "ci_low", "ci_high", "human_mean"]
 
 
 def write_report(results: Reader, settings: Report) -> None:
@@ -53,7 +56,7 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     metadata = results.metadata
     thresholds = checked(metadata.get("settings", {}).get("metrics", {}), Thresholds, "metrics")
     compare = checked(metadata["compare"], Compare, "compare")
-    summary = results.table("summary", ["policy", *_ESTIMATE, "median", "worst_5"])
+    summary = results.table("summary", ["policy", *ESTIMATE, "median", "worst_5"])
     # A metric that applies nowhere would only lengthen the menus.
     measured = summary.filter(pc.greater(summary["n"], 0))["metric"].unique()
     summary = summary.filter(pc.is_in(summary["metric"], measured))
@@ -61,27 +64,32 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
 
     episodes = Episodes(results.file("episodes"))
     # This also numbers the scenes that only kept history knows, which comparisons may name.
-    outcomes = {policy: Outcomes.of(episodes.of(policy), scenes) for policy in episodes.groups}
+    by_scene = dict(_scene_files(results, compare, episodes, scenes, files))
     comparisons = read_comparisons(results, scenes)
-    newest, others = _newest_and_others([info for info in policies if info.policy in outcomes])
+    newest, others = _newest_and_others([info for info in policies if info.policy in by_scene])
     writer = Replays(results, scenes, episodes, comparisons, thresholds, files)
-    chosen = writer.choose(by_interest(newest, others, outcomes, comparisons, scenes), settings.replays)
+    picks = by_interest(newest, others, _OutcomesOnDemand(episodes, scenes), comparisons, scenes)
+    chosen = writer.choose(picks, settings.replays)
     replays = {policy: writer.write(policy, rows) for policy, rows in chosen.items()}
 
-    originals, baselines = scenes.originals(), Baselines(results, compare)
+    originals, (tasks, warnings) = scenes.originals(), task_warnings(policies)
+    reference = _reference(compare.reference, policies)
     kept = sum(len({originals[row] for row in rows}) for rows in replays.values())
     return {
         "title": settings.title,
         "made": results.made.isoformat(timespec="minutes"),
         "protocol": metadata.get("settings", {}).get("protocol"),
         "classes": [ALL, *results.shown_behaviours],
-        "policies": list(_policies(policies, summary, comparisons, baselines, outcomes, replays, files)),
+        "policies": list(_policies(policies, tasks, summary, comparisons, by_scene, replays, files)),
         "newest": newest,
         "scenes": files.add({"name": scenes.names, "behaviour": scenes.behaviours, "original": originals}),
-        "metrics": _metrics(results, summary, policies, comparisons, files),
-        "gated": [name for name in compare.metrics or DEFAULT_GATED if name in measured.to_pylist()],
+        "metrics": metric_entries(results, summary, policies, comparisons, files),
+        "gated": gated_metrics(compare, measured.to_pylist()),
         "has_fault": "at_fault_collision" in measured.to_pylist(),
-        "missing_reference": _missing(compare.reference, policies),
+        "reference": reference,
+        "missing_reference": None if reference else compare.reference,
+        "task_warnings": warnings,
+        "method": method(),
         "tolerance": compare.tolerance,
         "best": results.table("best").to_pylist(),
         "replays": {"kept": kept, "limit": settings.replays},
@@ -92,11 +100,49 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     }
 
 
-def _missing(reference: str | None, policies: Sequence[PolicyInfo]) -> str | None:
+def _reference(name: str | None, policies: Sequence[PolicyInfo]) -> str | None:
     with suppress(RoadtestError):
-        if reference and find_policy(reference, policies):
-            return None
-    return reference
+        return find_policy(name, policies) if name else None
+    return None
+
+
+def _scene_files(
+    results: Reader, compare: Compare, episodes: Episodes, scenes: SceneRows, files: DataFiles
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Write all that grows with policies times scenes, with one policy in memory at a time."""
+    baselines, value_files = (
+        Baselines(results, compare),
+        SceneValueFiles(compare, results.metrics, scenes, files),
+    )
+    for policy in episodes.groups:
+        rows = episodes.of(policy, value_files.columns)
+        outcomes = files.add(Outcomes.of(rows, scenes).for_page())
+        values, stored = value_files.add(rows)
+        yield (
+            policy,
+            {
+                "outcomes_file": outcomes,
+                "values": stored,
+                "baselines_ahead": baselines.ahead_of(policy, values),
+            },
+        )
+
+
+class _OutcomesOnDemand(Mapping[str, Outcomes]):
+    """Replays are mostly chosen from a few policies, and all policies' outcomes may not fit in memory."""
+
+    def __init__(self, episodes: Episodes, scenes: SceneRows) -> None:
+        self._policies = episodes.groups
+        self._read = lru_cache(maxsize=4)(lambda policy: Outcomes.of(episodes.of(policy), scenes))
+
+    def __getitem__(self, policy: str) -> Outcomes:
+        return self._read(policy)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._policies)
+
+    def __len__(self) -> int:
+        return len(self._policies)
 
 
 def _series(info: PolicyInfo) -> str | None:
@@ -111,65 +157,47 @@ def _place(info: PolicyInfo) -> tuple:
     return info.kind == "baseline", series is None, series or "", info.checkpoint_step or 0, info.policy
 
 
-def _metrics(
-    results: Reader,
-    summary: pa.Table,
-    policies: Sequence[PolicyInfo],
-    comparisons: Comparisons,
-    files: DataFiles,
-) -> list[dict[str, Any]]:
-    """Each metric, with the file that holds its value for every policy, group and class."""
-    places = pc.index_in(summary["policy"], pa.array([info.policy for info in policies], pa.string()))
-    setbacks = regressions(comparisons)
-    keys = zip(*(summary[name].to_pylist() for name in ("policy", "behaviour", "metric")), strict=True)
-    worse = pa.array([key in setbacks for key in keys], pa.bool_())
-    points = summary.select(_ESTIMATE).append_column("policy", places).append_column("worse", worse)
-    values = split_by(points, "metric")
-    place = ["group", "variant", "checkpoint_step", "agent_steps"]
-    groups = results.table("groups", [*place, "seeds", *_ESTIMATE])
-    of_groups = split_by(groups, "metric")
-    return [
-        {
-            "name": name,
-            "kind": "rate" if metric.range.yes_or_no else "mean",
-            **{key: getattr(metric, key) for key in ("better", "unit", "label", "caveat", "quantiles")},
-            "description": f"{metric.description} {metric.caveat}".strip(),
-            "file": files.add(
-                {"policies": columns_of(values[name]), "groups": columns_of(of_groups.get(name, groups[:0]))}
-            ),
-        }
-        for name, metric in results.metrics.items()
-        if name in values
-    ]
-
-
 def _policies(
     policies: Sequence[PolicyInfo],
+    tasks: Sequence[int],
     summary: pa.Table,
     comparisons: Comparisons,
-    baselines: Baselines,
-    outcomes: Mapping[str, Outcomes],
+    by_scene: Mapping[str, dict[str, Any]],
     replays: Mapping[str, Mapping[int, Any]],
     files: DataFiles,
 ) -> Iterator[dict[str, Any]]:
-    """Each policy, with the file that holds its figures and scenes."""
+    """Each policy, with the file that holds its figures and names the files of its scenes."""
     places = {info.policy: place for place, info in enumerate(policies)}
     summaries = split_by(summary, "policy")
-    for info in policies:
+    files_at = Counter((_series(info), info.checkpoint_step) for info in policies)
+    for info, task in zip(policies, tasks, strict=True):
         name, own = info.policy, comparisons.get(info.policy, [])
         content = {
             "summary": columns_of(summaries.get(name, summary[:0])),
             "comparisons": [
-                _comparison(each, places) | {"warning": unlike_tasks(policies[places[each.old]], info)}
-                for each in own
+                {
+                    "rows": columns_of(pair.rows),
+                    "changes_file": files.add({"broken": pair.broken, "fixed": pair.fixed}),
+                }
+                for pair in own
             ],
-            "baselines_ahead": baselines.ahead_of(name),
-            "outcomes": outcomes[name].for_page() if name in outcomes else NOTHING_SCORED,
             "replays": replays.get(name, {}),
         }
+        content |= by_scene.get(name) or {
+            "outcomes_file": files.add(NOTHING_SCORED),
+            "values": None,
+            "baselines_ahead": [],
+        }
+        goes_by_step = _series(info) and files_at[_series(info), info.checkpoint_step] == 1
         yield msgspec.structs.asdict(info) | {
             "series": _series(info),
-            "verdict": own[0].verdict if own else None,
+            # The page calls a policy by `checkpoint_step`, if that tells it apart, and plots it at `position`.
+            "checkpoint_step": info.checkpoint_step if goes_by_step else None,
+            "position": info.checkpoint_step,
+            "task": task,
+            "comparisons": [
+                {"old": places[pair.old], "against": pair.against, "verdict": pair.verdict} for pair in own
+            ],
             "file": files.add(content),
         }
 
@@ -180,14 +208,3 @@ def _newest_and_others(policies: Sequence[PolicyInfo]) -> tuple[list[str], list[
     newest = list({_series(info) or info.policy: info.policy for info in trained or policies}.values())
     by_age = sorted(policies, key=lambda info: (info.kind == "baseline", -(info.checkpoint_step or 0)))
     return newest, [info.policy for info in by_age if info.policy not in newest]
-
-
-def _comparison(comparison: Comparison, places: Mapping[str, int]) -> dict[str, Any]:
-    return {
-        "old": places[comparison.old],
-        "against": comparison.against,
-        "verdict": comparison.verdict,
-        "rows": columns_of(comparison.rows),
-        "broken": comparison.broken,
-        "fixed": comparison.fixed,
-    }

@@ -10,23 +10,37 @@ const Training = (() => {
   const HUMAN = "Human";
 
   const runs = [...new Set(report.policies.map((policy) => policy.series).filter(Boolean))];
-  const hasCurves = new Set(report.policies.filter((policy) => policy.series).map((policy) => policy.checkpoint_step)).size > 1;
-  const switchedOff = new Set();
-  let view, metric, values;
+  const hasCurves = new Set(report.policies.filter((policy) => policy.series).map((policy) => policy.position)).size > 1;
+  const bests = new Set([...report.policies.keys()].filter((index) => isBest(report.policies[index])));
+  let view, metric, values, switchedOff;
+
+  // In the address: `metric`, `lines`, and in `hide` the lines that are switched off, one to a line of text.
+  let drawnFor;
+  const addressed = () => ["metric", "lines", "hide"].map(Address.get);
 
   const refresh = latestOnly(
     async () => {
-      const chosen = metricNamed.get($("#metric").value);
+      const [name, lines, hide] = addressed();
+      const chosen = metricNamed.get(name) ?? metricNamed.get(report.gated[0]) ?? report.metrics[0];
+      $("#metric").value = chosen.name;
+      $("#lines").value = lines === "groups" ? lines : "runs";
+      switchedOff = new Set(hide?.split("\n"));
+      drawnFor = JSON.stringify(addressed());
       return [chosen, await load(chosen.file)];
     },
     ([chosen, content]) => {
       metric = chosen;
       values = { policies: rowsOf(content.policies), groups: rowsOf(content.groups) };
       $("#lines").parentNode.hidden = !values.groups.length;
-      drawLegend();
+      keepingFocus(drawLegend, $("#metric"));
       draw();
     },
   );
+
+  function pick(changes) {
+    Address.push(changes);
+    refresh();
+  }
 
   const byGroup = () => $("#lines").value === "groups" && values.groups.length > 0;
   const groupName = ({ group, variant }) => (variant ? `${group}@${variant}` : group);
@@ -34,13 +48,23 @@ const Training = (() => {
   const byAgentSteps = () => (byGroup() ? values.groups : report.policies.filter((policy) => policy.series)).every((each) => each.agent_steps != null);
   const curveLook = (k) => ({ colour: `run-${k % COLOURS}`, dash: RUN_DASHES[k % RUN_DASHES.length] });
 
+  /** The policy that a point is worse than, under the same choice of comparison as the headline's. */
+  function worseThan(policy, row) {
+    if (policy === view.policy) return view.difference(row.behaviour, metric.name)?.verdict === "worse" && view.old;
+    const stored = storedComparison(policy, view.against);
+    return stored && row[`below_${stored.against}`] && report.policies[stored.old];
+  }
+
+  const isCurrent = (point) => (point.policy == null ? point.position === view.policy.position : point.policy === view.index);
+
   /** The lines that follow training, each with its points in every class. */
   function curves() {
-    const axis = byAgentSteps() ? "agent_steps" : "checkpoint_step";
-    const placeOf = (each) => ({ checkpoint_step: each.checkpoint_step, agent_steps: each.agent_steps, step: each[axis] });
+    const alongAgentSteps = byAgentSteps();
+    const placed = (row, name, position, agentSteps) => ({ ...row, name, position, agent_steps: agentSteps, step: alongAgentSteps ? agentSteps : position });
+    const ofPolicy = (row, policy) => ({ ...placed(row, policy.series, policy.position, policy.agent_steps), worseThan: worseThan(policy, row) });
     const points = byGroup()
-      ? values.groups.map((row) => ({ ...row, name: groupName(row), ...placeOf(row) }))
-      : values.policies.map((row) => ({ ...row, name: report.policies[row.policy].series, ...placeOf(report.policies[row.policy]) }));
+      ? values.groups.map((row) => placed(row, groupName(row), row.checkpoint_step, row.agent_steps))
+      : values.policies.map((row) => ofPolicy(row, report.policies[row.policy]));
     const names = byGroup() ? [...new Set(points.map((point) => point.name))] : runs;
     return names.map((name, k) => ({
       name,
@@ -78,9 +102,9 @@ const Training = (() => {
     const entry = ({ name, look }) => {
       const onchange = (event) => {
         switchedOff[event.target.checked ? "delete" : "add"](name);
-        draw();
+        pick({ hide: [...switchedOff].join("\n") });
       };
-      return el("label", {}, el("input", { type: "checkbox", checked: !switchedOff.has(name), onchange }), swatch(look), name);
+      return el("label", {}, el("input", { type: "checkbox", "data-focus": `line ${name}`, checked: !switchedOff.has(name), onchange }), swatch(look), name);
     };
     fill($("#legend"), hasCurves && [...curves(), ...levels()].map(entry));
     fill(
@@ -91,13 +115,25 @@ const Training = (() => {
         ? `Along the bottom ${byAgentSteps() ? "are agent steps" : "is the checkpoint's number"}. Bands are 95% intervals over ${byGroup() ? "seeds and scenes" : "scenes"}. `
         : "Curves appear once a run has two checkpoints. Bars are 95% intervals over scenes.",
       hasCurves && curves().length > MOST_BANDS && `While more than ${MOST_BANDS} curves are on, only the chosen one has its band. `,
-      hasCurves && !byGroup() && "▼ marks a checkpoint that is worse than the one before. Click a point to show that checkpoint.",
+      hasCurves && !byGroup() && `★ marks a run's best. ${marksNote()} `,
+      hasCurves && `Point at a curve, tap it or use the arrow keys to read it${byGroup() ? "" : "; click or press Enter to show that checkpoint"}.`,
     );
+  }
+
+  function marksNote() {
+    const named = view.against?.startsWith(NAMED) && policyNamed.get(view.against.slice(NAMED.length));
+    if (named) return `▼ marks a checkpoint that is worse than ${shortName(named)}, but not all were compared with it.`;
+    if (reference && view.against === "reference") return "▼ marks a checkpoint that is worse than the reference.";
+    return `▼ marks a checkpoint that is worse than the one before${reference ? ", or a run's first that is worse than the reference" : ""}.`;
   }
 
   function draw() {
     if (!metric) return;
-    hideTooltip();
+    Readout.hide();
+    keepingFocus(drawCharts, $("#metric"));
+  }
+
+  function drawCharts() {
     const [moving, level] = [curves(), levels()].map((lines) => lines.filter((line) => !switchedOff.has(line.name)));
     const points = [...moving, ...level].flatMap((line) => line.points);
     const scales = {
@@ -141,61 +177,60 @@ const Training = (() => {
     for (const { points, look, chosen } of moving) {
       plot.line(points.map((point) => [point.step, point.mean]), { ...look, thin: !chosen && moving.length > MOST_BANDS });
       if (points.length <= MOST_DOTS) points.forEach((point) => plot.dot(point.step, point.mean, look, 2.5));
-      for (const point of points.filter((each) => chosen && each.worse)) {
-        plot.add("text", { class: "worse", x: plot.x(point.step), y: plot.y(point.mean) - 7, "text-anchor": "middle" }, MARKS.worse);
+      const mark = (point, kind, text, below) =>
+        plot.add("text", { class: kind, x: plot.x(point.step), y: plot.y(point.mean) + below, "text-anchor": "middle", style: ink(look) }, text);
+      for (const point of points) {
+        if (chosen && point.worseThan) mark(point, "worse", MARKS.worse, -7);
+        if (bests.has(point.policy)) mark(point, "best", "★", 17);
       }
-      const current = chosen && points.find((point) => point.checkpoint_step === view.policy.checkpoint_step);
+      const current = chosen && points.find(isCurrent);
       if (current) plot.dot(current.step, current.mean, look, 4.5, "chosen");
     }
-    listen(plot, [...moving, ...level].flatMap((line) => line.points.map((point) => ({ ...point, name: line.name }))));
+    const lines = [...moving, ...level];
+    const start = moving.find((line) => line.chosen)?.points.find(isCurrent);
+    const onChoose = ({ policy, step }) => policy != null && step != null && choose(report.policies[policy]);
+    Readout.attach(plot, { lines, start, describe, onChoose });
+    plot.node.dataset.focus = `chart ${behaviour}`;
     return plot.node;
   }
 
-  /** Name the point or level line nearest to the pointer, and choose it on a click. */
-  function listen(plot, points) {
-    const nearest = (event) => {
-      const [x, y] = plot.pointer(event);
-      const distance = (point) => Math.hypot(point.step == null ? 12 : plot.x(point.step) - x, plot.y(point.mean) - y);
-      return points.reduce((best, point) => (distance(point) < distance(best) ? point : best));
-    };
-    plot.node.addEventListener("pointermove", (event) => {
-      const point = nearest(event);
-      const trained = point.agent_steps;
-      const step = point.step == null ? "" : `, checkpoint ${count(point.checkpoint_step)}${trained ? ` (${compact.format(trained)} agent steps)` : ""}`;
-      const size = `${point.seeds ? `${plural(point.seeds, "seed")}, ` : ""}${plural(point.n, "scene")}`;
-      showTooltip(event, `${point.name}${step}\n${estimate(metric, point)}\n${size}${point.worse ? "\nWorse than the checkpoint before" : ""}`);
-    });
-    plot.node.addEventListener("pointerleave", hideTooltip);
-    plot.node.addEventListener("click", (event) => {
-      const { policy, step } = nearest(event);
-      if (policy != null && step != null) select(policy);
-    });
+  function describe(line, point) {
+    const policy = report.policies[point.policy];
+    const name = point.step == null ? line.name : policy ? shortName(policy) : `${line.name}, checkpoint ${count(point.position)}`;
+    return [
+      name + (point.agent_steps ? ` (${compact.format(point.agent_steps)} agent steps)` : ""),
+      estimate(metric, point),
+      `${point.seeds ? `${plural(point.seeds, "seed")}, ` : ""}${plural(point.n, "scene")}`,
+      point.worseThan && `${MARKS.worse} Worse than ${shortName(point.worseThan, policy)}`,
+      bests.has(point.policy) && "★ Its run's best",
+    ].filter(Boolean).join("\n");
   }
 
   function ranking(lines, scale) {
-    const row = ({ name, points: [point] }) => [
-      el("span", {}, name),
-      intervalBar(point.mean, point, scale, report.policies[point.policy]?.kind === "baseline" || name === HUMAN ? "" : "value"),
-      el("span", { class: "number", title: range(metric, point) }, amount(metric, point.mean)),
-    ];
+    const row = ({ name, points }) =>
+      points.map((point) => [
+        el("span", {}, points.length > 1 ? report.policies[point.policy].policy : name),
+        intervalBar(point.mean, point, scale, report.policies[point.policy]?.kind === "baseline" || name === HUMAN ? "" : "value"),
+        el("span", { class: "number" }, amount(metric, point.mean), el("small", {}, range(metric, point))),
+      ]);
     return el("div", { class: "ranking" }, lines.map(row));
   }
 
   function show(next) {
+    if (next === view && drawnFor === JSON.stringify(addressed())) return;
     view = next;
     refresh();
   }
 
   function showMetric(name) {
-    $("#metric").value = name;
+    pick({ metric: name });
     $("#metric").focus({ preventScroll: true });
     $("#training").scrollIntoView();
-    refresh();
   }
 
   fill($("#metric"), report.metrics.map(({ name, label }) => option(name, label)));
-  if (report.gated.length) $("#metric").value = report.gated[0];
-  $("#metric").onchange = $("#lines").onchange = () => refresh();
+  $("#metric").onchange = () => pick({ metric: $("#metric").value });
+  $("#lines").onchange = () => pick({ lines: $("#lines").value === "groups" && "groups" });
   onWidthChange($("#charts"), draw);
   return { show, showMetric };
 })();
