@@ -12,7 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks import conversion, evaluation, long_run, memory, pipeline, simulator, video
+from benchmarks import conversion, evaluation, long_run, memory, pipeline, report, simulator, video
 from benchmarks.figures import Figure
 from benchmarks.workloads import Workload, workloads
 from benchmarks.yardsticks import y_seconds
@@ -32,6 +32,7 @@ ROWS: dict[str, Callable[[Workload], Iterable[Figure]]] = {
     "demo": pipeline.demo,
     "long-run": long_run.many_checkpoints,
     "many-scenes": long_run.many_scenes,
+    "report": report.measure,
 }
 
 

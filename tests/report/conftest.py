@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from report.browsers import PROGRAMS, find_browser, launch
+from benchmarks.browsers import PROGRAMS, find_browser, launch
 from report.driven import drive_results, reported
 from sharing import made_once
 

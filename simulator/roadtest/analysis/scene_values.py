@@ -61,9 +61,8 @@ class SceneIndex:
 
         for name in episodes.column_names:
             if name.removeprefix("human_") in known or name in known:
-                weights = (
-                    floats(episodes, weight) if name in known and (weight := known[name].weight) else None
-                )
+                weight = known[name].weight if name in known else None
+                weights = floats(episodes, weight) if weight else None
                 add(name, _averaged(floats(episodes, name), self.entry_of_row, weights))
                 if weights is not None:
                     add(f"weight_{name}", np.bincount(self.entry_of_row, np.nan_to_num(weights)))

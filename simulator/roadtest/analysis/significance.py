@@ -74,7 +74,6 @@ def _sign_flips(changes: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _signs(scenes: int) -> np.ndarray:
-    bits = np.unpackbits(
-        np.frombuffer(np.random.default_rng(SIGNS_SEED).bytes(DRAWS * scenes // 8), np.uint8)
-    )
+    drawn = np.random.default_rng(SIGNS_SEED).bytes(DRAWS * scenes // 8)
+    bits = np.unpackbits(np.frombuffer(drawn, np.uint8))
     return (2 * bits.view(np.int8) - 1).reshape(DRAWS, scenes)

@@ -53,14 +53,27 @@ def regressions(comparisons: Comparisons, against: str) -> set[tuple[str, str, s
 
 def read_comparisons(results: Reader, scenes: SceneRows) -> Comparisons:
     """The file has one row group for each comparison."""
-    comparisons, file = defaultdict(list), results.file("comparisons")
+    comparisons, file, row_of = defaultdict(list), results.file("comparisons"), _rows_by_name(scenes)
     for group in range(file.num_row_groups):
         table = file.read_row_group(group, ["old", "new", "against", *_SHOWN, *_LISTS], use_threads=False)
         old, new, against = (table[name][0].as_py() for name in ("old", "new", "against"))
         wanted = pc.and_(pc.equal(table["metric"], "success"), pc.not_equal(table["behaviour"], ALL))
         classes = table.select(["behaviour", *_LISTS]).filter(wanted).to_pylist()
         broken, fixed = (
-            [scenes.row(row["behaviour"], scene) for row in classes for scene in row[name]] for name in _LISTS
+            [row_of[row["behaviour"]][scene] for row in classes for scene in row[name]] for name in _LISTS
         )
         comparisons[new].append(Comparison(old, against, table.select(_SHOWN), broken, fixed))
     return comparisons
+
+
+def _rows_by_name(scenes: SceneRows) -> dict[str, dict[str, int]]:
+    """Each class's scene rows. A comparison calls copies by their first name, from whichever class."""
+    contents = [own or name for name, own in zip(scenes.names, scenes.hashes, strict=True)]
+    first_names: dict[str, str] = {}
+    for name, content in zip(scenes.names, contents, strict=True):
+        first_names[content] = min(name, first_names.get(content, name))
+    rows: dict[str, dict[str, int]] = defaultdict(dict)
+    for row, (behaviour, name) in enumerate(zip(scenes.behaviours, scenes.names, strict=True)):
+        rows[behaviour][name] = row
+        rows[behaviour].setdefault(first_names[contents[row]], row)
+    return rows

@@ -23,7 +23,7 @@ class SceneValueFiles:
     """Policies mostly score the same scenes, so those are indexed and listed only when they differ."""
 
     def __init__(self, settings: Compare, known: MetricTable, scenes: SceneRows, files: DataFiles) -> None:
-        self.columns = gated_columns(settings, known)
+        self.columns = list(dict.fromkeys([*gated_columns(settings, known), "success"]))
         self._settings, self._known, self._scenes, self._files = settings, known, scenes, files
         self._identity: pa.Table | None = None
         self._numbers: dict[int, int] = {}  # a scene's key has more bits than a number in JavaScript
@@ -34,10 +34,15 @@ class SceneValueFiles:
             self._list_scenes(episodes)
         present = [name for name in self.columns if name in episodes.column_names]
         values = self._index.values(episodes.select(present), self._known)
-        metrics = gated_metrics(self._settings, measured_metrics(values, self._known))
-        if "offroad" in present and any(self._known[name].on_road for name in metrics):
-            metrics = list(dict.fromkeys([*metrics, "offroad"]))
-        columns = [{"metric": name} | self._column(floats(values, name)) for name in metrics]
+        measured = measured_metrics(values, self._known)
+        gated = gated_metrics(self._settings, measured)
+        # Success says which scenes broke, and off-road in which a margin counts.
+        others = ["success", "offroad"] if any(self._known[name].on_road for name in gated) else ["success"]
+        columns = [
+            {"metric": name} | self._column(floats(values, name))
+            for name in dict.fromkeys([*gated, *others])
+            if name in measured
+        ]
         return values, {"scenes": self._listing, "columns": columns}
 
     def _list_scenes(self, episodes: pa.Table) -> None:

@@ -191,7 +191,7 @@ def _policies(
         goes_by_step = _series(info) and files_at[_series(info), info.checkpoint_step] == 1
         yield msgspec.structs.asdict(info) | {
             "series": _series(info),
-            # The page calls a policy by `checkpoint_step`, if that tells it apart, and plots it at `position`.
+            # The page plots a policy at `position`, and calls it by its step only if that tells it apart.
             "checkpoint_step": info.checkpoint_step if goes_by_step else None,
             "position": info.checkpoint_step,
             "task": task,

@@ -13,13 +13,24 @@ function deliver(content) {
   document.currentScript.content = content;
 }
 
+/** Large files are compressed, and then written in base 64. */
+function unpacked(text) {
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let k = 0; k < bytes.length; k++) bytes[k] = binary.charCodeAt(k);
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate")));
+}
+
+const deliverPacked = (text) => deliver(unpacked(text).json());
+const deliverNumbers = (text) => deliver(unpacked(text).arrayBuffer().then((bytes) => new Float64Array(bytes)));
+
 /** A promise of the content of a data file, which is read only once. */
 function load(name) {
   if (!loading.has(name)) {
     const promise = new Promise((resolve, reject) => {
       const script = el("script", {
         src: `data/${name}.js`,
-        onload: () => (script.content === undefined ? fail() : resolve(script.content)),
+        onload: () => (script.content === undefined ? fail() : Promise.resolve(script.content).then(resolve, fail)),
         onerror: () => fail(),
       });
       const fail = () => {
@@ -47,7 +58,7 @@ function latestOnly(fetch, show) {
     try {
       result = await fetch(...args);
     } catch (error) {
-      return showProblem(error.message);
+      return call === calls && showProblem(error.message);
     }
     if (call === calls) show(result);
   };
@@ -61,25 +72,3 @@ function rowsOf(columns) {
 
 /** The outcome of a drive is a set of bits, named in `report.flags`. */
 const has = (flags, name) => (flags & report.flags[name]) !== 0;
-
-/** What the page shows: one policy, and the comparison (if any) that it is seen through. */
-async function loadView(index, against) {
-  const policy = report.policies[index];
-  const [data, scenes] = await Promise.all([load(policy.file), load(report.scenes)]);
-  const comparison = data.comparisons.find((each) => each.against === against) ?? data.comparisons[0];
-  const old = comparison && report.policies[comparison.old];
-  const lookUp = (rows) => (behaviour, metric) => rows.find((row) => row.behaviour === behaviour && row.metric === metric);
-  const differences = comparison ? rowsOf(comparison.rows) : [];
-  return {
-    index,
-    policy,
-    data,
-    scenes,
-    comparison,
-    old,
-    oldData: old && (await load(old.file)),
-    differences,
-    difference: lookUp(differences),
-    summary: lookUp(rowsOf(data.summary)),
-  };
-}

@@ -26,10 +26,11 @@ const option = (value, label) => el("option", { value }, label);
 
 /** A plain table. Each row is a list of what its cells hold. */
 function fillTable(table, headings, rows) {
+  table.classList.add("plain");
   fill(
     table,
     el("thead", {}, el("tr", {}, headings.map((heading) => el("th", { scope: "col" }, heading)))),
-    el("tbody", {}, rows.map((cells) => el("tr", {}, cells.map((cell, k) => el("td", { class: "name", "data-label": headings[k] }, cell))))),
+    el("tbody", {}, rows.map((cells) => el("tr", {}, cells.map((cell, k) => el("td", { "data-label": headings[k] }, cell))))),
   );
 }
 
@@ -57,11 +58,34 @@ class Pager {
     const end = Math.min(first + this.size, total);
     this.page = page;
     this.status.textContent = total ? `${count(first + 1)}–${count(end)} of ${count(total)}` : "Nothing matches.";
+    const focused = document.activeElement;
     this.back.disabled = page === 0;
     this.next.disabled = end === total;
+    // A button that is switched off would take the keyboard's place with it.
+    if (focused === this.next && this.next.disabled) this.back.focus();
+    if (focused === this.back && this.back.disabled) this.next.focus();
     this.back.hidden = this.next.hidden = total <= this.size;
     this.draw(this.items.slice(first, end));
   }
+}
+
+/** Draw, and if that replaced the focused node, focus the new one with its `data-focus`, or else `fallback`. */
+function keepingFocus(draw, fallback) {
+  const focused = document.activeElement;
+  draw();
+  if (focused.isConnected) return;
+  const successor = [...document.querySelectorAll("[data-focus]")].find((node) => node.dataset.focus === focused.dataset.focus);
+  (successor ?? fallback).focus({ preventScroll: true });
+}
+
+/** A link to `href` that runs `act` in place of loading the page again, unless it is opened in a new tab. */
+function pageLink(href, act, attributes, ...children) {
+  const onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    act();
+  };
+  return el("a", { href, onclick, ...attributes }, children);
 }
 
 /** Call `redraw` whenever the node's width changes. */

@@ -41,8 +41,8 @@ const Headline = (() => {
   /** Whether "worse here, but better there" would hide which metric says which. */
   function disagree(worse, better) {
     if (!worse.length || !better.length) return false;
-    const metrics = (rows) => distinct(rows, "metric").sort().join();
-    return metrics(worse) !== metrics(better) || worse.some((row) => better.some((other) => other.behaviour === row.behaviour));
+    const share = (column) => worse.some((row) => better.some((other) => other[column] === row[column]));
+    return share("behaviour") || !share("metric");
   }
 
   const ownName = (policy) => (policy.checkpoint_step == null ? policy.policy : `${policy.series}: ${shortName(policy, policy)}`);
@@ -126,7 +126,7 @@ const Headline = (() => {
       best(view),
       leftOut > 0 && el("a", { href: "#record" }, `${plural(leftOut, "scene")} left out.`),
     ];
-    fill($("#headline"), el("h3", {}, title), el("p", {}, sentences.filter(Boolean).map((sentence) => [sentence, " "]))).className = tone;
+    fill($("#headline"), el("h3", {}, title), el("p", {}, sentences.filter(Boolean).map((sentence) => [el("span", {}, sentence), " "]))).className = tone;
   }
 
   // A checkpoint that failed may be the newest, and then the verdict is about an older one.

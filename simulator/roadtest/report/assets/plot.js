@@ -92,14 +92,3 @@ function intervalBar(value, row, [low, high], tone, tolerance) {
     svg("circle", { cx: `${share(value)}%`, cy: "50%", r: 4 }),
   );
 }
-
-function showTooltip(event, text) {
-  const tip = fill($("#tooltip"), text);
-  tip.hidden = false;
-  tip.style.left = `${Math.max(4, Math.min(event.clientX + 14, innerWidth - 300))}px`;
-  tip.style.top = `${Math.min(event.clientY + 16, innerHeight - tip.offsetHeight - 4)}px`;
-}
-
-function hideTooltip() {
-  $("#tooltip").hidden = true;
-}

@@ -3,7 +3,7 @@
 
 const Verdict = (() => {
   const LEAST_COLUMN = 150; // pixels for one metric, below which each class becomes a block
-  const OTHER_COLUMNS = 330;
+  const OTHER_COLUMNS = 390;
   const gated = report.gated.map((name) => metricNamed.get(name));
   let shown;
 

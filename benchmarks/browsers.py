@@ -1,6 +1,8 @@
-"""The machine's own browsers, driven by Playwright, so that none has to be downloaded."""
+"""The machine's own browsers, driven by Playwright for the tests and the benchmarks. None is downloaded."""
 
 import shutil
+
+from playwright.sync_api import Browser, Playwright
 
 PROGRAMS = {
     "chromium": ("chromium", "chromium-browser", "google-chrome"),
@@ -11,14 +13,17 @@ PROGRAMS = {
 UNUSED = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,SpareRendererForSitePerProcess"
 LEAN = ["--disable-gpu", f"--disable-features={UNUSED}"]
 # Playwright cannot ask a stock Firefox for reduced motion, which keeps replays from starting by themselves.
-PREFERENCES = {"ui.prefersReducedMotion": 1, "dom.ipc.processPrelaunch.enabled": False}
+PREFERENCES: dict[str, str | float | bool] = {
+    "ui.prefersReducedMotion": 1,
+    "dom.ipc.processPrelaunch.enabled": False,
+}
 
 
-def find_browser(name):
+def find_browser(name: str) -> str | None:
     return next(filter(None, map(shutil.which, PROGRAMS[name])), None)
 
 
-def launch(playwright, name, path):
+def launch(playwright: Playwright, name: str, path: str) -> Browser:
     if name == "chromium":
         return playwright.chromium.launch(executable_path=path, args=LEAN)
     # This channel speaks WebDriver BiDi. The default one needs Playwright's patched Firefox.
