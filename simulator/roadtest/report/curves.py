@@ -24,6 +24,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from roadtest.analysis.baselines import HUMAN
+from roadtest.analysis.held_out import HeldOut
 from roadtest.analysis.names import runs as runs_of
 from roadtest.analysis.names import series_name
 from roadtest.files import whole_file
@@ -110,12 +111,12 @@ class Curves:
 
     def __init__(
         self,
-        results: Reader,
+        results: Reader | HeldOut,
         metrics: Sequence[str],
         runs: Collection[str] | None = None,
         groups: Collection[str] | None = None,
     ) -> None:
-        self.policies, self.metrics = results.policies, results.metrics
+        self.policies, self.metrics = results.plain_policies, results.metrics
         # Mean and interval, by (policy, or group and step), behaviour and metric. None is the human.
         self.figures: dict[tuple[Any, str, str], tuple[float, ...]] = {}
         self.scenes: dict[tuple[str, str], int] = defaultdict(int)  # the most that any policy was scored on
@@ -178,13 +179,16 @@ class Curves:
             page.legend([sample for _, sample in entries], names, handlelength=2.6, **options)
 
     def _read(
-        self, results: Reader, metrics: Sequence[str]
+        self, results: Reader | HeldOut, metrics: Sequence[str]
     ) -> dict[tuple[str, str | None], dict[int, int | None]]:
         """Fills in the figures. Returns the checkpoint numbers and agent steps of each group."""
         wanted, own = [("metric", "in", list(metrics))], ["mean", "ci_low", "ci_high"]
         human = [f"human_{name}" for name in own]
         columns = ["policy", "behaviour", "metric", "n", *own, *human]
+        plain = {info.policy for info in self.policies}
         for row in results.table("summary", columns, wanted).to_pylist():
+            if row["policy"] not in plain:
+                continue
             where = row["behaviour"], row["metric"]
             if row["n"] and self.scenes[where] not in (0, row["n"]):
                 self._uneven.add(where)

@@ -1,7 +1,7 @@
 """The HTML report: a folder of static files, made from the tables and the stored rollouts."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -60,12 +60,14 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     # A metric that applies nowhere would only lengthen the menus.
     measured = summary.filter(pc.greater(summary["n"], 0))["metric"].unique()
     summary = summary.filter(pc.is_in(summary["metric"], measured))
-    policies, scenes = sorted(results.policies, key=_place), SceneRows(results)
+    policies, scenes = sorted(results.plain_policies, key=_place), SceneRows(results)
+    names = dict.fromkeys(info.policy for info in policies)
+    summary = summary.filter(pc.is_in(summary["policy"], pa.array(names, pa.string())))
 
     episodes = Episodes(results.file("episodes"))
     # This also numbers the scenes that only kept history knows, which comparisons may name.
-    by_scene = dict(_scene_files(results, compare, episodes, scenes, files))
-    comparisons = read_comparisons(results, scenes)
+    by_scene = dict(_scene_files(results, compare, names, episodes, scenes, files))
+    comparisons = read_comparisons(results, scenes, names)
     newest, others = _newest_and_others([info for info in policies if info.policy in by_scene])
     writer = Replays(results, scenes, episodes, comparisons, thresholds, files)
     picks = by_interest(newest, others, _OutcomesOnDemand(episodes, scenes), comparisons, scenes)
@@ -107,14 +109,19 @@ def _reference(name: str | None, policies: Sequence[PolicyInfo]) -> str | None:
 
 
 def _scene_files(
-    results: Reader, compare: Compare, episodes: Episodes, scenes: SceneRows, files: DataFiles
+    results: Reader,
+    compare: Compare,
+    policies: Iterable[str],
+    episodes: Episodes,
+    scenes: SceneRows,
+    files: DataFiles,
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Write all that grows with policies times scenes, with one policy in memory at a time."""
     baselines, value_files = (
         Baselines(results, compare),
         SceneValueFiles(compare, results.metrics, scenes, files),
     )
-    for policy in episodes.groups:
+    for policy in [name for name in policies if name in episodes.groups]:
         rows = episodes.of(policy, value_files.columns)
         outcomes = files.add(Outcomes.of(rows, scenes).for_page())
         values, stored = value_files.add(rows)
