@@ -78,7 +78,8 @@ def test_scenes_are_filtered_sorted_and_paged(visit, site):
 def test_a_replay_loads_on_demand_and_scrubs_zooms_and_jumps_to_contact(visit, site):
     page = visit(site)
     page.wait_for_selector("#charts svg")
-    assert page.locator("script[src^=data]").count() == 5  # two policies, the scenes, a metric, the excluded
+    # Two policies and their outcomes, what changed between them, the scenes, a metric and the excluded.
+    assert page.locator("script[src^=data]").count() == 8
     replay(page, "follow_3")
     # The gap of 8 m closes at 1.33 m/s² in 3.5 s.
     assert page.locator("#drivers label").all_text_contents() == [
@@ -185,7 +186,7 @@ def test_names_stay_text(visit, tmp_path, name):
     for part in (
         "title",
         "verdicts",
-        "policy",
+        "verdict .menu",
         "legend",
         "charts",
         "scene-table",
