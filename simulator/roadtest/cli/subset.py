@@ -14,8 +14,11 @@ def subset(
         tuple[str, str] | None,
         Option(metavar="OLD NEW", help="Scenes in which NEW succeeds less than OLD, which may be previous."),
     ] = None,
+    stress: Annotated[
+        str | None, Option(metavar="POLICY", help="The changed scenes in which `stress` broke it.")
+    ] = None,
     causes: Annotated[
-        Names, Option("--cause", help="Scenes that --failed, NEW or else latest failed for this cause.")
+        Names, Option("--cause", help="Scenes in which the policy, or else latest, failed for this cause.")
     ] = None,
     dialect: Annotated[
         str | None, Option(help="Whose maps to write: drive-2.0 or drive-3.0. By default the checkpoints'.")
@@ -33,7 +36,12 @@ def subset(
     from roadtest.scenes.subset import LISTING, write_subset
 
     chosen = Subset(
-        Reader(results), behaviours=behaviours or (), causes=causes or (), failed=failed or (), broken=broken
+        Reader(results),
+        behaviours=behaviours or (),
+        causes=causes or (),
+        failed=failed or (),
+        broken=broken,
+        stressed=stress,
     )
     dialect = require("dialect", dialect, DIALECTS) if dialect else chosen.dialect()
     maps = write_subset(out, chosen.scenes(dialect))

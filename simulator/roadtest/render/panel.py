@@ -1,7 +1,7 @@
 """What one panel of a video shows: a stored episode, and its rows in the episodes table."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ from roadtest.driving.observed import Seen, observed
 from roadtest.driving.playback import Playback
 from roadtest.errors import RoadtestError
 from roadtest.render.settings import View
+from roadtest.results.breaks import Passed
 from roadtest.results.reader import Episodes, playbacks
 
 Row = Mapping[str, Any]
@@ -61,3 +62,13 @@ def load_panels(
         yield Panel(playback, rows.pop(name), seen)
     if rows:
         raise RoadtestError(f"The rollout of {policy} in {min(rows)} is not stored; run the pipeline again.")
+
+
+def broken_panel(passed: Passed, view: View) -> Panel:
+    """The failure that `stress` found in a scene."""
+    assert passed.find
+    playback, seen = replace(passed.failure(), policy=passed.find.words), []
+    if view == "agent":
+        seen = list(observed(playback, passed.changed_scene(passed.rules.dialect.name), 0))
+    row = passed.find.row | {"policy": passed.policy, "behaviour": passed.behaviour}
+    return Panel(playback, {playback.ego: row}, seen)

@@ -74,10 +74,16 @@ GROUPS = _schema(
     ("whole", "seeds n"),
     ("real", "mean ci_low ci_high human_mean"),
 )
+FAILURES = _schema(
+    ("text", "policy behaviour failure_cause"), ("whole", "episodes scenes n"), ("real", "share")
+)
 POLICIES = _schema(
     ("text", "policy kind run"),
     ("whole", "checkpoint_step agent_steps"),
     ("text", "variant group dialect path sha256"),
     ("flag", "latest best"),
     ("text", "task protocol condition"),
+)
+STRESS = _schema(
+    ("text", "policy scene scene_hash"), ("real", "margin"), ("text", "change change_kind failure_cause")
 )

@@ -9,7 +9,6 @@ from roadtest.judging.diagnosis import Incidents
 from roadtest.judging.measurements import Measurements
 from roadtest.judging.metrics import collisions, comfort, progress, road, waiting
 from roadtest.judging.spans import only
-from roadtest.kernels.judging import FRONT, SIDE, STOPPED_OTHER
 
 SCORE_VERSION = 2  # raise it whenever the same trajectory would get another score
 
@@ -36,13 +35,14 @@ def success(measured: Measurements) -> np.ndarray:
 def incidents(measured: Measurements) -> Incidents:
     """What stands between each scored track and success."""
     records = measured.records[: measured.scored]
-    # The kernel names the other only of the first collision, which may not be the one to blame.
-    is_first = records["at_fault_step"] == records["collision_step"]
-    is_first &= np.isin(records["collision_type"], (STOPPED_OTHER, FRONT, SIDE))
+    crashed_into = np.full(len(measured.records), -1)
+    blamed = np.sort(measured.hits[measured.hits["at_fault"] != 0], order=("step", "other"))
+    subjects, firsts = np.unique(blamed["subject"], return_index=True)
+    crashed_into[subjects] = blamed["other"][firsts]
     return Incidents(
         failed=~success(measured)[: measured.scored],
         crash_frame=records["at_fault_step"],
-        crashed_into=np.where(is_first, records["collided_with"], -1),
+        crashed_into=crashed_into[: measured.scored],
         offroad_frame=np.ma.filled(road.offroad_step(measured), -1)[: measured.scored],
         blames=True,
     )
