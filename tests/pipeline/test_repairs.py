@@ -10,6 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from builders import map_of
+from foreign import FIVE, driven
 from pipeline.project import CHECKOUT, Project, one_class
 from roadtest import Results, RoadtestError, Scene, evaluate
 from roadtest.results.reader import Reader, playbacks
@@ -111,3 +112,19 @@ def test_rows_of_different_score_versions_are_not_paired(tmp_path):
     pq.write_table(rows.set_column(rows.column_names.index("score_version"), "score_version", older), path)
     with pytest.raises(RoadtestError, match=r"score_version 1 \(idm\) and 2 \(log_replay\) cannot be paired"):
         Results(project.results).compare("log_replay", "idm")
+
+
+def test_trajectories_are_shown_on_the_repaired_logs_that_they_were_judged_on(dirty):
+    steps = driven([Scene.load(CASES / f"{HIDDEN}.json")], "constant_velocity")[FIVE]
+    dirty.write("planner.parquet", steps.to_parquet())
+    dirty.set(protocol="pufferdrive", trajectories=[{"name": "planner", "path": "planner.parquet"}])
+    dirty.run()
+
+    def has_gap(policy):
+        reader = Reader(dirty.results)
+        (playback,) = playbacks(reader.episodes(policy), policy, reader.class_of(HIDDEN, None), {HIDDEN: 0})
+        return not playback.scene.objects.present.all()
+
+    assert (has_gap("planner"), has_gap("constant_velocity")) == (False, True)
+    shutil.rmtree(dirty.results / ".work")
+    assert (has_gap("planner"), has_gap("constant_velocity")) == (False, True)

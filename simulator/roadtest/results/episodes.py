@@ -16,7 +16,7 @@ from roadtest.results.arrow_files import load_table
 from roadtest.results.layout import Layout
 from roadtest.results.packs import Packs
 from roadtest.results.records import load, save
-from roadtest.results.rollout_files import read_rollouts, stored_rules
+from roadtest.results.rollout_files import as_judged, read_rollouts, stored_rules
 from roadtest.results.schemas import EPISODE_KEY, EPISODE_ORDER
 from roadtest.results.store import EXCLUDED, ROLLOUTS, Store, piece, rows_piece
 from roadtest.scenes.scene import Scene
@@ -61,6 +61,7 @@ class Catalogue(msgspec.Struct):
     trajectories: list[str] = []  # the keys of users' files
     yes_or_no: list[str] = []  # the user's metrics whose values are all booleans
     searching: str = ""  # the key of what `stress` has stored
+    repairs_external: bool = False  # trajectories from elsewhere were judged on repaired logs
 
 
 # Stored rows have a user's metric as a number, and beside it two columns that are never published.
@@ -178,8 +179,10 @@ class StoredEpisodes:
                     self.store.path(shard, piece(driver, ROLLOUTS)),
                     self.store.find(shard, piece(driver, "traffic")),
                 )
-                for _, rollouts in read_rollouts(path, traffic, self.packs.scene, keys):
-                    yield stored_rules(path), rollouts
+                rules = stored_rules(path)
+                load_scene = as_judged(self.packs.scene, rules, self.catalogue.repairs_external)
+                for _, rollouts in read_rollouts(path, traffic, load_scene, keys):
+                    yield rules, rollouts
 
     def has_rollouts(self, policy: str, behaviour: str) -> bool:
         return bool(self.shares(policy, behaviour))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ from roadtest.engine.rules import Rules
 from roadtest.errors import RoadtestError
 from roadtest.judging.rollouts import Rollouts
 from roadtest.results.layout import Layout
-from roadtest.results.rollout_files import read_rollouts, stored_rules
+from roadtest.results.rollout_files import as_judged, read_rollouts, stored_rules
 from roadtest.results.schemas import EPISODE_KEY
 from roadtest.scenes.formats.headings import HeadingUnit
 from roadtest.scenes.repair import repaired
@@ -26,9 +27,10 @@ class PublishedEpisodes:
         read_table: Callable[..., pa.Table],
         heading_unit: HeadingUnit,
         repair_logs: bool,
+        repairs_external: bool,
     ) -> None:
         self._layout, self._read_table, self._heading_unit = layout, read_table, heading_unit
-        self._repair_logs = repair_logs
+        self._repair_logs, self._repairs_external = repair_logs, repairs_external
         self._maps: dict[str, dict[str, tuple[Path, str, str | None]]] = {}
 
     def rows(self, policy: str, behaviours: Sequence[str], columns: Sequence[str] | None = None) -> pa.Table:
@@ -44,10 +46,8 @@ class PublishedEpisodes:
                 stored_rules(path),
                 self._layout.trajectories("traffic", policy, behaviour) / path.name,
             )
-            waves = read_rollouts(
-                path, traffic if traffic.exists() else None, lambda name: self.scene(behaviour, name), scenes
-            )
-            for _, rollouts in waves:
+            load_scene = as_judged(partial(self.scene, behaviour), rules, self._repairs_external)
+            for _, rollouts in read_rollouts(path, traffic if traffic.exists() else None, load_scene, scenes):
                 yield rules, rollouts
 
     def has_rollouts(self, policy: str, behaviour: str) -> bool:

@@ -163,8 +163,9 @@ class Reader:
 
     @cached_property
     def _published(self) -> PublishedEpisodes:
-        heading_unit = self.metadata.get("settings", {}).get("heading_unit", "auto")
-        return PublishedEpisodes(self.layout, self.table, heading_unit, self.repaired)
+        settings = self.metadata.get("settings", {})
+        heading_unit, external = settings.get("heading_unit", "auto"), settings.get("repair_logs", False)
+        return PublishedEpisodes(self.layout, self.table, heading_unit, self.repaired, external)
 
     @cached_property
     def _stored(self) -> StoredEpisodes | None:

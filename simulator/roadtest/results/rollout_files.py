@@ -13,10 +13,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from roadtest.driving.changed_scenes import under_condition
+from roadtest.engine.protocols import EXTERNAL
 from roadtest.engine.rules import Rules
 from roadtest.errors import RoadtestError
 from roadtest.judging.rollouts import Rollouts
 from roadtest.kernels.tracks import STEP, TRACK
+from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 
 SCHEMA_VERSION = 1
@@ -61,6 +63,13 @@ def step_table(rollouts: Rollouts, scenes: pa.Array, scored: bool) -> pa.Table:
         values = steps[name].astype(bool if name in _FLAGS else STEP[name])
         columns[name] = pa.array(values, mask=values < 0 if name == "action" else np.isnan(values))
     return pa.table(columns)
+
+
+def as_judged(load_scene: Callable[[Any], Scene], rules: Rules, repair_logs: bool) -> Callable[[Any], Scene]:
+    """Trajectories from elsewhere are judged on repaired logs whatever the evaluation's protocol."""
+    if repair_logs and rules.protocol is EXTERNAL:
+        return lambda name: repaired(load_scene(name))
+    return load_scene
 
 
 def read_rollouts(

@@ -94,5 +94,5 @@ class Contents:
         catalogue = Catalogue(
             classes, policies, study.scoring_key, study.settings.repairs, list(study.sources), weights, files
         )
-        catalogue.searching = study.searching_key
+        catalogue.searching, catalogue.repairs_external = study.searching_key, study.settings.repair_logs
         return StoredEpisodes(self.store, catalogue, self.packs)
