@@ -15,12 +15,14 @@ CAUSES: dict[str, Cause] = {
     "ran_into_leader": Cause(
         "ran into a leader",
         "crash",
-        "Its front met the back of a vehicle that was going its way, or waiting in the human's path.",
+        "Its front met the back of a vehicle facing its way, squarely or in the human's path.",
     ),
     "hit_parked_car": Cause(
         "hit a parked car", "crash", "The other never moves, and is not waiting in the human's path."
     ),
-    "sideswiped": Cause("sideswiped a car", "crash", "It met the side of a vehicle that was going its way."),
+    "sideswiped": Cause(
+        "sideswiped a car", "crash", "It met the side or a corner of a vehicle facing its way."
+    ),
     "hit_crossing_traffic": Cause("hit crossing traffic", "crash", "The other was heading across its path."),
     "hit_oncoming_traffic": Cause("hit oncoming traffic", "crash", "The other was heading towards it."),
     "was_hit": Cause(
@@ -40,7 +42,9 @@ CAUSES: dict[str, Cause] = {
         "no_goal",
         "It drew level with the goal without arriving, and may then have left the road.",
     ),
-    "left_route": Cause("left the route", "no_goal", "It ended far to the side of the human's path."),
+    "left_route": Cause(
+        "left the route", "no_goal", "It ended, or left the road, far from the human's path."
+    ),
     "went_backwards": Cause(
         "went backwards", "no_goal", "It ended reversing, or heading back along the route."
     ),
