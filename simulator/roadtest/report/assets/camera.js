@@ -10,6 +10,11 @@ class Camera {
     canvas.onpointerdown = (event) => {
       canvas.setPointerCapture(event.pointerId);
       this.pointers.set(event.pointerId, [event.offsetX, event.offsetY]);
+      this.pressed = [event.offsetX, event.offsetY];
+    };
+    canvas.onclick = ({ offsetX: x, offsetY: y }) => {
+      const isTap = this.pressed && Math.hypot(x - this.pressed[0], y - this.pressed[1]) < 4;
+      if (isTap) this.onTap?.(this.matrix.inverse().transformPoint({ x, y }));
     };
     canvas.onpointerup = canvas.onpointercancel = (event) => this.pointers.delete(event.pointerId);
     canvas.onpointermove = (event) => this.drag(event);

@@ -1,168 +1,187 @@
-// 3. Which scenes broke, and which were fixed?
+// 3. Which scenes broke, and which were fixed? The table, and which of its rows is open below it.
+// In the address: the filters, `sort`, and the open `scene` with its `episode` and `agent`.
 "use strict";
 
 const Scenes = (() => {
   const PAGE_ROWS = 12;
   const CHANGE_ORDER = { broken: 0, fixed: 1, "": 2 };
+  // `in` names the scene's class, where different scenes share a name.
+  const CLOSED = { scene: null, in: null, episode: null, agent: null };
   const byName = new Intl.Collator("en", { numeric: true }).compare;
-  const filters = $("#filters").elements;
   const pager = new Pager($("#scene-pager"), PAGE_ROWS, drawRows);
   let view, open;
   let rows = [];
-  let sorting = { column: null, direction: 1 };
 
-  const outcomeCell = ({ flags, drives, failures }) => [
-    el("span", { class: has(flags, "failed") ? "failed" : !has(flags, "scored") && "muted" }, outcomeOf(flags)),
-    drives > 1 && failures > 0 && el("small", {}, `${failures} of ${drives}`),
-    has(flags, "outdated") && el("small", {}, "(scene since changed)"),
-  ];
   const changeChip = (kind) => kind && el("span", { class: `chip ${kind === "broken" ? "worse" : "better"}` }, kind === "broken" ? "▼ Broken" : "▲ Fixed");
-  const classesOf = (row) => (filters.behaviour.value === ALL ? row.classes.join(", ") : row.behaviour);
+  const classesOf = (row) => (SceneFilters.controls.class.value ? row.behaviour : row.classes.join(", "));
+  const outcomeCell = (row) => OutcomeCells.full(row, Attempts.known(view.data.outcomes, row.index), (attempt) => choose(row, attempt));
+
+  function openButton(row) {
+    const [symbol, word] = row.replay ? ["▶ ", "Replay"] : ["", "Video"];
+    return el("button", { class: "link", "aria-label": `${word} ${row.name}`, onclick: () => choose(row) }, symbol + word);
+  }
 
   // `key` sorts a column, where null comes last. `label` repeats the title in the cell on a phone.
   const COLUMNS = [
-    { title: "Scene", kind: "name", key: (row) => row.name, cell: (row) => row.name },
-    { title: "Class", kind: "name", key: classesOf, cell: classesOf },
-    { title: "Change", compared: true, key: (row) => row.change || null, cell: (row) => changeChip(row.change) },
-    { title: "Before", compared: true, label: true, key: (row) => outcomeOf(row.old.flags), cell: (row) => outcomeCell(row.old) },
-    {
-      title: "Outcome",
-      label: true,
-      key: (row) => outcomeOf(row.flags),
-      cell: (row) => [outcomeCell(row), has(row.flags, "human_fails") && el("small", {}, "human fails")],
-    },
-    { title: "Fault", ours: true, key: (row) => faultOf(row.flags) || null, cell: (row) => faultOf(row.flags) },
-    { title: "Score", kind: "number", label: true, key: (row) => row.score, cell: (row) => row.score?.toFixed(2) },
-    { title: "Least TTC", kind: "number", ours: true, label: true, key: (row) => row.ttc, cell: (row) => row.ttc != null && `${row.ttc.toFixed(1)} s` },
-    {
-      title: "Replay",
-      kind: "number",
-      key: (row) => (row.replay ? 0 : null),
-      cell: (row) => row.replay && el("button", { class: "link", "aria-label": `Replay ${row.name}` }, "▶ Replay"),
-    },
+    { name: "scene", title: "Scene", key: (row) => row.name, cell: (row) => row.name },
+    { name: "class", title: "Class", key: classesOf, cell: classesOf },
+    { name: "change", title: "Change", compared: true, key: (row) => row.change || null, cell: (row) => changeChip(row.change) },
+    { name: "before", title: "Before", compared: true, label: true, key: (row) => outcomeWords(row.old), cell: (row) => OutcomeCells.brief(row.old) },
+    { name: "outcome", title: "Outcome", key: outcomeWords, cell: outcomeCell },
+    { name: "score", title: "Score", number: true, label: true, key: (row) => row.score, cell: (row) => row.score?.toFixed(2) },
+    { name: "ttc", title: "Least TTC", number: true, judged: true, label: true, key: (row) => row.ttc, cell: (row) => row.ttc != null && `${row.ttc.toFixed(1)} s` },
+    { name: "replay", title: "Replay", number: true, key: (row) => (row.replay ? 0 : null), cell: openButton },
   ];
-  const columns = () => COLUMNS.filter((column) => (view.comparison || !column.compared) && (report.has_fault || !column.ours));
+  const columns = () => COLUMNS.filter((column) => (view.comparison || !column.compared) && (report.has_fault || !column.judged));
+  const cellClass = (column) => (column.number ? `${column.name} number` : column.name);
 
   function buildRows() {
     const { scenes, data, oldData, comparison } = view;
     const [broken, fixed] = [new Set(comparison?.broken), new Set(comparison?.fixed)];
-    const outcome = (all, k) => ({ flags: all?.flags[k] ?? 0, drives: all?.drives?.[k], failures: all?.failures?.[k] });
+    const result = (all, k) => ({ flags: all?.flags[k] ?? 0, causes: all?.causes[k] ?? 0, attempts: all?.counts?.[k], failures: all?.failures?.[k] });
     const classes = new Map(); // of each scene, by its first row
     rows = [];
-    scenes.name.forEach((name, k) => {
-      const row = { name, behaviour: scenes.behaviour[k], ...outcome(data.outcomes, k), old: outcome(oldData?.outcomes, k) };
+    scenes.name.forEach((name, index) => {
+      const row = Object.assign(result(data.outcomes, index), { index, name, behaviour: scenes.behaviour[index], old: result(oldData?.outcomes, index) });
       if (!row.flags && !row.old.flags) return;
-      row.repeat = classes.has(scenes.original[k]);
-      if (!row.repeat) classes.set(scenes.original[k], []);
-      row.classes = classes.get(scenes.original[k]);
+      row.repeat = classes.has(scenes.original[index]);
+      if (!row.repeat) classes.set(scenes.original[index], []);
+      row.classes = classes.get(scenes.original[index]);
       row.classes.push(row.behaviour);
-      row.change = broken.has(k) ? "broken" : fixed.has(k) ? "fixed" : "";
-      rows.push(Object.assign(row, { score: data.outcomes.score[k], ttc: data.outcomes.ttc[k], replay: data.replays[k] }));
+      row.change = broken.has(index) ? "broken" : fixed.has(index) ? "fixed" : "";
+      rows.push(Object.assign(row, { score: data.outcomes.score[index], ttc: data.outcomes.ttc[index], replay: data.replays[index] }));
     });
     // Until a column is chosen: changes, then failures, and within each what can be replayed and scored lowest.
     const rank = (row) => 4 * CHANGE_ORDER[row.change] + 2 * !has(row.flags, "failed") + !row.replay;
     rows.sort((a, b) => rank(a) - rank(b) || (a.score ?? 2) - (b.score ?? 2));
   }
 
-  function refresh() {
-    const [behaviour, kind, outcome, fault] = ["behaviour", "change", "outcome", "fault"].map((name) => filters[name].value);
-    const search = filters.search.value.trim().toLowerCase();
-    const shown = rows.filter(
-      (row) =>
-        (behaviour === ALL ? !row.repeat : row.behaviour === behaviour) &&
-        (!kind || (kind === "changed" ? row.change : row.change === kind)) &&
-        (!outcome || (outcome === "success" ? has(row.flags, "scored") && !has(row.flags, "failed") : has(row.flags, outcome))) &&
-        (!fault || has(row.flags, fault)) &&
-        (!filters.replay.checked || row.replay) &&
-        row.name.toLowerCase().includes(search),
-    );
-    pager.show(sorting.column ? sorted(shown) : shown);
-    Replay.offer();
+  /** `sort` is a column's name, after a minus for descending. */
+  function sorting() {
+    const asked = Address.get("sort") ?? "";
+    return { column: columns().find(({ name }) => name === asked.replace(/^-/, "")), direction: asked.startsWith("-") ? -1 : 1 };
   }
 
-  function sorted(shown) {
+  function sorted(listed, { column, direction }) {
+    if (!column) return listed;
     const compare = (a, b) => (typeof a === "string" ? byName(a, b) : a - b);
-    return shown
-      .map((row) => [sorting.column.key(row), row])
-      .sort(([a], [b]) => (a == null || b == null ? (a == null) - (b == null) : sorting.direction * compare(a, b)))
+    return listed
+      .map((row) => [column.key(row), row])
+      .sort(([a], [b]) => (a == null || b == null ? (a == null) - (b == null) : direction * compare(a, b)))
       .map(([, row]) => row);
   }
 
-  function drawHead() {
+  function drawHead(order) {
     const heading = (column) => {
-      const onclick = (event) => {
-        sorting = { column, direction: sorting.column === column ? -sorting.direction : 1 };
-        $("#scene-table [aria-sort]")?.removeAttribute("aria-sort");
-        event.target.parentNode.ariaSort = sorting.direction > 0 ? "ascending" : "descending";
+      const direction = order.column === column && (order.direction > 0 ? "ascending" : "descending");
+      const onclick = () => {
+        Address.push({ sort: (direction === "ascending" ? "-" : "") + column.name });
         refresh();
       };
-      return el("th", { scope: "col", class: column.kind }, el("button", { class: "link", onclick }, column.title));
+      const button = el("button", { class: "link", "data-focus": `sort ${column.name}`, onclick }, column.title);
+      return el("th", { scope: "col", class: cellClass(column), "aria-sort": direction }, button);
     };
-    sorting = { column: null, direction: 1 };
-    fill($("#scene-table thead"), el("tr", {}, columns().map(heading)));
+    keepingFocus(() => fill($("#scene-table thead"), el("tr", {}, columns().map(heading))), SceneFilters.controls.class);
+  }
+
+  function refresh() {
+    const order = sorting();
+    drawHead(order);
+    pager.show(sorted(rows.filter(SceneFilters.rowTest()), order));
+    Replay.offer(place());
   }
 
   function drawRows(page) {
-    const cell = (row, column) => el("td", { class: column.kind, "data-label": column.label && column.title }, column.cell(row));
+    const cell = (row, column) => el("td", { class: cellClass(column), "data-label": column.label && column.title }, column.cell(row));
     const line = (row) => {
-      const playable = row.replay && { class: "playable", onclick: () => getSelection().isCollapsed && play(row) };
-      return el("tr", { "aria-current": row === open && "true", ...playable }, columns().map((column) => cell(row, column)));
+      // A drag across the row selects its text. Text that is selected elsewhere does not matter.
+      let pressed;
+      const onclick = (event) => {
+        const dragged = pressed && Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > 5;
+        if (!dragged && !event.target.closest("button, details")) choose(row);
+      };
+      const attributes = { "aria-current": row === open && "true", onmousedown: (event) => (pressed = event), onclick };
+      return el("tr", attributes, columns().map((column) => cell(row, column)));
     };
-    fill($("#scene-table tbody"), page.map(line));
+    const lines = page.map(line);
+    fill($("#scene-table tbody"), lines);
+    page.forEach((row, k) => Attempts.known(view.data.outcomes, row.index) ?? complete(row, lines[k].querySelector(".outcome")));
   }
 
-  function play(row) {
-    open = row;
-    pager.reveal(row);
-    Replay.open(view, row);
+  function complete(row, cell) {
+    Attempts.fetch(view.data.outcomes, row.index).then(
+      () => cell.isConnected && fill(cell, outcomeCell(row)),
+      (error) => showProblem(error.message),
+    );
   }
 
-  /** The next row that has a replay, in the table's present order, or the one before. */
-  function neighbour(direction) {
-    const playable = pager.items.filter((row) => row.replay);
-    return playable[playable.indexOf(open) + direction];
+  /** The open row's place among the listed rows that have a replay, and the replays before and after it. */
+  function place() {
+    const listed = pager.items.filter((row) => row.replay || row.classes === open?.classes);
+    const at = listed.findIndex((row) => row.classes === open?.classes); // a scene's rows share that list
+    const total = listed.filter((row) => row.replay).length;
+    return { number: open?.replay ? at + 1 : 0, total, before: listed[at - 1], after: listed[at + 1] };
   }
 
-  function showOnly(behaviour, kind) {
-    $("#filters").reset();
-    filters.behaviour.value = behaviour;
-    filters.change.value = kind;
-    refresh();
-    filters.change.focus({ preventScroll: true });
+  function addressedRow() {
+    const [name, behaviour] = [Address.get("scene"), Address.get("in") ?? SceneFilters.controls.class.value];
+    const named = name == null ? [] : rows.filter((row) => row.name === name);
+    return named.find((row) => row.behaviour === behaviour) ?? named[0];
+  }
+
+  /** Open a row, at an attempt or else at its most telling one. */
+  function choose(row, attempt) {
+    const isAmbiguous = rows.some((other) => other.name === row.name && other.classes !== row.classes);
+    const { episode, agent } = attempt ?? {};
+    Address.push({ policy: view.policy.policy, scene: row.name, in: isAmbiguous && row.behaviour, episode, agent });
+    openAddressed(true);
+  }
+
+  /** `insist` brings a replay into view that is open already. */
+  function openAddressed(insist) {
+    open = addressedRow();
+    if (open) Replay.open(view, open, insist);
+    else Replay.close();
+    pager.reveal(open);
+    Replay.offer(place());
+    if (!open && Address.get("scene")) showProblem(`The link names the scene ${Address.get("scene")}, which ${view.policy.policy} did not drive.`);
+  }
+
+  /** The changes to the address that show just these filters, and perhaps a `scene`. */
+  const only = (changes) => ({ ...SceneFilters.NONE, ...CLOSED, ...changes });
+
+  /** Follow such changes, and go to the replay or the table. */
+  async function go(changes) {
+    await Address.go(only(changes));
+    if (changes.scene) return openAddressed(true);
+    SceneFilters.controls.class.focus({ preventScroll: true });
     $("#scenes").scrollIntoView();
   }
 
-  /** Play a scene, or if it has no replay find it in the table. */
-  function goTo(name, behaviour) {
-    const row = rows.find((each) => each.name === name && (!behaviour || each.behaviour === behaviour));
-    if (row?.repeat) filters.behaviour.value = row.behaviour;
-    if (!row?.replay) filters.search.value = name;
-    refresh();
-    if (row?.replay) play(row);
-    else $("#scenes").scrollIntoView();
-  }
+  const showOnly = (behaviour, change) => go({ class: behaviour !== ALL && behaviour, change });
 
-  function show(next) {
-    [view, open] = [next, null];
-    filters.change.parentNode.hidden = !view.comparison;
-    if (!view.comparison) filters.change.value = "";
+  function drawNote() {
     fill(
       $("#scenes-note"),
       view.comparison && `A scene is broken if ${shortName(view.policy, view.old)} succeeds there less often than ${shortName(view.old, view.policy)}, and fixed if more often. `,
       report.has_fault
-        ? "Success is reaching the goal with no at-fault collision and no off-road. TTC: time to collision. VRU: pedestrian or cyclist."
-        : "Success is reaching the goal with no collision and no off-road, by PufferDrive's flags, which assign no fault.",
-      view.data.outcomes.drives && " A scene has several drives: its row shows all that went wrong, how many drives failed, and their mean score.",
+        ? "Success is reaching the goal with no at-fault collision and no off-road. TTC: time to collision."
+        : "Success is reaching the goal with no collision and no off-road, by PufferDrive's flags, which assign no fault and name only the first object hit.",
+      view.data.outcomes.counts && " A row counts over the scene's episodes and agents, and gives their mean score.",
     );
-    buildRows();
-    drawHead();
-    refresh();
   }
 
-  fill(filters.behaviour, report.classes.map((behaviour) => option(behaviour, className(behaviour))));
-  filters.fault.parentNode.hidden = !report.has_fault;
-  if (!report.has_fault) filters.outcome.querySelector("[value=human_fails]").remove();
-  $("#filters").oninput = () => view && refresh();
-  $("#filters").onsubmit = (event) => event.preventDefault();
-  return { show, showOnly, goTo, play, neighbour };
+  function show(next) {
+    if (next !== view) {
+      [view, open] = [next, null];
+      buildRows();
+      drawNote();
+    }
+    SceneFilters.read(view);
+    refresh();
+    openAddressed(false);
+  }
+
+  SceneFilters.onChange(() => view && refresh());
+  return { show, showOnly, only, go, choose };
 })();

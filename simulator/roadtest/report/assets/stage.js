@@ -1,34 +1,5 @@
-// Drawing one moment of a replay, from above. replay_data.py describes the data.
+// Drawing one moment of a replay, from above.
 "use strict";
-
-/** Where a track is at a frame, which may lie between two; null if it is not on the road then. */
-function poseAt(track, frame) {
-  const at = (whole) => {
-    if (!track || whole < track.first || whole > track.last) return null;
-    const [x, y, heading] = [track.x, track.y, track.heading].map((values) => values[values.length > 1 ? whole - track.first : 0]);
-    return x == null ? null : { x, y, heading };
-  };
-  const [before, after, share] = [at(Math.floor(frame)), at(Math.ceil(frame)), frame % 1];
-  if (!before || !after || isJump(before, after)) return before;
-  const turn = after.heading - before.heading;
-  return {
-    x: before.x + share * (after.x - before.x),
-    y: before.y + share * (after.y - before.y),
-    heading: before.heading + share * Math.atan2(Math.sin(turn), Math.cos(turn)),
-  };
-}
-
-/** Nothing drives 15 m in a frame: PufferDrive has put it back at its start. */
-const isJump = (from, to) => Math.hypot(to.x - from.x, to.y - from.y) > 15;
-
-/** A track's poses up to a frame, with null where it was absent. */
-function posesOf(track, until = track.last) {
-  const frames = Math.max(Math.floor(Math.min(until, track.last)) - track.first + 1, 0);
-  return Array.from({ length: frames }, (_, k) => poseAt(track, track.first + k));
-}
-
-/** A driver whose episode has ended stays where it was. */
-const driverPose = (driver, frame) => poseAt(driver.track, Math.min(frame, driver.track.last));
 
 class Stage {
   static ALARM_FRAMES = 15;
@@ -37,18 +8,19 @@ class Stage {
 
   constructor(canvas, camera) {
     Object.assign(this, { canvas, camera, context: canvas.getContext("2d"), style: getComputedStyle(canvas) });
+    this.marks = new Marks(this);
   }
 
-  setScene(scene, agent) {
-    Object.assign(this, { scene, agent, roads: new Roads(scene.roads) });
+  setScene(scene) {
+    Object.assign(this, { scene, roads: new Roads(scene.roads) });
   }
 
   colour(name) {
     return this.style.getPropertyValue(`--${name}`);
   }
 
-  /** `drivers` are those to show, front first. The traffic is as it was in the drive `world`. */
-  draw(frame, drivers, world) {
+  /** `drivers` are those to show, front first. The traffic is `owner`'s. `stressed` is an event that stands out. */
+  draw(frame, drivers, owner, stressed) {
     const { canvas, context } = this;
     [canvas.width, canvas.height] = [canvas.clientWidth * devicePixelRatio, canvas.clientHeight * devicePixelRatio];
     context.fillStyle = this.colour("ground");
@@ -61,17 +33,15 @@ class Stage {
     context.transform(a, b, c, d, e, f);
     this.drawRoads();
     this.drawSignals(frame);
-    this.drawGoal(world.goal);
+    this.drawGoal((drivers[0] ?? owner).goal);
     const backFirst = [...drivers].reverse();
     for (const driver of backFirst) this.drawPath(driver, frame);
-    this.drawTraffic(frame, world);
+    this.drawTraffic(frame, owner);
     for (const driver of backFirst) this.drawDriver(driver, frame);
-    for (const driver of backFirst) this.drawAlarms(driver, frame);
+    for (const driver of backFirst) this.drawStruck(driver, frame, owner);
+    for (const driver of backFirst) this.drawAlarms(driver, frame, stressed);
     context.restore();
-
-    context.font = `600 12px ${this.style.fontFamily}`;
-    this.drawLabels(frame, drivers, world);
-    this.drawScale();
+    this.marks.draw(frame, drivers, owner);
   }
 
   /** Outline a path that is in metres with a line that is in pixels. */
@@ -124,21 +94,41 @@ class Stage {
     this.outline(pathOf([...posesOf(track, frame), poseAt(track, frame)]), look.colour, look.thin ? 1.4 : 2.2, look);
   }
 
-  drawTraffic(frame, world) {
-    this.scene.objects.forEach((object, index) => {
-      const pose = index !== this.agent && poseAt(index in world.others ? world.others[index] : object.track, frame);
+  drawTraffic(frame, { traffic, agent }) {
+    traffic.objects.forEach((object, index) => {
+      const pose = index !== agent && traffic.poseOf(index, frame);
       if (!pose) return;
-      const shape = this.shape(object, pose);
-      const hit = index === world.collided_with && frame >= world.collision_step;
-      this.paint(shape.body, hit ? "worse" : object.kind === "vehicle" ? "vehicle" : "vru");
-      if (object.kind === "vehicle") this.outline(shape.nose, "ground", 1.2);
+      const [{ body, nose }, isDriven] = [this.shape(object, pose), traffic.driven.has(index)];
+      this.paint(body, object.kind !== "vehicle" ? "vru" : isDriven ? "driven" : "vehicle");
+      if (isDriven) this.outline(body, "ink", 1.2);
+      if (object.kind === "vehicle") this.outline(nose, "ground", 1.2);
     });
+  }
+
+  /** Whoever a driver hits, as they moved in its own episode. If the traffic has them elsewhere, they are outlined before that, too. */
+  drawStruck({ events, traffic, look }, frame, owner) {
+    for (const { other, frame: when } of events.filter((event) => event.other != null)) {
+      const drawn = owner.traffic.poseOf(other, frame);
+      const pose = frame <= traffic.last ? traffic.poseOf(other, frame) : drawn;
+      if (!pose) continue;
+      const { body } = this.shape(traffic.objects[other], pose);
+      if (frame >= when) this.paint(body, "worse", look.solid ? 1 : 0.4);
+      if (frame >= when) this.outline(body, look.solid ? "ground" : "worse", 1.5, look);
+      else if (!drawn || Math.hypot(drawn.x - pose.x, drawn.y - pose.y) > 0.3) this.outline(body, look.colour, 1.2, look);
+    }
+  }
+
+  /** The index of the driven car, other than `owner`, that is at a point of the scene. */
+  drivenAt({ x, y }, frame, { traffic, agent }) {
+    const distance = (pose) => (pose ? Math.hypot(pose.x - x, pose.y - y) : Infinity);
+    const near = [...traffic.driven].filter((index) => index !== agent && distance(traffic.poseOf(index, frame)) <= traffic.objects[index].length / 2);
+    return near.sort((a, b) => distance(traffic.poseOf(a, frame)) - distance(traffic.poseOf(b, frame)))[0];
   }
 
   drawDriver(driver, frame) {
     const pose = driverPose(driver, frame);
     if (!pose) return;
-    const { body, nose } = this.shape(this.scene.objects[this.agent], pose);
+    const { body, nose } = this.shape(driver.scene.objects[driver.agent], pose);
     const alpha = frame > driver.track.last ? 0.45 : 1;
     const { colour, dash, solid } = driver.look;
     this.paint(body, colour, alpha * (solid ? 0.92 : 0.16));
@@ -146,19 +136,22 @@ class Stage {
     this.outline(nose, solid ? "ground" : colour, 1.4, { alpha });
   }
 
-  /** A ring that fades, around each collision or departure from the road. */
-  drawAlarms({ track, events }, frame) {
-    for (const event of events) {
-      const [age, pose] = [(frame - event.frame) / Stage.ALARM_FRAMES, poseAt(track, event.frame)];
-      if (!pose || age < 0 || age >= 1) continue;
+  /** A ring that fades, at each incident. */
+  drawAlarms(driver, frame, stressed) {
+    for (const event of driver.events.filter(isIncident)) {
+      const [age, place] = [(frame - event.frame) / Stage.ALARM_FRAMES, Stage.alarmAt(driver, event)];
+      if (!place || age < 0 || age >= 1) continue;
       const ring = new Path2D();
-      ring.arc(pose.x, pose.y, this.alarmRadius, 0, 2 * Math.PI);
-      this.outline(ring, "worse", 2.5, { alpha: 1 - age ** 2 });
+      ring.arc(place.x, place.y, place.radius, 0, 2 * Math.PI);
+      this.outline(ring, "worse", event === stressed ? 4 : 2, { alpha: 1 - age ** 2 });
     }
   }
 
-  get alarmRadius() {
-    return this.scene.objects[this.agent].length / 2 + 2;
+  /** The circle that marks an incident: around whoever was hit, or else around the driver. */
+  static alarmAt({ traffic, agent }, { frame, other }) {
+    const index = other != null && traffic.poseOf(other, frame) ? other : agent;
+    const pose = traffic.poseOf(index, frame);
+    return pose && { ...pose, radius: traffic.objects[index].length / 2 + 1 };
   }
 
   /** A true-size box, and a chevron that shows its front. A pedestrian is a disc that never shrinks from sight. */
@@ -170,49 +163,5 @@ class Stage {
     body.closePath();
     for (const [back, left] of [[0.55, 0.28], [0.25, 0], [0.55, -0.28]]) nose.lineTo(...point(length / 2 - back * width, left * width));
     return { body, nose };
-  }
-
-  drawLabels(frame, drivers, world) {
-    const taken = [];
-    const { length, width } = this.scene.objects[this.agent];
-    const { angle, scale } = this.camera;
-    const label = (place, text, colour, offset, aside = 0) => {
-      let { x, y } = this.camera.matrix.transformPoint(place);
-      const half = this.context.measureText(text).width / 2 + 3;
-      y += offset;
-      if (aside) x -= aside + half;
-      while (taken.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < 14)) y += Math.sign(offset) * 7;
-      taken.push({ x, y, half });
-      this.write(text, x, y, colour, "center");
-    };
-    for (const driver of drivers) {
-      const pose = driverPose(driver, frame);
-      if (!pose) continue;
-      // At the car's side, as the other drivers are most often ahead of it or behind.
-      const [cos, sin] = [Math.cos, Math.sin].map((part) => Math.abs(part(pose.heading - angle)));
-      const reach = ((length * Math.min(cos, sin) + width * Math.max(cos, sin)) / 2) * scale;
-      label(pose, driver.role, driver.look.colour, ...(cos > sin ? [-reach - 11] : [-1, reach + 6]));
-    }
-    for (const driver of drivers) {
-      for (const event of driver.events.filter((each) => each.frame <= frame)) {
-        const pose = poseAt(driver.track, event.frame);
-        if (pose) label(pose, `✕ ${driver.role}: ${event.name}`, "worse", this.alarmRadius * scale + 11);
-      }
-    }
-    label({ x: world.goal[0], y: world.goal[1] }, "Goal", "goal", world.goal[2] * scale + 10);
-  }
-
-  write(text, x, y, colour, textAlign) {
-    const halo = { strokeStyle: this.colour("ground"), lineWidth: 3.5 };
-    Object.assign(this.context, halo, { fillStyle: this.colour(colour), textAlign, textBaseline: "middle" });
-    this.context.strokeText(text, x, y);
-    this.context.fillText(text, x, y);
-  }
-
-  drawScale() {
-    const metres = [1, 2, 5, 10, 20, 50, 100, 200, 500].findLast((length) => length * this.camera.scale <= 130) ?? 1;
-    const [length, y] = [metres * this.camera.scale, this.canvas.clientHeight - 16];
-    this.write(`${metres} m`, 20 + length, y, "muted", "left");
-    this.context.fillRect(14, y - 1, length, 2);
   }
 }

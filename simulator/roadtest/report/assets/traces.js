@@ -34,7 +34,7 @@ class Traces {
     }
     for (const driver of [...this.drivers].reverse()) {
       plot.line(driver[key].map((_, k) => driver.track.first + k).map((frame) => [frame * report.frame_seconds, level(driver, frame)]), driver.look);
-      for (const event of driver.events) {
+      for (const event of driver.events.filter(isIncident)) {
         const [x, y] = [plot.x(event.frame * report.frame_seconds), plot.y(level(driver, event.frame) ?? 0) + 5];
         plot.add("text", { class: "event", x, y, "text-anchor": "middle", style: ink(driver.look) }, "✕");
       }

@@ -1,0 +1,107 @@
+// A scene's video. One may be rendered at any time after the report, so the page looks for it when asked.
+// video_links.py says where.
+"use strict";
+
+const Video = (() => {
+  const panel = $("#video");
+  let subject;
+
+  /** One word for a POSIX shell. */
+  const quoted = (word) => (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+  const encoded = (path) => path.split("/").map(encodeURIComponent).join("/");
+
+  /** The results folder: the one that this page lies in, or if the report was moved alone, the one that it came from. */
+  async function findResults({ results, marker }) {
+    if (location.protocol !== "file:") return results;
+    const parent = decodeURIComponent(new URL("..", location).pathname).replace(/\/$/, "");
+    if (parent === results) return results;
+    const isMarked = await new Promise((resolve) => {
+      document.head.append(el("script", { src: `../${marker}`, onload: () => resolve(true), onerror: () => resolve(false) }));
+    });
+    return isMarked ? parent : results;
+  }
+
+  /** A player for the first of these addresses that has a video. */
+  async function firstPlayer(addresses) {
+    for (const src of addresses) {
+      const player = await new Promise((resolve) => {
+        const [found, onerror] = [(event) => resolve(event.target), () => resolve(null)];
+        if (src.endsWith(".gif")) el("img", { src, alt: "The video", onload: found, onerror });
+        else el("video", { src, controls: true, playsinline: true, preload: "metadata", onloadedmetadata: found, onerror });
+      });
+      if (player) return player;
+    }
+    return null;
+  }
+
+  async function look(wanted) {
+    const { view, row } = wanted;
+    const links = await load(report.videos);
+    const [results, renamed] = [await findResults(links), new Map(links.renamed)];
+    const path = (behaviour, suffix) => {
+      const parts = [...view.policy.policy.split("/"), behaviour, row.name];
+      return `${links.folder}/${parts.map((name) => renamed.get(name) ?? name).join("/")}.${suffix}`;
+    };
+    // A scene's video may lie in any of its classes.
+    const paths = [...new Set([row.behaviour, ...row.classes])].flatMap((behaviour) => links.suffixes.map((suffix) => encoded(path(behaviour, suffix))));
+    const roots = new Set([new URL("..", location).href, location.protocol === "file:" && new URL(`file://${encoded(results)}/`).href]);
+    const player = await firstPlayer([...roots].filter(Boolean).flatMap((root) => paths.map((file) => root + file)));
+    return { ...wanted, wanted, results, player, output: `${results}/${path(row.behaviour, links.suffixes[0])}` };
+  }
+
+  function command(title, row, options) {
+    const words = row.name.startsWith("-") ? [...options, "--", row.name] : [row.name, ...options];
+    const code = el("code", {}, ["roadtest", "render", ...words].map(String).map(quoted).join(" "));
+    const onclick = async ({ target }) => {
+      getSelection().selectAllChildren(code);
+      // Only a secure page has a clipboard. On any other, the command is left selected.
+      fill(target, await (navigator.clipboard?.writeText(code.textContent) ?? Promise.reject()).then(() => "Copied", () => "Selected"));
+    };
+    return [el("p", {}, title), el("div", { class: "command" }, code, el("button", { onclick }, "Copy"))];
+  }
+
+  function draw({ wanted, view, row, attempt, old, episodes, results, player, output }) {
+    if (wanted !== subject) return;
+    const where = ["--class", row.behaviour, "--results", results];
+    const [own, worst] = [["--policy", view.policy.policy], episodes > 1 ? " of its worst episode" : ""];
+    const episode = episodes > 1 ? ["--episode", attempt.episode] : [];
+    const beside = old && !has(old.flags, "outdated") ? ["--policy", view.old.policy] : [];
+    const another = `A video${episodes > 1 ? ` of episode ${attempt.episode}` : ""}${beside.length ? " beside the old policy" : ""}, in the folder where you run this:`;
+    const again = el("button", { class: "link", "data-focus": "look again", onclick: () => search(subject) }, "look again");
+    const content = [
+      player
+        ? [player, el("p", {}, el("a", { href: player.src }, `Open the video${worst}`))]
+        : command([`No video was found. To make one${worst}, run this where the results are, then `, again, ":"], row, [...own, ...where, "--output", output]),
+      episode.length + beside.length > 0 && command(another, row, [...beside, ...own, ...episode, ...where]),
+    ];
+    keepingFocus(() => fill($("#video-content"), content), $("#video summary"));
+  }
+
+  const search = latestOnly(look, draw);
+
+  function update() {
+    if (!panel.open || !subject || $("#video-content").hasChildNodes()) return;
+    const { attempt } = subject;
+    const obstacle = !attempt ? "This policy did not drive the scene" : has(attempt.flags, "outdated") && "The scene has changed since it was driven";
+    fill($("#video-content"), el("p", {}, obstacle ? `${obstacle}, so there is no video.` : "Looking for it…"));
+    if (!obstacle) search(subject);
+  }
+
+  function hide() {
+    subject = null;
+    fill($("#video-content"));
+  }
+
+  /** Beside a replay, the video waits until it is asked for. */
+  function show(next) {
+    hide();
+    subject = next;
+    fill($("#video summary"), next.playable ? "Video" : "Video, as this report holds no replay of it");
+    panel.open = !next.playable;
+    update();
+  }
+
+  panel.ontoggle = update;
+  return { show, hide };
+})();
