@@ -133,7 +133,7 @@ def test_time_to_collision_is_the_gap_over_the_closing_speed_in_whole_frames():
 
     rollouts = rollouts_of(scene, {0: EGO})
     series = time_to_collision(
-        playback_of(rollouts, rollouts.tracks, "hand", Rules()).ego_rollouts(), Thresholds()
+        playback_of(rollouts, rollouts.tracks, "hand", Rules()).rollouts(), Thresholds()
     )
     np.testing.assert_allclose(series, np.r_[np.full(70, np.nan), 2.9 - TIME[:20]])
 

@@ -32,6 +32,7 @@ def render(
     from roadtest.render.settings import Render
     from roadtest.render.video import write_video
     from roadtest.results.breaks import broken_scenes
+    from roadtest.results.episodes import StoredEpisodes
     from roadtest.results.reader import Reader
 
     output = output or Path(f"{file_name(scene)}.mp4")
@@ -60,4 +61,6 @@ def render(
             raise RoadtestError(f"`stress` has found no change that breaks {names[0]} in {scene}.")
         panels.append(broken_panel(finds[0], settings.view))
     write_video(output, panels, settings)
+    if isinstance(stored := reader.episodes(names[-1]), StoredEpisodes):
+        stored.adopt_video(output, names[-1], behaviour, scene)
     print(output)

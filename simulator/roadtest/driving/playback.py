@@ -32,13 +32,14 @@ class Playback:
     traffic: dict[int, np.ndarray]  # the same for unscored objects that left their log
     ego: int  # the recording car if it is scored, otherwise the first scored agent
 
-    def ego_rollouts(self) -> Rollouts:
-        """The episode with only the ego scored. Objects that were left out of the world get empty tracks."""
+    def rollouts(self) -> Rollouts:
+        """The episode alone. Objects that were left out of the world get empty tracks."""
         absent = np.flatnonzero(np.isnan(self.x).all(axis=0)).tolist()
         paths = dict.fromkeys(absent, np.zeros(0, STEP)) | self.tracks | self.traffic
         tracks = np.zeros(len(paths), TRACK)
         tracks["agent"], tracks["count"] = list(paths), [len(rows) for rows in paths.values()]
-        tracks["first"], tracks["scored"] = Spans(tracks["count"]).first, tracks["agent"] == self.ego
+        tracks["first"] = Spans(tracks["count"]).first
+        tracks["scored"] = np.isin(tracks["agent"], list(self.tracks))
         return Rollouts([self.scene], tracks, join_records(paths.values(), STEP))
 
 

@@ -21,6 +21,7 @@ from roadtest.pipeline.settings import PolicyEntry, Settings
 from roadtest.render import VIDEO_VERSION
 from roadtest.results.layout import Layout
 from roadtest.results.policies import PolicyInfo
+from roadtest.results.stamps import drive_key
 from roadtest.scenes.formats import MAP, READ_VERSION, split_name
 from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES
 from roadtest.scenes.formats.records import Record
@@ -238,8 +239,7 @@ class Study:
         return digest(VIDEO_VERSION, render.view, render.width, render.height, bool(self.unsorted))
 
     def video_key(self, policy: str, behaviour: str, scene_key: int) -> str:
-        """All that decides what one video tells."""
-        return digest(self.drivers[policy][behaviour].key, self.judging_key, scene_key)
+        return drive_key(self.drivers[policy][behaviour].key, self.judging_key, scene_key)
 
 
 def stable_subset(names: list[str], limit: int | None) -> list[int]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from roadtest.analysis.scene_values import floats
+from roadtest.judging.causes import CAUSES
 from roadtest.report.data_files import rounded
 from roadtest.results.reader import Reader
 
@@ -22,14 +23,19 @@ _EVENTS = (
     "vru_collision",
     "artefact_overlap",
     "offroad",
+    "red_light",
     "human_fails",
 )
 # `outdated`: scored on an earlier version of the scene's file.
 FLAGS = {name: 1 << bit for bit, name in enumerate(("scored", "failed", "missed_goal", *_EVENTS, "outdated"))}
-NOTHING_SCORED: dict[str, Any] = {"flags": [], "score": [], "ttc": []}
+NOTHING_SCORED: dict[str, Any] = {"flags": [], "causes": [], "score": [], "ttc": [], "attempts": []}
+CAUSE_LABELS = [{"name": name, "label": cause.label} for name, cause in CAUSES.items()]  # one for each bit
+# As many as the page shows: a number that is rounded twice can come out wrong.
+SCORE_DIGITS, TTC_DIGITS = 2, 1
 _COLUMNS = (
     *("behaviour", "scene", "scene_hash", "success", "goal_reached", "driving_score", "pd_score", "min_ttc"),
     *_EVENTS,
+    "failure_cause",
 )
 
 
@@ -107,6 +113,13 @@ def episode_flags(episodes: pa.Table, outdated: np.ndarray) -> np.ndarray:
     return np.array([FLAGS[name] * bit for name, bit in bits.items()]).sum(axis=0).astype(np.int16)
 
 
+def cause_bits(episodes: pa.Table) -> np.ndarray:
+    if "failure_cause" not in episodes.column_names:
+        return np.zeros(len(episodes), np.int32)
+    places = pc.index_in(episodes["failure_cause"].cast(pa.string()), pa.array(list(CAUSES)))
+    return pc.shift_left(pa.scalar(1, pa.int32()), places).fill_null(0).to_numpy()
+
+
 def episode_scores(episodes: pa.Table) -> np.ndarray:
     """Each protocol has one of the two scores."""
     return np.fmax(floats(episodes, "driving_score"), floats(episodes, "pd_score"))
@@ -114,33 +127,44 @@ def episode_scores(episodes: pa.Table) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """One policy's drives, joined over the episodes and agents of each scene."""
+    """One policy's attempts, joined over the episodes and agents of each scene."""
 
     flags: np.ndarray  # what happened in any of them
-    drives: np.ndarray
+    causes: np.ndarray
+    counts: np.ndarray
     failures: np.ndarray
     score: np.ndarray  # their mean
     min_ttc: np.ndarray  # their least
 
     @classmethod
     def of(cls, episodes: pa.Table, scenes: SceneRows) -> "Outcomes":
-        rows, outdated = scenes.locate(episodes)
-        each, size = episode_flags(episodes, outdated), len(scenes)
-        flags, min_ttc = np.zeros(size, np.int16), np.full(size, np.nan)
-        np.bitwise_or.at(flags, rows, each)
+        return cls.at(episodes, *scenes.locate(episodes), len(scenes))
+
+    @classmethod
+    def at(cls, episodes: pa.Table, rows: np.ndarray, outdated: np.ndarray, size: int) -> "Outcomes":
+        """Of episodes that have been located among `size` scene rows."""
+        own_flags = episode_flags(episodes, outdated)
+        flags, causes, min_ttc = np.zeros(size, np.int16), np.zeros(size, np.int32), np.full(size, np.nan)
+        np.bitwise_or.at(flags, rows, own_flags)
+        np.bitwise_or.at(causes, rows, cause_bits(episodes))
         np.fmin.at(min_ttc, rows, floats(episodes, "min_ttc"))
-        drives = np.bincount(rows, minlength=size)
-        failures = np.bincount(rows[each & FLAGS["failed"] != 0], minlength=size)
+        counts = np.bincount(rows, minlength=size)
+        failures = np.bincount(rows[own_flags & FLAGS["failed"] != 0], minlength=size)
         with np.errstate(invalid="ignore"):
-            score = np.bincount(rows, episode_scores(episodes), size) / drives
-        return cls(flags, drives, failures, score, min_ttc)
+            score = np.bincount(rows, episode_scores(episodes), size) / counts
+        return cls(flags, causes, counts, failures, score, min_ttc)
+
+    @property
+    def has_several(self) -> bool:
+        return self.counts.max(initial=0) > 1
 
     def for_page(self) -> dict[str, Any]:
         content = {
             "flags": self.flags.tolist(),
-            "score": rounded(self.score, 3),
-            "ttc": rounded(self.min_ttc, 2),
+            "causes": self.causes.tolist(),
+            "score": rounded(self.score, SCORE_DIGITS),
+            "ttc": rounded(self.min_ttc, TTC_DIGITS),
         }
-        if self.drives.max(initial=0) > 1:
-            content |= {"drives": self.drives.tolist(), "failures": self.failures.tolist()}
+        if self.has_several:
+            content |= {"counts": self.counts.tolist(), "failures": self.failures.tolist()}
         return content

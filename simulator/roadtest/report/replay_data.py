@@ -1,4 +1,4 @@
-"""A scene and a drive as the page's player takes them: centimetres from a point in the scene, and log frames.
+"""A scene and an episode as the page's player takes them: metres from a point in the scene, and log frames.
 
 A track is `first` and `last` (frames) and the lists `x`, `y` and `heading`, with null where the object is
 absent. A list of one value holds for the whole track, which keeps parked cars small.
@@ -10,16 +10,17 @@ from typing import Any
 import numpy as np
 
 from roadtest.driving.playback import Playback, logged_poses
+from roadtest.judging.events import kind_name
 from roadtest.judging.judge import time_to_collision
 from roadtest.judging.rollouts import signed_speed
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import maps
 from roadtest.kernels.tracks import STEP
 from roadtest.report.data_files import rounded
+from roadtest.scenes.changed import as_logged
 from roadtest.scenes.scene import Scene
 from roadtest.scenes.signals import COLOURS, stop_bars
 
-_OBJECTS = {maps.PEDESTRIAN: "pedestrian", maps.CYCLIST: "cyclist"}
 _ROADS = {maps.LANE: "lane", maps.LINE: "line", maps.EDGE: "edge", maps.CROSSWALK: "crosswalk"}
 
 
@@ -35,7 +36,7 @@ def scene_data(scene: Scene) -> dict[str, Any]:
     tracks = _tracks(0, log["x"] - origin[0], log["y"] - origin[1], log["heading"])
     objects = [
         {
-            "kind": _OBJECTS.get(kind, "vehicle"),
+            "kind": kind_name(kind),
             "length": round(length, 2),
             "width": round(width, 2),
             "track": track,
@@ -57,50 +58,56 @@ def _signals(scene: Scene, origin: np.ndarray) -> list[dict[str, Any]]:
     ]
 
 
-def drive_data(playback: Playback, thresholds: Thresholds) -> dict[str, Any]:
-    """The ego's drive, and the tracks of whoever was not where the log has them (null: never there)."""
-    scene, ego, origin = playback.scene, playback.ego, _origin(playback.scene)
+def episode_data(playback: Playback, thresholds: Thresholds) -> dict[str, Any]:
+    """Each scored agent's figures, and its track with those of all who left their log (null: never there)."""
+    scene, origin = playback.scene, _origin(playback.scene)
     log = logged_poses(scene, playback.frames)
-    as_logged = (playback.x == log["x"]) & (playback.y == log["y"]) | np.isnan(playback.x) & np.isnan(
-        log["x"]
-    )
-    moved = np.union1d(np.flatnonzero(~as_logged.all(axis=0)), [ego])
+    absent = np.isnan(playback.x) & np.isnan(log["x"])
+    on_log = absent | ((playback.x == log["x"]) & (playback.y == log["y"]))
+    moved = np.union1d(np.flatnonzero(~on_log.all(axis=0)), list(playback.tracks))
     poses = (playback.x - origin[0], playback.y - origin[1], playback.heading)
     tracks = _tracks(int(playback.frames[0]), *(values[:, moved] for values in poses))
-    others = dict(zip(moved.tolist(), tracks, strict=True))
 
-    steps = playback.tracks[ego]["step"]
-    speed, ttc = np.full((2, steps[-1] - steps[0] + 1), np.nan)
-    speed[steps - steps[0]] = playback.tracks[ego]["speed"]
-    ttc[steps - steps[0]] = time_to_collision(playback.ego_rollouts(), thresholds)
-    goal = np.array([scene.objects["goal_x"][ego], scene.objects["goal_y"][ego]]) - origin
+    rollouts, agents = playback.rollouts(), {}
+    times = np.split(time_to_collision(rollouts, thresholds), rollouts.scored_spans.first[1:])
+    for agent, own_times in zip(rollouts.scored["agent"].tolist(), times, strict=True):
+        frames = playback.tracks[agent]["step"]
+        speed, ttc = np.full((2, frames[-1] - frames[0] + 1), np.nan)
+        speed[frames - frames[0]], ttc[frames - frames[0]] = playback.tracks[agent]["speed"], own_times
+        goal = np.array([scene.objects["goal_x"][agent], scene.objects["goal_y"][agent]]) - origin
+        agents[agent] = {
+            "speed": rounded(speed, 1),  # as the page shows them
+            "ttc": rounded(ttc, 1),
+            "goal": [*rounded(goal, 2), playback.rules.values.goal_radius],
+        }
     return {
-        "track": others.pop(ego),
-        "others": others,
-        "speed": rounded(speed, 2),
-        "ttc": rounded(ttc, 2),
-        "goal": [*rounded(goal, 2), playback.rules.values.goal_radius],
+        "last": int(playback.frames[-1]),
+        "tracks": dict(zip(moved.tolist(), tracks, strict=True)),
+        "agents": agents,
+        "driven": list(agents),
     }
 
 
 def human_playback(playback: Playback) -> Playback:
-    """The same scene from the same start, with everyone on their log."""
-    scene, ego = playback.scene, playback.ego
-    valid = np.flatnonzero(scene.objects["valid"][ego])
-    frames = np.arange(playback.frames[0], valid[-1] + 1)
-    track = np.zeros(np.count_nonzero(valid >= frames[0]), STEP)
-    track["step"] = valid[valid >= frames[0]]
-    for name in ("x", "y", "z", "heading", "vx", "vy"):
-        track[name] = scene.objects[name][ego, track["step"]]
-    track["speed"] = signed_speed(track["vx"], track["vy"], track["heading"])
+    """The scene as it was logged, from the same start."""
+    scene, tracks = as_logged(playback.scene), {}
+    frames = np.arange(playback.frames[0], scene.objects.frames)
+    for agent in playback.tracks:
+        valid = frames[scene.objects["valid"][agent, frames] != 0]
+        track = tracks[agent] = np.zeros(len(valid), STEP)
+        track["step"] = valid
+        for name in ("x", "y", "z", "heading", "vx", "vy"):
+            track[name] = scene.objects[name][agent, valid]
+        track["speed"] = signed_speed(track["vx"], track["vy"], track["heading"])
     poses: dict[str, Any] = logged_poses(scene, frames)
-    return replace(playback, frames=frames, tracks={ego: track}, traffic={}, **poses)
+    return replace(playback, scene=scene, frames=frames, tracks=tracks, traffic={}, **poses)
 
 
 def _origin(scene: Scene) -> np.ndarray:
     """Any point of the scene will do. Waymo's coordinates run to kilometres, and their digits cost bytes."""
-    first = np.argmax(scene.objects["valid"] != 0)
-    return np.round([scene.objects["x"].flat[first], scene.objects["y"].flat[first]]).astype(np.float64)
+    objects = as_logged(scene).objects  # so that a changed scene can be shown over the unchanged one
+    first = np.argmax(objects["valid"] != 0)
+    return np.round([objects["x"].flat[first], objects["y"].flat[first]]).astype(np.float64)
 
 
 def _tracks(start: int, x: np.ndarray, y: np.ndarray, heading: np.ndarray) -> list[dict[str, Any] | None]:

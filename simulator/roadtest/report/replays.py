@@ -1,24 +1,33 @@
-"""Writing replays: the scene, the policy's drive, the drives it is compared with, and the human's."""
+"""Writing replays: the policy's episodes in a scene, those that it is compared with, and the human's."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from roadtest.driving.playback import Playback, playback_of
 from roadtest.judging.thresholds import Thresholds
 from roadtest.report.changes import Comparison, Comparisons
 from roadtest.report.data_files import DataFiles
 from roadtest.report.outcomes import FLAGS, Episodes, SceneRows, episode_flags, episode_scores
 from roadtest.report.replay_choice import Pick
-from roadtest.report.replay_data import drive_data, human_playback, scene_data
-from roadtest.results.reader import Reader, playbacks
+from roadtest.report.replay_data import episode_data, human_playback, scene_data
+from roadtest.results.reader import Reader
+from roadtest.scenes.scene import Scene
 
-Attempt = tuple[int, int]  # an episode and an agent
-Result = dict[str, Any]  # an attempt's flags, score and _EVENTS
+MOST_EPISODES = 8  # of one scene, each with all its agents
 
-_EVENTS = ("collision_step", "collided_with", "at_fault_step", "offroad_step", "red_light_step")
+
+class Result(NamedTuple):
+    failed: bool
+    collided: bool
+    score: float
+    human_events: str | None
+
+
+SceneResults = dict[tuple[int, int], Result]  # by episode and agent
 
 
 @dataclass
@@ -29,8 +38,8 @@ class Replays:
     comparisons: Comparisons
     thresholds: Thresholds
     files: DataFiles
-    # Many replays share a scene and its human drive: the names of their files, by scene row and agent.
-    _shared: dict[tuple[int, int], dict[str, str]] = field(default_factory=dict)
+    # Many replays share a scene and its human: the names of their files, by all that those depend on.
+    _shared: dict[Hashable, str] = field(default_factory=dict)
 
     def choose(self, picks: Iterable[Pick], limit: int) -> dict[str, list[int]]:
         """The first `limit` picks whose files are still there, as rows by policy.
@@ -56,73 +65,94 @@ class Replays:
             chosen[policy] += copies[original]
         return chosen
 
-    def write(self, policy: str, rows: Sequence[int]) -> dict[int, dict[str, Any]]:
-        """What the page needs to find the replay of each row."""
+    def write(self, policy: str, rows: Sequence[int]) -> dict[int, list[dict[str, Any]]]:
+        """For each row, the files of the policy's episodes, then of the same episodes of its comparisons."""
         comparisons = self.comparisons.get(policy, ())
-        results = {name: self._results(name, rows) for name in (policy, *(each.old for each in comparisons))}
-        attempts = {row: _most_telling(row, policy, results, comparisons) for row in results[policy]}
-        replays: dict[int, dict[str, Any]] = {}
+        results = {name: self._results(name, rows) for name in (policy, *(pair.old for pair in comparisons))}
+        wanted = {row: _most_telling(row, policy, results, comparisons) for row in results[policy]}
+        replays: dict[int, list[dict[str, Any]]] = defaultdict(list)
         for driver, known in results.items():
-            # Others are shown in the same episode, and only beside the policy's own drive.
-            rows = [
-                row
-                for row in (attempts if driver == policy else replays)
-                if attempts[row] in known.get(row, ())
-            ]
-            for behaviour in dict.fromkeys(self.scenes.behaviours[row] for row in rows):
-                named = {
-                    self.scenes.names[row]: row for row in rows if self.scenes.behaviours[row] == behaviour
-                }
-                episodes = {name: attempts[row][0] for name, row in named.items()}
-                for playback in playbacks(self.results.episodes(driver), driver, behaviour, episodes):
-                    row = named[playback.scene.name]
-                    episode, agent = attempts[row]
-                    playback = replace(playback, ego=agent)
-                    if (row, agent) not in self._shared:
-                        self._shared[row, agent] = {
-                            "scene": self.files.add(scene_data(playback.scene)),
-                            "human": self.files.add(drive_data(human_playback(playback), self.thresholds)),
-                        }
-                    replay = replays.setdefault(row, {"episode": episode, "agent": agent, "drives": []})
-                    replay |= self._shared[row, agent]
-                    drive = drive_data(playback, self.thresholds) | known[row][episode, agent]
-                    replay["drives"].append({"policy": driver, "file": self.files.add(drive)})
+            # Others are shown only beside the policy's own episodes.
+            shown = {row: wanted[row] for row in known if row in (wanted if driver == policy else replays)}
+            for row, episode, playback in self._playbacks(driver, shown):
+                entry = {"policy": driver, "episode": episode, "file": self.episode_file(row, playback)}
+                if driver == policy:
+                    events = {agent: known[row][episode, agent].human_events for agent in playback.tracks}
+                    entry["human"] = self._human_file(row, playback, events)
+                replays[row].append(entry)
         return replays
 
-    def _results(self, policy: str, rows: Sequence[int]) -> dict[int, dict[Attempt, Result]]:
+    def episode_file(self, row: int, playback: Playback) -> str:
+        """An episode in the scene of a row, which may have been changed."""
+        scene = self._scene_file(row, playback.scene)
+        return self.files.add(episode_data(playback, self.thresholds) | {"scene": scene})
+
+    def _scene_file(self, row: int, scene: Scene) -> str:
+        # A condition or a protocol changes the log, but never the roads.
+        key = (self.scenes.names[row], self.scenes.hashes[row], hash(scene.objects.log.tobytes()))
+        return self._once(key, lambda: scene_data(scene))
+
+    def _human_file(self, row: int, playback: Playback, events: Mapping[int, str | None]) -> str:
+        human = human_playback(playback)
+        scene = self._scene_file(row, human.scene)
+
+        def content() -> dict[str, Any]:
+            data = episode_data(human, self.thresholds)
+            for agent, text in events.items():
+                data["agents"][agent]["events"] = text
+            return data | {"scene": scene, "driven": []}
+
+        return self._once((scene, human.frames[0], human.rules.values.goal_radius, *events.items()), content)
+
+    def _once(self, key: Hashable, content: Callable[[], Any]) -> str:
+        if key not in self._shared:
+            self._shared[key] = self.files.add(content())
+        return self._shared[key]
+
+    def _playbacks(self, policy: str, wanted: Mapping[int, list[int]]) -> Iterator[tuple[int, int, Playback]]:
+        """Each of these rows' episodes that is stored."""
+        classes: dict[str, dict[str, int]] = defaultdict(dict)
+        for row in wanted:
+            classes[self.scenes.behaviours[row]][self.scenes.names[row]] = row
+        for behaviour, rows in classes.items():
+            for rules, rollouts in self.results.episodes(policy).rollouts(policy, behaviour, rows):
+                for index, scene in enumerate(rollouts.scenes):
+                    tracks, row = rollouts.tracks[rollouts.tracks["scene"] == index], rows[scene.name]
+                    for episode in wanted[row]:
+                        if len(own := tracks[tracks["episode"] == episode]):
+                            yield row, episode, playback_of(rollouts, own, policy, rules)
+
+    def _results(self, policy: str, rows: Sequence[int]) -> dict[int, SceneResults]:
         """How each of the policy's attempts at these scenes went, if it drove them as they are today."""
-        table = self.episodes.of(policy, ["episode", "agent", *_EVENTS])
+        table = self.episodes.of(policy, ["episode", "agent", "human_events"])
         located, outdated = self.scenes.locate(table)
         wanted = np.flatnonzero(np.isin(located, rows) & ~outdated)
         table = table.take(wanted)
-        flags, scores = episode_flags(table, outdated[wanted]).tolist(), episode_scores(table).tolist()
-        found: dict[int, dict[Attempt, Result]] = defaultdict(dict)
-        for k, (row, episode) in enumerate(zip(located[wanted].tolist(), table.to_pylist(), strict=True)):
-            events = {name: episode.get(name) for name in _EVENTS}
-            found[row][episode["episode"], episode["agent"]] = events | {
-                "flags": flags[k],
-                "score": scores[k],
-            }
-        return found
+        flags, scores = episode_flags(table, outdated[wanted]).tolist(), np.nan_to_num(episode_scores(table))
+        results: dict[int, SceneResults] = defaultdict(dict)
+        for k, (row, attempt) in enumerate(zip(located[wanted].tolist(), table.to_pylist(), strict=True)):
+            failed, collided = (bool(flags[k] & FLAGS[name]) for name in ("failed", "collided"))
+            result = Result(failed, collided, scores[k], attempt.get("human_events"))
+            results[row][attempt["episode"], attempt["agent"]] = result
+        return results
 
 
 def _most_telling(
     row: int,
     policy: str,
-    results: Mapping[str, Mapping[int, Mapping[Attempt, Result]]],
+    results: Mapping[str, Mapping[int, SceneResults]],
     comparisons: Sequence[Comparison],
-) -> Attempt:
-    """Of a scene's episodes and agents: one that shows the scene's change, or else the worst."""
+) -> list[int]:
+    """Of a scene's episodes: those that show the scene's change, and then the worst."""
 
-    def interest(attempt: Attempt) -> tuple[bool | float, ...]:
+    def interest(attempt: tuple[int, int]) -> tuple[bool | float, ...]:
         own = results[policy][row][attempt]
-        failed = bool(own["flags"] & FLAGS["failed"])
         shows_change = [
-            row in (each.broken if failed else each.fixed)
-            and (old := results[each.old].get(row, {}).get(attempt)) is not None
-            and bool(old["flags"] & FLAGS["failed"]) != failed
-            for each in comparisons
+            row in (pair.broken if own.failed else pair.fixed)
+            and results[pair.old].get(row, {}).get(attempt, own).failed != own.failed
+            for pair in comparisons
         ]
-        return (*shows_change, failed, bool(own["flags"] & FLAGS["collided"]), -np.nan_to_num(own["score"]))
+        return (*shows_change, own.failed, own.collided, -own.score)
 
-    return max(sorted(results[policy][row]), key=interest)
+    ranked = sorted(sorted(results[policy][row]), key=interest, reverse=True)
+    return list(dict.fromkeys(episode for episode, _ in ranked))[:MOST_EPISODES]

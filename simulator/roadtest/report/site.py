@@ -19,15 +19,17 @@ from roadtest.checking import checked
 from roadtest.errors import RoadtestError
 from roadtest.files import write_whole
 from roadtest.judging.thresholds import Thresholds
+from roadtest.report import attempt_files
 from roadtest.report.changes import Comparisons, read_comparisons
 from roadtest.report.data_files import DataFiles, columns_of, split_by
 from roadtest.report.metric_files import ESTIMATE, metric_entries
-from roadtest.report.outcomes import FLAGS, NOTHING_SCORED, Episodes, Outcomes, SceneRows
+from roadtest.report.outcomes import CAUSE_LABELS, FLAGS, NOTHING_SCORED, Episodes, Outcomes, SceneRows
 from roadtest.report.pairing import SceneValueFiles, method, task_warnings
 from roadtest.report.record import record
 from roadtest.report.replay_choice import by_interest
 from roadtest.report.replays import Replays
 from roadtest.report.settings import Report
+from roadtest.report.video_links import video_links
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 from roadtest.scenes.content import FRAME_SECONDS
@@ -96,6 +98,8 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
         "best": results.table("best").to_pylist(),
         "replays": {"kept": kept, "limit": settings.replays},
         "flags": FLAGS,
+        "causes": CAUSE_LABELS,
+        "videos": video_links(results, scenes, files),
         "frame_seconds": FRAME_SECONDS,
         "ttc": {"bound": thresholds.ttc_bound, "horizon": thresholds.ttc_horizon},
         "record": record(results, metadata, files),
@@ -122,8 +126,8 @@ def _scene_files(
         SceneValueFiles(compare, results.metrics, scenes, files),
     )
     for policy in [name for name in policies if name in episodes.groups]:
-        rows = episodes.of(policy, value_files.columns)
-        outcomes = files.add(Outcomes.of(rows, scenes).for_page())
+        rows = episodes.of(policy, [*value_files.columns, *attempt_files.COLUMNS])
+        outcomes = attempt_files.outcomes_file(rows, scenes, files)
         values, stored = value_files.add(rows)
         yield (
             policy,

@@ -18,6 +18,7 @@ from roadtest.results.packs import Packs
 from roadtest.results.records import load, save
 from roadtest.results.rollout_files import as_judged, read_rollouts, stored_rules
 from roadtest.results.schemas import EPISODE_KEY, EPISODE_ORDER
+from roadtest.results.stamps import drive_key, write_stamp
 from roadtest.results.store import EXCLUDED, ROLLOUTS, Store, piece, rows_piece
 from roadtest.scenes.scene import Scene
 
@@ -61,6 +62,7 @@ class Catalogue(msgspec.Struct):
     trajectories: list[str] = []  # the keys of users' files
     yes_or_no: list[str] = []  # the user's metrics whose values are all booleans
     searching: str = ""  # the key of what `stress` has stored
+    judging: str = ""  # what the built-in columns, and so the videos, depend on
     repairs_external: bool = False  # trajectories from elsewhere were judged on repaired logs
 
 
@@ -183,6 +185,17 @@ class StoredEpisodes:
                 load_scene = as_judged(self.packs.scene, rules, self.catalogue.repairs_external)
                 for _, rollouts in read_rollouts(path, traffic, load_scene, keys):
                     yield rules, rollouts
+
+    def adopt_video(self, video: Path, policy: str, behaviour: str, scene: str) -> None:
+        """Stamp a video that was put where the pipeline's would lie, so that it goes when it is outdated."""
+        layout, catalogue = self.store.layout, self.catalogue
+        place = layout.video(policy, behaviour, scene, video.suffix.removeprefix("."))
+        if video.resolve() == place.resolve():
+            driver, key = (
+                catalogue.policies[policy].drivers[behaviour],
+                catalogue.classes[behaviour].key_of[scene],
+            )
+            write_stamp(layout, place, scene, drive_key(driver, catalogue.judging, key), look="")
 
     def has_rollouts(self, policy: str, behaviour: str) -> bool:
         return bool(self.shares(policy, behaviour))

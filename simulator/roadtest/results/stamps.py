@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from roadtest.files import write_whole
+from roadtest.hashing import digest
 from roadtest.results.layout import Layout
 
 
@@ -16,6 +17,11 @@ class Stamp(msgspec.Struct):
     drive: str  # a digest of what happened,
     look: str  # and one of how it is drawn
     size: int | None = None  # of the file; format version 1 has none, and other digests
+
+
+def drive_key(driver: str, judging: str, scene_key: int) -> str:
+    """All that decides what one video tells."""
+    return digest(driver, judging, scene_key)
 
 
 def read_stamp(layout: Layout, video: Path) -> Stamp | None:

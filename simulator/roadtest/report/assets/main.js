@@ -28,11 +28,9 @@ function unknownPolicy() {
 const follow = latestOnly(addressedView, (view) => {
   shown = view;
   $("#problem").hidden = true;
-  Replay.close();
   for (const section of [Verdict, Training, Metrics, Scenes]) section.show(view);
 
   if (unknownPolicy()) showProblem(`The link names ${unknownPolicy()}, which is not in this report.`);
-  else if (Address.get("scene")) Scenes.goTo(Address.get("scene"), Address.get("class"));
 });
 
 function showNothingScored() {

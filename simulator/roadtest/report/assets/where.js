@@ -20,7 +20,7 @@ const Where = (() => {
     if (!rows.length) return null;
     const worst = rows.reduce((a, b) => (data.outcomes.score[b] < data.outcomes.score[a] ? b : a));
     const changes = { policy: view.policy.policy, class: scenes.behaviour[worst], change: "broken", scene: scenes.name[worst] };
-    return pageLink(Address.query(changes), () => Address.go(changes), { "aria-label": `Replay a broken scene of ${className(behaviour)}` }, "▶ Replay");
+    return pageLink(Address.query(Scenes.only(changes)), () => Scenes.go(changes), { "aria-label": `Replay a broken scene of ${className(behaviour)}` }, "▶ Replay");
   }
 
   function line(view, row) {

@@ -54,21 +54,3 @@ function verdictChip(verdict) {
   const [tone, text] = VERDICT_CHIPS[verdict];
   return el("span", { class: `chip ${tone}`, title: capital(verdict) }, text);
 }
-
-/** What went wrong in a drive. A collision that was not its fault does not fail it. */
-function outcomeOf(flags) {
-  if (!has(flags, "scored")) return "Not scored";
-  if (!has(flags, "failed")) return "Success";
-  const faults = [
-    has(flags, report.has_fault ? "at_fault_collision" : "collided") && "collision",
-    has(flags, "offroad") && "off-road",
-  ].filter(Boolean);
-  return capital(faults.join(", ") || "missed goal");
-}
-
-function faultOf(flags) {
-  const victim = has(flags, "vru_collision") ? ", with a VRU" : "";
-  if (has(flags, "at_fault_collision")) return `At fault${victim}`;
-  if (has(flags, "not_at_fault_collision")) return `Not at fault${victim}`;
-  return has(flags, "artefact_overlap") ? "Data artefact" : "";
-}
