@@ -198,7 +198,10 @@ def bridge():
 def stress():
     """A leader, a crossing car and a kerb, against a policy that never reacts."""
     finds = {scene.name: search(scene) for scene in (following(), crossing(), near_kerb())}
-    return {name: [*change, trial.fault_frame] for name, (change, trial) in finds.items()}
+    return {
+        name: [*find.change, find.row["at_fault_step"] or find.row["offroad_step"]]
+        for name, find in finds.items()
+    }
 
 
 def tables():

@@ -1,6 +1,7 @@
 """The search in one scene."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,6 @@ from roadtest import Scene, evaluate, read_scenes
 from roadtest.analysis.margins import compare_margins
 from roadtest.scenes.boxes import clearance
 from roadtest.scenes.repair import repaired
-from roadtest.stress.finds import Find
 from roadtest.stress.plausible import boxes_of
 from roadtest.stress.search import smallest_break
 from stress.situations import WIDE, crossing, driven_by, following, near_kerb, search
@@ -27,10 +27,10 @@ def touching(scene):
 
 def test_the_margin_of_a_crossing_car_is_the_gap_in_time():
     # The boxes meet within 0.3 s + 0.375 s of each other; the front of the ego is at fault in the first part.
-    change, _ = search(crossing())
+    change = search(crossing()).change
     assert change.kind == "earlier"
     assert 2 - 0.675 < change.size <= 2
-    assert search(crossing(late=2.6))[0].size == pytest.approx(change.size + 0.6)
+    assert search(crossing(late=2.6)).change.size == pytest.approx(change.size + 0.6)
 
 
 @pytest.mark.parametrize(
@@ -43,8 +43,8 @@ def test_the_margin_of_a_crossing_car_is_the_gap_in_time():
 )
 def test_a_find_fails_again_from_its_map_and_one_level_less_does_not(situation, kinds, cause, tmp_path):
     scene = situation()
-    change, failure = search(scene)
-    find = Find.of(driven_by(), scene, change, failure)
+    find = search(scene)
+    change = find.change
     assert (change.kind in kinds, find.row["failure_cause"]) == (True, cause)
 
     find.scene(scene).save(tmp_path / "changed.bin")
@@ -61,7 +61,7 @@ def test_nothing_breaks_on_an_empty_road():
 
 def test_what_nobody_could_avoid_does_not_count():
     hidden = crossing(valid=slice(65, None))  # it comes into view at the roadside
-    earlier = search(crossing())[0].applied_to(hidden)
+    earlier = search(crossing()).change.applied_to(hidden)
     assert evaluate(earlier, "constant_velocity").at_fault_collision.all()
     assert search(hidden) is None
 
@@ -72,25 +72,41 @@ def test_the_careful_driver_itself_cannot_be_broken():
 
 def test_nobody_is_sent_through_the_car_in_front():
     queue = crossing(mover(x=50, y=-8 * 6.2, speed=8, heading=np.pi / 2), late=2)
-    change, failure = search(queue)
-    assert change.agent == 2
-    assert touching(failure.scene) == set()
+    find = search(queue)
+    assert find.change.agent == 2
+    assert touching(find.scene(queue)) == set()
 
 
 def test_those_behind_brake_for_the_careful_ego_and_the_goal_stays_in_reach():
     scene = following(mover(x=-22, speed=10))
-    change, failure = search(scene)
-    objects = failure.scene.objects
-    assert touching(failure.scene) == set()
+    find = search(scene)
+    objects = find.scene(scene).objects
+    assert touching(find.scene(scene)) == set()
     assert objects.x[2, -1] < scene.objects.x[2, -1] - 1
     assert objects.goal_x[0] == pytest.approx(objects.x[0, -1])
-    assert Find.of(driven_by(), scene, change, failure).words.endswith("m nearer")
+    assert find.words.endswith("m nearer")
+
+
+def test_a_find_after_the_frames_of_a_map_says_that_it_cannot_be_saved():
+    def longer(scene, extra):
+        """The same meeting, `extra` frames later."""
+        objects, time = scene.objects.with_frames(91 + 60), np.arange(91 + 60) * 0.1 - extra * 0.1
+        for name in ("vx", "vy", "heading", "valid"):
+            objects[name] = objects[name][:, :1]
+        objects["x"], objects["y"] = (
+            objects.x[:, :1] + objects.vx * time,
+            objects.y[:, :1] + objects.vy * time,
+        )
+        return replace(scene, objects=objects.with_goals_at_end())
+
+    assert search(longer(crossing(), extra=0)).holds_as_map
+    assert not search(longer(crossing(), extra=45)).holds_as_map
 
 
 def test_a_seed_decides_the_search():
     def margins():
         finds = [search(following(), driven_by(seed=seed), budget=2) for seed in range(8)]
-        return [find and find[0] for find in finds]
+        return [find and find.change for find in finds]
 
     assert margins() == margins()
     assert len(set(margins())) > 1
@@ -119,7 +135,7 @@ def test_in_real_scenes_it_finds_what_ten_times_the_budget_finds_and_every_find_
             broken += bool(smallest)
             breakable += bool(smallest or smallest_break(tester, plain, 1000, repairs=True))
             if smallest:
-                Find.of(tester, plain.scene, *smallest).scene(plain.scene).save(tmp_path / f"{name}.bin")
+                smallest.scene(plain.scene).save(tmp_path / f"{name}.bin")
     assert broken >= 0.9 * breakable > 5
     again, careful = evaluate(tmp_path, checkpoint), evaluate(tmp_path, "careful")
     assert (again.at_fault_collision | again.offroad).sum() == broken

@@ -46,7 +46,11 @@ class Subset:
         self._causes = [require("cause", name, CAUSES) for name in causes]
         self._broken = broken and find_pair(*broken, results.policies)
         self._stressed = stressed and find_policy(stressed, results.policies)
-        self._finds = self._finds_of(self._stressed) if self._stressed else {}
+        finds = self._finds_of(self._stressed) if self._stressed else []
+        self._finds = {
+            passed.scene_hash: passed for passed in finds if passed.find and passed.find.holds_as_map
+        }
+        self.unsaved = sorted(passed.scene for passed in finds if passed.scene_hash not in self._finds)
         if causes and not failed and not stressed:  # a cause is that of some policy's failure
             failed = [self._broken[1] if self._broken else LATEST]
         self._failed = list(dict.fromkeys(find_policy(name, results.policies) for name in failed))
@@ -66,7 +70,7 @@ class Subset:
         episodes = self._results.episodes()
         for choice in self._choices:
             if self._stressed:
-                yield self._finds[choice.scene_hash].changed_scene(dialect), choice.note
+                yield self._finds[choice.scene_hash].scene_for_map(dialect), choice.note
             else:
                 yield episodes.logged_scene(choice.behaviour, choice.scene, dialect), choice.note
 
@@ -89,12 +93,12 @@ class Subset:
             choices.append(Choice(scene_hash, rows[0]["behaviour"], rows[0]["scene"], "; ".join(notes)))
         return choices
 
-    def _finds_of(self, policy: str) -> dict[str, Passed]:
-        return {
-            passed.scene_hash: passed
+    def _finds_of(self, policy: str) -> list[Passed]:
+        return [
+            passed
             for passed in broken_scenes(self._results, policy)
             if not self._causes or passed.row()["failure_cause"] in self._causes
-        }
+        ]
 
     def _failures(self) -> Reasons:
         """Of any episode or scored agent."""

@@ -29,7 +29,7 @@ def subset(
 
     A scene must pass every filter. Repeat --class, --failed or --cause to allow several.
     """
-    from roadtest.analysis.names import counted, require
+    from roadtest.analysis.names import counted, listed, require
     from roadtest.analysis.subset import Subset
     from roadtest.engine.dialects import DIALECTS
     from roadtest.results.reader import Reader
@@ -44,6 +44,8 @@ def subset(
         stressed=stress,
     )
     dialect = require("dialect", dialect, DIALECTS) if dialect else chosen.dialect()
+    if chosen.unsaved:
+        print(f"Left out, as the failure does not survive in a 91-frame map: {listed(chosen.unsaved)}.")
     maps = write_subset(out, chosen.scenes(dialect))
     print(f"Wrote {counted(len(maps), f'{dialect} map')} to {out}. {LISTING} says why each is there.")
     if partial := sum(bool(row.lost) for row in maps):

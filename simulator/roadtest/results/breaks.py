@@ -16,6 +16,7 @@ from roadtest.results.records import load, save
 from roadtest.results.store import breaks_piece
 from roadtest.scenes.scene import Scene
 from roadtest.stress.finds import Find
+from roadtest.stress.plausible import for_map
 
 
 class _Searched(msgspec.Struct):
@@ -46,6 +47,9 @@ class Passed:
     def changed_scene(self, dialect: str) -> Scene:
         assert self.find
         return self.find.scene(self.stored.scene(self.behaviour, self.scene, dialect))
+
+    def scene_for_map(self, dialect: str) -> Scene:
+        return for_map(self.changed_scene(dialect), self.rules.values.goal_radius)
 
     def failure(self) -> Playback:
         assert self.find

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from roadtest.policies.baselines import Baseline
+from roadtest.scenes.formats import pufferdrive_map
 from roadtest.scenes.repair import repaired
 from roadtest.scenes.scene import Scene
 from roadtest.stress import plausible
@@ -25,7 +26,7 @@ class Examiner:
 
     def confirmed(self, failures: Failures) -> Failures:
         """For the changes that count, the policy's failure in the scene as it will be saved."""
-        careful = replace(self.tester, policy=Baseline("careful"))
+        careful = self._careful
         # The careful driver still has the human's timing here, so it owes nothing to knowing of the change.
         pilot = replace(careful, rules=msgspec.structs.replace(careful.rules, traffic="reactive"))
         scenes = {
@@ -46,6 +47,20 @@ class Examiner:
         return {
             change: trial for change, trial in self.tester.drive(scenes).items() if _is_fault(change, trial)
         }
+
+    def holds_as_map(self, scene: Scene) -> bool:
+        """Whether a find survives what a map loses of a long log, or of one far from the origin."""
+        if not pufferdrive_map.losses(scene):
+            return True
+        file = pufferdrive_map.encode(plausible.for_map(scene, self.tester.rules.values.goal_radius), 0)
+        saved = Scene.of(pufferdrive_map.decode(file), scene.name)
+        scenes = {0: repaired(saved) if self.repairs else saved}
+        own, careful = self.tester.drive(scenes).get(0), self._careful.drive(scenes).get(0)
+        return bool(own and own.fault_frame is not None and careful and careful.unharmed and careful.passed)
+
+    @property
+    def _careful(self) -> Tester:
+        return replace(self.tester, policy=Baseline("careful"))
 
     def _made_whole(self, change: Change, changed: Scene, careful: Trial) -> Scene | None:
         """The careful driver's trajectory becomes the ego's log, and so for those who braked behind it."""

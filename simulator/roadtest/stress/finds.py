@@ -15,27 +15,30 @@ from roadtest.scenes.changes import with_logs
 from roadtest.scenes.objects import Objects
 from roadtest.scenes.scene import Scene
 from roadtest.stress.changes import Change
-from roadtest.stress.trials import Tester, Trial
+from roadtest.stress.confirming import Examiner
+from roadtest.stress.trials import Trial
 
 
 class Find(msgspec.Struct):
     change: Change
     words: str
     row: dict[str, Any]  # the policy's failure, as in episodes.parquet
+    holds_as_map: bool
     # By object, as bytes: what differs from the plain scene, and the STEP rows of the failed episode.
     bodies: dict[int, bytes]
     logs: dict[int, bytes]
     paths: dict[int, bytes]
 
     @classmethod
-    def of(cls, tester: Tester, plain: Scene, change: Change, failure: Trial) -> "Find":
+    def of(cls, examiner: Examiner, change: Change, failure: Trial) -> "Find":
+        tester, plain = examiner.tester, examiner.plain.scene
         before, after = plain.objects, failure.scene.objects
         paths = {agent: steps.tobytes() for agent, steps in failure.paths.items()}
         bodies, logs = _differing(before.bodies, after.bodies), _differing(before.log, after.log)
         words, (old, new) = change.in_words(plain), (before[plain.sdc], after[plain.sdc])
         if moved := np.hypot(new.goal_x - old.goal_x, new.goal_y - old.goal_y):
             words += f", with the goal {moved:.0f} m nearer"
-        find = cls(change, words, {}, bodies, logs, paths)
+        find = cls(change, words, {}, examiner.holds_as_map(failure.scene), bodies, logs, paths)
         (find.row,) = episode_rows(find.rollouts(plain), tester.rules, tester.thresholds).to_pylist()
         return find
 

@@ -8,6 +8,7 @@ import numpy as np
 from roadtest.scenes.boxes import Boxes, clearance
 from roadtest.scenes.changes import with_logs
 from roadtest.scenes.content import snapped
+from roadtest.scenes.formats.pufferdrive_map import MAP_FRAMES
 from roadtest.scenes.objects import Objects
 from roadtest.scenes.scene import Scene
 
@@ -55,6 +56,11 @@ def with_goal_in_reach(scene: Scene, radius: float) -> Scene:
     if np.hypot(states["x"] - ego.goal_x, states["y"] - ego.goal_y).min() < radius:
         return scene
     return with_bodies(scene, scene.sdc, **{f"goal_{axis}": states[axis][-1] for axis in "xyz"})
+
+
+def for_map(scene: Scene, radius: float) -> Scene:
+    """With the frames that a map has room for, and a goal within them."""
+    return with_goal_in_reach(scene.cut_to(MAP_FRAMES), radius)
 
 
 def with_bodies(scene: Scene, agent: int, **values: float) -> Scene:

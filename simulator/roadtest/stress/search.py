@@ -11,6 +11,7 @@ from roadtest.stress import plausible
 from roadtest.stress.candidates import candidates
 from roadtest.stress.changes import Change
 from roadtest.stress.confirming import Examiner, Failures
+from roadtest.stress.finds import Find
 from roadtest.stress.trials import Tester, Trial
 
 ROUND = 40  # changes that are driven together
@@ -20,8 +21,8 @@ EPISODES_TO_CONFIRM = 3
 CROWDING = 0.1
 
 
-def smallest_break(tester: Tester, plain: Trial, budget: int, repairs: bool) -> tuple[Change, Trial] | None:
-    """The smallest change that was found to count, and the policy's failure under it.
+def smallest_break(tester: Tester, plain: Trial, budget: int, repairs: bool) -> Find | None:
+    """The smallest change that was found to count.
 
     `budget` is in episodes. Beyond it, only the lower levels of the change that was found are still tried.
     """
@@ -47,7 +48,7 @@ def smallest_break(tester: Tester, plain: Trial, budget: int, repairs: bool) -> 
             failures = {
                 change: failures[change] for change in failures if best and _is_level_of(change, best[0])
             }
-    return best
+    return best and Find.of(examiner, *best)
 
 
 def _by_promise(plain: Trial, seed: int) -> list[Change]:

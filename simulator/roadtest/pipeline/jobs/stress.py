@@ -34,5 +34,4 @@ def _finds(work: Work, tester: Tester, packs: Packs, keys: list[int]) -> Iterato
     for key in work.with_progress([key for key in keys if not packs.entries[key].unreadable]):
         plain = tester.drive({key: packs.scene(key, tester.rules.dialect.name)}).get(key)
         if plain and plain.passed:
-            smallest = smallest_break(tester, plain, settings.stress.budget, settings.repairs)
-            yield key, smallest and Find.of(tester, plain.scene, *smallest)
+            yield key, smallest_break(tester, plain, settings.stress.budget, settings.repairs)
