@@ -95,4 +95,5 @@ class Contents:
             classes, policies, study.scoring_key, study.settings.repairs, list(study.sources), weights, files
         )
         catalogue.searching, catalogue.repairs_external = study.searching_key, study.settings.repair_logs
+        catalogue.judging = study.judging_key
         return StoredEpisodes(self.store, catalogue, self.packs)
