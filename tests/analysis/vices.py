@@ -44,7 +44,7 @@ def following(k):
 
 
 def crossing(k):
-    walker = mover(30 + k / 4, -3, 1, math.pi / 2, PEDESTRIAN, 1.2, 1.2)
+    walker = mover(30 + k / 4, -3, 1, math.pi / 2, PEDESTRIAN, 0.6, 0.6)
     return scene_of([mover(speed=10, goal=(42, 0)), walker], straight_road(), name=f"crossing_{k}")
 
 

@@ -29,12 +29,26 @@ def test_driving_into_a_stopped_car_is_at_fault():
     expect(row, collided=True, collision_step=21, collided_with=2, collision_type="stopped_other")
     expect(row, at_fault_collision=True, at_fault_step=21, not_at_fault_collision=False, collision_severity=5)
     expect(row, vru_collision=False, min_ttc=0, goal_reached=True, success=False, driving_score=0)
-    expect(row, artefact_overlap=False, human_at_fault_collision=True, score_version=2)
+    expect(row, artefact_overlap=False, human_at_fault_collision=True, score_version=3)
 
 
 def test_running_into_a_slower_car_is_at_fault():
     row = judge(scene_of([EGO, mover(x=14.2, speed=6)]))  # 10.2 m closed at 4 m/s
     expect(row, collision_step=26, collision_type="front", at_fault_collision=True, collision_severity=2)
+
+
+@pytest.mark.parametrize("speed", [10, 40])
+def test_running_over_a_pedestrian_is_at_fault_wherever_the_frames_fall(speed):
+    for tenths in range(0, 40, 3):
+        x, y = 3 * speed + tenths / 10, -3
+        walker = mover(x, y, speed=1, heading=np.pi / 2, kind=PEDESTRIAN, length=0.5, width=0.5)
+        row = judge(scene_of([mover(speed=speed), walker], straight_road(end=500)))
+        expect(row, collision_type="front", at_fault_collision=True, success=False)
+
+
+def test_a_pedestrian_who_walks_into_the_side_is_not_run_over():
+    walker = mover(29.5, -4.2, speed=1, heading=np.pi / 2, kind=PEDESTRIAN, length=0.5, width=0.5)
+    expect(judge(scene_of([EGO, walker])), collision_type="side", at_fault_collision=False)
 
 
 def test_being_hit_from_behind_is_not_at_fault():

@@ -110,7 +110,7 @@ def test_rows_of_different_score_versions_are_not_paired(tmp_path):
     rows = pq.read_table(path)
     older = pc.if_else(pc.equal(rows["policy"], "idm"), pa.scalar(1, pa.int32()), rows["score_version"])
     pq.write_table(rows.set_column(rows.column_names.index("score_version"), "score_version", older), path)
-    with pytest.raises(RoadtestError, match=r"score_version 1 \(idm\) and 2 \(log_replay\) cannot be paired"):
+    with pytest.raises(RoadtestError, match=r"score_version 1 \(idm\) and 3 \(log_replay\) cannot be paired"):
         Results(project.results).compare("log_replay", "idm")
 
 

@@ -10,7 +10,7 @@ from roadtest.judging.measurements import Measurements
 from roadtest.judging.metrics import collisions, comfort, progress, road, waiting
 from roadtest.judging.spans import only
 
-SCORE_VERSION = 2  # raise it whenever the same trajectory would get another score
+SCORE_VERSION = 3  # raise it whenever the same trajectory would get another score
 
 _TERMS = {
     "at_fault_collision": collisions.at_fault,

@@ -39,10 +39,12 @@ static inline bool overlap(Pair pair, double scale) {
     return within_reach(pair, scale) && within_reach(swapped(pair), scale);
 }
 
-static inline bool front_touches(Pair pair) {
+static inline Pair front_edge(Pair pair) {
     pair.x -= pair.half_length, pair.half_length = 0;
-    return overlap(pair, 1);
+    return pair;
 }
+
+static inline bool front_touches(Pair pair) { return overlap(front_edge(pair), 1); }
 
 /* The squared distance from the first box to the nearest corner of the other. */
 static inline double nearest_corner(Pair pair) {
@@ -81,6 +83,15 @@ static inline Times overlap_times(Pair pair, double vx, double vy) {
     Times times = narrow_on_own_axes(pair, vx, vy, (Times){0, INFINITY});
     double back_x = -(vx * pair.cos + vy * pair.sin), back_y = vx * pair.sin - vy * pair.cos;
     return narrow_on_own_axes(swapped(pair), back_x, back_y, times);
+}
+
+#define FRAME_SECONDS 0.1
+
+/* Whether the front edge passed right over the other since the last frame, as over a pedestrian. */
+static inline bool front_jumped_over(Pair pair, double vx, double vy) {
+    Pair front = front_edge(pair);
+    Times times = overlap_times(front, -vx, -vy);
+    return front.x + other_extent(pair).x < 0 && times.start <= times.end && times.start < FRAME_SECONDS;
 }
 
 #endif

@@ -74,9 +74,11 @@ static bool is_parked(const Other *log) {
     return true;
 }
 
-static int32_t collision_type(const Pose *pose, Pair pair, double other_speed, const Limits *limits) {
+static int32_t collision_type(const Pose *pose, Pair pair, const Other *other, const Limits *limits) {
     if (fabs(pose->speed) <= limits->stopped_speed) return STOPPED_EGO;
-    if (other_speed <= limits->stopped_speed) return STOPPED_OTHER;
+    if (speed_of(other, pose->step) <= limits->stopped_speed) return STOPPED_OTHER;
+    Vector velocity = in_frame(pose, other->path[pose->step].vx, other->path[pose->step].vy);
+    if (front_jumped_over(pair, velocity.x - pose->speed, velocity.y)) return FRONT;
     if (bearing_cos(pair.x, pair.y, pair.half_length) < limits->behind_cos) return REAR;
     return front_touches(pair) ? FRONT : SIDE;
 }
@@ -182,7 +184,7 @@ static Meeting meet(Subject *subject, Pose *poses, const Body *body, const Other
             subject->collided_shrunk |= overlap(pair, SHRUNK);
             if (!hit && overlap(pair, 1)) {
                 bool appeared = row == 0 || pose[-1].step != pose->step - 1 || !other->path[pose->step - 1].valid;
-                kind = appeared ? ARTEFACT : collision_type(pose, pair, speed_of(other, pose->step), limits);
+                kind = appeared ? ARTEFACT : collision_type(pose, pair, other, limits);
                 collide(subject, pose, other, index, kind);
                 hit = pose;
             }

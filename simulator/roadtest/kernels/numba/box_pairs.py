@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from roadtest.kernels.numba.jit import inline, jit
 
+FRAME_SECONDS = 0.1
+
 
 class Pair(NamedTuple):
     x: float  # the other's centre
@@ -56,12 +58,16 @@ def overlap(pair: Pair, scale: float) -> bool:
 
 
 @inline
-def front_touches(pair: Pair) -> bool:
+def _front_edge(pair: Pair) -> Pair:
     x = pair.x - pair.half_length
-    front = Pair(
+    return Pair(
         x, pair.y, pair.cos, pair.sin, 0.0, pair.half_width, pair.other_half_length, pair.other_half_width
     )
-    return overlap(front, 1.0)
+
+
+@inline
+def front_touches(pair: Pair) -> bool:
+    return overlap(_front_edge(pair), 1.0)
 
 
 @inline
@@ -106,3 +112,11 @@ def overlap_times(pair: Pair, vx: float, vy: float) -> tuple[float, float]:
     start, end = _narrow_on_own_axes(pair, vx, vy, 0.0, math.inf)
     back_x, back_y = -(vx * pair.cos + vy * pair.sin), vx * pair.sin - vy * pair.cos
     return _narrow_on_own_axes(_swapped(pair), back_x, back_y, start, end)
+
+
+@inline
+def front_jumped_over(pair: Pair, vx: float, vy: float) -> bool:
+    """Whether the front edge passed right over the other since the last frame, as over a pedestrian."""
+    front = _front_edge(pair)
+    start, end = overlap_times(front, -vx, -vy)
+    return front.x + other_extent(pair)[0] < 0 and start <= end and start < FRAME_SECONDS

@@ -18,6 +18,7 @@ from roadtest.kernels.maps import CYCLIST, PEDESTRIAN
 from roadtest.kernels.numba.box_pairs import (
     Pair,
     clearance,
+    front_jumped_over,
     front_touches,
     other_extent,
     overlap,
@@ -93,11 +94,14 @@ def _is_parked(path: np.ndarray) -> bool:
 
 
 @jit
-def _collision_type(pose: Record, pair: Pair, other_speed: float, limits: Record) -> int:
+def _collision_type(pose: Record, pair: Pair, state: Record, limits: Record) -> int:
     if abs(pose.speed) <= limits.stopped_speed:
         return STOPPED_EGO
-    if other_speed <= limits.stopped_speed:
+    if _speed(state) <= limits.stopped_speed:
         return STOPPED_OTHER
+    vx, vy = _in_frame(pose, state.vx, state.vy)
+    if front_jumped_over(pair, vx - pose.speed, vy):
+        return FRONT
     if _bearing_cos(pair.x, pair.y, pair.half_length) < limits.behind_cos:
         return REAR
     return FRONT if front_touches(pair) else SIDE
@@ -218,7 +222,7 @@ def _meet(
             subject.collided_shrunk |= overlap(pair, SHRUNK)
             if not hit and overlap(pair, 1.0):
                 appeared = row == 0 or poses[row - 1].step != pose.step - 1 or path[pose.step - 1].valid == 0
-                kind = ARTEFACT if appeared else _collision_type(pose, pair, _speed(state), limits)
+                kind = ARTEFACT if appeared else _collision_type(pose, pair, state, limits)
                 _collide(subject, pose, other, state, index, kind)
                 hit, hit_row = True, row
         if subject.probe:
