@@ -114,6 +114,18 @@ def test_a_simulation_setting_drives_again_but_converts_nothing(project):
     assert run.rules == ["evaluate", *TABLES] and run.count("evaluate") == {"log_replay": 4, FIRST: 4}
 
 
+def test_a_video_rendered_into_the_results_lasts_as_long_as_its_episode(project):
+    video = project.results / "videos/run/model_000100/a/a1.mp4"
+    small = ["--width", 320, "--height", 240]
+    assert project.roadtest("render", "a1", "--policy", "latest", "--output", video, *small).status == 0
+    project.checkpoint(200)
+    project.run()
+    assert video.exists()
+    project.checkpoint(100, seed=7)
+    project.run()
+    assert not video.exists()
+
+
 def test_a_render_setting_only_renders_and_a_lost_video_comes_back(project):
     project.set(render=SMALL_VIDEOS)
     assert project.run("videos").rules == ["render"]

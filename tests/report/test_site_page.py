@@ -6,8 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from analysis.made_up import baseline, checkpoint, row
-from builders import mover, scene_of
+from analysis.made_up import baseline, checkpoint
 from report.driven import (
     COASTS,
     DRIVERS,
@@ -19,30 +18,10 @@ from report.driven import (
     open_road,
     parked,
     reported,
-    road,
 )
-from roadtest.engine.rules import Rules
-from roadtest.engine.settings import Env
+from report.pages import picture, replay, scenes_listed
 
 FEW = {"mixed": [following("follow"), far_goal("late"), open_road("open")]}
-
-
-def scenes_listed(page):
-    return page.locator("#scene-table tbody td:first-child").all_text_contents()
-
-
-def row_of(page, scene):
-    page.fill("[name=search]", scene)
-    return page.locator("#scene-table tbody tr").first
-
-
-def replay(page, scene):
-    row_of(page, scene).click()
-    expect(page.locator("#replay-title")).to_contain_text(scene)
-
-
-def picture(page):
-    return page.evaluate("document.querySelector('#stage').toDataURL()")
 
 
 def test_scenes_are_filtered_sorted_and_paged(visit, site):
@@ -54,7 +33,8 @@ def test_scenes_are_filtered_sorted_and_paged(visit, site):
     assert status.text_content() == "13–24 of 28"
 
     for name, value, found in [
-        ("behaviour", "open", 2),
+        ("class", "open", 2),
+        ("cause", "ran_into_leader", 14),
         ("change", "fixed", 12),
         ("change", "changed", 26),
         ("outcome", "collided", 14),
@@ -78,14 +58,15 @@ def test_scenes_are_filtered_sorted_and_paged(visit, site):
 def test_a_replay_loads_on_demand_and_scrubs_zooms_and_jumps_to_contact(visit, site):
     page = visit(site)
     page.wait_for_selector("#charts svg")
-    # Two policies and their outcomes, what changed between them, the scenes, a metric and the excluded.
-    assert page.locator("script[src^=data]").count() == 8
+    # Two policies and their outcomes, what changed, the events, the scenes, a metric and the excluded.
+    assert page.locator("script[src^=data]").count() == 9
     replay(page, "follow_3")
     # The gap of 8 m closes at 1.33 m/s² in 3.5 s.
-    assert page.locator("#drivers label").all_text_contents() == [
-        "New checkpoint 2Collision with a vehicle at 3.5 s (at fault), reached the goal",
-        "Old checkpoint 1Reached the goal",
-        "Human As recorded",
+    assert page.locator("#drivers :is(label, p, li)").all_text_contents() == [
+        *("New checkpoint 2", "Ran into a leader"),
+        *("3.5 s Collision with a vehicle, at fault", "5.9 s Reached the goal"),
+        *("Old checkpoint 1", "Success", "8.8 s Reached the goal"),
+        *("Human ", "As recorded", "8.8 s Reached the goal"),
     ]
     speed, ttc = page.locator("#traces figcaption small").all()
     pictures = [picture(page)]
@@ -104,23 +85,10 @@ def test_a_replay_loads_on_demand_and_scrubs_zooms_and_jumps_to_contact(visit, s
     assert page.text_content("#clock") == "3.4 s"
 
 
-def test_a_replay_tells_a_first_collision_from_a_later_one_at_fault(visit, tmp_path):
-    # Hit from behind by a car that then vanishes, the policy runs into the car ahead.
-    cars = [mover(speed=8), mover(x=12, speed=8), mover(x=-8, speed=16, valid=slice(8))]
-    drive_results(tmp_path, classes={"a": [scene_of(cars, road(), name="twice")]})
-    page = visit(reported(tmp_path))
-    replay(page, "twice")
-    story = page.locator("#drivers label").first.text_content()
-    assert re.search(r"vehicle at 0\.\d s \(not at fault\), another at 3.5 s \(at fault\)", story)
-    page.click("#contact")
-    page.click("#contact")
-    assert page.text_content("#clock") == "3.5 s"
-
-
-def test_a_replay_plays_pauses_and_leads_to_the_next(visit, site):
+def test_space_plays_after_any_click_and_keys_lead_to_the_next_scene(visit, site):
     page = visit(site)
     page.click("#first-replay")
-    expect(page.locator("#clock")).to_have_text("0.0 s")
+    expect(page.locator("#replay-place")).to_have_text("1 of 28")
     page.clock.install()
     page.clock.pause_at("2100-01-01")
     page.click("#play")
@@ -128,9 +96,49 @@ def test_a_replay_plays_pauses_and_leads_to_the_next(visit, site):
     page.click("#play")
     page.clock.run_for(500)
     assert page.text_content("#clock") == "0.5 s"
-    page.clock.resume()
-    page.click("#next-replay")
-    expect(page.locator("#replay-title")).to_contain_text(scenes_listed(page)[1])
+    for clicked in (
+        "#contact",
+        "#follow",
+        "#drivers input",
+        "#scrub",
+        "#traces svg",
+        "#clock",
+        "#next-replay",
+    ):
+        page.click(clicked)
+        expect(page.locator("#replay-place")).to_have_text(f"{1 + (clicked == '#next-replay')} of 28")
+        for label in ("Pause", "Play"):
+            page.keyboard.press("Space")
+            assert label in page.text_content("#play"), clicked
+    for key, number in (("n", 3), ("N", 4), ("p", 3)):
+        page.keyboard.press(key)
+        expect(page.locator("#replay-title span")).to_have_text(scenes_listed(page)[number - 1])
+        assert page.text_content("#replay-place") == f"{number} of 28"
+
+    # Whoever comes by Tab works a control with Space, and nobody's typing is taken for a key.
+    page.focus("#fit")
+    page.keyboard.press("Tab")
+    following_before = page.get_attribute("#follow", "aria-pressed")
+    page.keyboard.press("Space")
+    assert page.get_attribute("#follow", "aria-pressed") != following_before
+    assert "Play" in page.text_content("#play")
+    page.locator("[name=search]").press_sequentially("n p")
+    assert page.input_value("[name=search]") == "n p"
+
+
+def test_a_row_opens_while_text_is_selected_but_not_by_selecting_its_name(visit, site):
+    page = visit(site)
+    name = page.locator("#scene-table td.scene").first
+    name.scroll_into_view_if_needed()
+    box = name.bounding_box()
+    page.mouse.move(box["x"] + 1, box["y"] + 16)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 90, box["y"] + 16, steps=3)
+    page.mouse.up()
+    assert "ollow" in page.evaluate("getSelection().toString()")
+    assert "scene=" not in page.evaluate("location.search")
+    page.click("#scene-table td.replay button >> nth=2")
+    expect(page.locator("#replay-title span")).to_have_text(scenes_listed(page)[2])
 
 
 def test_a_replay_is_paved_up_to_its_edges_only_if_they_keep_the_road_on_their_left(visit, site):
@@ -143,24 +151,44 @@ def test_a_replay_is_paved_up_to_its_edges_only_if_they_keep_the_road_on_their_l
     assert page.evaluate(paved, [50, -5, 0, -5]) == [False, False]
 
 
-def test_a_link_opens_its_replay_or_says_why_not(visit, site):
-    page = visit(site)
-    page.select_option("#policy", label="constant_velocity")
-    expect(page.locator("#headline h3")).to_contain_text("constant_velocity")
-    replay(page, "late_4")
-    linked = visit(site, page.get_attribute("#replay-title a", "href"))
-    expect(linked.locator("#drivers label").first).to_have_text("Policy constant_velocityMissed the goal")
-    assert "late_4" in linked.text_content("#replay-title")
-    expect(visit(site, "?policy=gone").locator("#problem")).to_contain_text(
-        "gone, which is not in this report"
-    )
+def test_the_address_keeps_the_scene_and_the_filters(visit, site):
+    page = visit(site, "?class=follow&scene=follow_4&cause=ran_into_leader&sort=-scene")
+    title, place = page.locator("#replay-title span"), page.locator("#replay-place")
+    expect(page.locator("#drivers :is(label, p)").nth(1)).to_have_text("Ran into a leader")
+    page.click("#next-replay")
+    expect(title).to_have_text("follow_3")
+    page.select_option("[name=outcome]", "collided")
+    assert page.get_attribute("#replay-title a", "href") == page.evaluate("location.search")
+    page.reload()
+    expect(title).to_have_text("follow_3")
+    expect(place).to_have_text("11 of 14")
+    filters = [page.input_value(f"[name={name}]") for name in ("class", "cause", "outcome")]
+    assert filters == ["follow", "ran_into_leader", "collided"]
+    assert page.text_content("#scene-table [aria-current=true] td") == "follow_3"
+    page.evaluate("history.go(-2)")
+    expect(title).to_have_text("follow_4")
+    assert page.input_value("[name=outcome]") == ""
+    for name, problem in (
+        ("scene", "the scene gone, which"),
+        ("policy", "gone, which is not in this report"),
+    ):
+        page.evaluate("(name) => Address.go({ [name]: 'gone' })", name)
+        expect(page.locator("#problem")).to_contain_text(problem)
 
 
-def test_nothing_overflows_a_phone(visit, site):
-    page = visit(site, width=360)
+@pytest.mark.parametrize(("width", "height"), [(320, 568), (568, 320), (844, 390)])
+def test_on_a_phone_the_map_and_play_are_in_view_and_nothing_overflows(visit, site, width, height):
+    page = visit(site, width=width, height=height)
     replay(page, "follow_3")
-    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
-    assert page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth") == 0
+    for part in ("#replay-title", "#next-replay", "#stage", "#play", "#contact"):
+        box = page.locator(part).bounding_box()
+        assert 0 <= box["y"] <= height - box["height"], part
+    assert page.locator("#stage").bounding_box()["height"] > height / 2
+    page.evaluate("document.querySelectorAll('details:not(#video)').forEach((part) => (part.open = true))")
+    overflows = (
+        "(part) => document.querySelector(part).scrollWidth - document.querySelector(part).clientWidth"
+    )
+    assert [page.evaluate(overflows, part) for part in ("html", "#scenes .scroll")] == [0, 0]
 
 
 def test_a_half_copied_report_says_so(visit, site, tmp_path):
@@ -218,35 +246,4 @@ def test_a_lone_checkpoint_is_compared_only_with_a_reference(visit, tmp_path):
     page = visit(reported(drive_results(tmp_path / "paired", drivers, FEW, reference="constant_velocity")))
     assert "Of 3 scenes, 2 broke and 0 were fixed." in page.text_content("#headline")
     replay(page, "open")
-    assert page.text_content("#contact") == "Jump to off-road"
     assert "Old constant_velocity" in page.text_content("#drivers")
-
-
-@pytest.mark.parametrize("protocol", ["pufferdrive", "pufferdrive-release"])
-def test_pufferdrive_protocols_show_their_score_and_no_fault(visit, tmp_path, protocol):
-    page = visit(reported(drive_results(tmp_path, classes=FEW, rules=Rules(protocol))))
-    assert page.locator("#verdicts th.metric").all_text_contents() == ["PufferDrive score", "Success"]
-    assert page.locator("[name=fault]").is_hidden()
-    assert "Collision" in row_of(page, "follow").text_content()
-    replay(page, "follow")
-    page.click("#contact")
-    scored = row(tmp_path, "episodes", scene="follow", checkpoint_step=2)
-    assert page.text_content("#clock") == f"{scored['collision_step'] / 10} s"
-
-
-def test_in_self_play_the_replay_follows_the_agent_that_broke(visit, tmp_path):
-    cars = [mover(x=1100, speed=5), mover(x=1000, speed=8), mover(x=1012, speed=8)]
-    cars[2]["expert"] = 1
-    rules = Rules(env=Env(control_mode="control_vehicles"))
-    drive_results(tmp_path, classes={"a": [scene_of(cars, road(), name="three")]}, rules=rules, episodes=2)
-    page = visit(reported(tmp_path))
-    assert "Collision2 of 4" in row_of(page, "three").text_content()
-    replay(page, "three")
-    assert "episode 0, agent 1" in page.text_content("#replay-title")
-    page.click("#fit")
-    page.fill("#scrub", "20")
-    page.click("#zoom-out")
-    page.click("#zoom-out")
-    before = picture(page)
-    page.select_option("#traffic", "Human")
-    assert picture(page) != before

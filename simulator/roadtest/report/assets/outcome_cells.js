@@ -15,13 +15,13 @@ const OutcomeCells = (() => {
   function eventCounts(attempts) {
     const notable = attempts.map(({ events }) => events.filter(({ name }) => name !== "goal"));
     const examples = new Map(notable.flat().map((event) => [eventWords(event), { ...event, frame: null }]));
-    const line = ([words, number]) => el("li", {}, eventText(examples.get(words), SceneFilters.wanted()), ` in ${count(number)}`);
+    const line = ([words, number]) => el("li", {}, eventText(examples.get(words), SceneFilters.wanted()), ` (${count(number)} of ${count(attempts.length)})`);
     return el("ul", { class: "events" }, tally(notable.map((events) => events.map(eventWords))).map(line));
   }
 
   function causeCounts(attempts) {
     const counts = tally(attempts.map(({ causes }) => causesIn(causes).map(({ label }) => label)));
-    return counts.length > 0 && `: ${counts.map(([label, number]) => `${count(number)} ${label}`).join(", ")}`;
+    return counts.map(([label, number], k) => [k ? ", " : ": ", el("span", { class: "together" }, `${count(number)} ${label}`)]);
   }
 
   /** Self-play may have hundreds, so they are listed only when asked for. */

@@ -9,9 +9,11 @@ const Replay = (() => {
   };
   let asked, neighbours;
 
+  const addressed = () => ({ episode: Address.get("episode"), agent: Address.get("agent") });
+
   /** The attempt that the address names, or as far as it names none, the most telling. */
   function addressedAttempt(attempts, olds, isStored) {
-    const named = ["episode", "agent"].map((key) => (attempt) => String(attempt[key]) === Address.get(key));
+    const named = Object.entries(addressed()).map(([key, value]) => (attempt) => String(attempt[key]) === value);
     const fixedOnly = SceneFilters.values().change === "fixed";
     const isFixed = (attempt) => fixedOnly && !has(attempt.flags, "failed") && has(Attempts.twin(olds, attempt)?.flags, "failed");
     return Attempts.mostTelling(attempts, olds, [...named, SceneFilters.resultTest(), isStored, isFixed]);
@@ -41,7 +43,12 @@ const Replay = (() => {
     $("#no-replay").hidden = true;
     $("#player").hidden = false;
     $("#player").classList.toggle("unplayed", !playable);
-    const link = el("a", { href: Address.query({ policy: view.policy.policy }) }, "link");
+    if (attempts.length > 1) {
+      // Which is the most telling depends on the filters, and those may change while it is open.
+      Address.replace({ episode: attempt.episode, agent: attempt.agent });
+      Object.assign(request, addressed());
+    }
+    const link = el("a", { href: Address.query() }, "Link");
     const facts = [row.change, attempt && Attempts.name(attempt, attempts), row.classes.join(", ")].filter(Boolean);
     fill($("#replay-title"), el("span", {}, row.name), " ", el("small", {}, link, facts.map((fact) => ` · ${fact}`)));
     drawChoices(row, attempts, attempt);
@@ -82,7 +89,7 @@ const Replay = (() => {
 
   /** Show a row at the attempt in the address. If that is open already it plays on, and only with `insist` is gone to. */
   function open(view, row, insist) {
-    const request = { view, row, episode: Address.get("episode"), agent: Address.get("agent") };
+    const request = { view, row, ...addressed() };
     const isOpen = asked && Object.keys(request).every((key) => request[key] === asked[key]);
     if (insist || !isOpen) fetchAndStart((asked = request));
   }
@@ -99,6 +106,7 @@ const Replay = (() => {
   function offer(place) {
     const { number, total, before, after } = (neighbours = place);
     fill($("#replay-place"), number > 0 && `${count(number)} of ${count(total)}`);
+    $("#replay-title a")?.setAttribute("href", Address.query());
     // Not `disabled`, which would take the focus from whoever steps to the end.
     $("#previous-replay").ariaDisabled = !before;
     $("#next-replay").ariaDisabled = $("#first-replay").hidden = !after;

@@ -136,14 +136,14 @@ class Stage {
     this.outline(nose, solid ? "ground" : colour, 1.4, { alpha });
   }
 
-  /** A ring that fades, at each incident. */
+  /** A ring at each incident, which fades to a trace. */
   drawAlarms(driver, frame, stressed) {
     for (const event of driver.events.filter(isIncident)) {
       const [age, place] = [(frame - event.frame) / Stage.ALARM_FRAMES, Stage.alarmAt(driver, event)];
-      if (!place || age < 0 || age >= 1) continue;
+      if (!place || age < 0) continue;
       const ring = new Path2D();
       ring.arc(place.x, place.y, place.radius, 0, 2 * Math.PI);
-      this.outline(ring, "worse", event === stressed ? 4 : 2, { alpha: 1 - age ** 2 });
+      this.outline(ring, "worse", event === stressed ? 4 : age < 1 ? 2 : 1, { alpha: Math.max(1 - age ** 2, 0.35) });
     }
   }
 
