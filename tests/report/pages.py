@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 _WORDS = """() => {
     const [context, words] = [$("#stage").getContext("2d"), []];
-    context.fillText = (text) => words.push(text);
+    context.fillText = (text, x, y) => words.push({ text, x, y });
     $("#traffic").onchange();
     delete context.fillText;
     $("#traffic").onchange();
@@ -52,7 +52,11 @@ def picture(page):
 
 
 def words_on_map(page):
-    return page.evaluate(_WORDS)
+    return [word["text"] for word in page.evaluate(_WORDS)]
+
+
+def place_of(page, text):
+    return next({"x": word["x"], "y": word["y"]} for word in page.evaluate(_WORDS) if word["text"] == text)
 
 
 def pixels_of(page, colour):

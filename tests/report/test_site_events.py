@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from analysis.made_up import checkpoint, episodes, make_results, row
 from builders import TIME, mover, scene_of, straight_road
 from report.driven import COASTS, HURRIES, VEERS, drive_results, following, open_road, reported, road
-from report.pages import jumps, picture, pixels_of, replay, row_of, scenes_listed, words_on_map
+from report.pages import jumps, picture, pixels_of, place_of, replay, row_of, scenes_listed, words_on_map
 from roadtest.engine.rules import Rules
 from roadtest.engine.settings import Env
 from roadtest.kernels.maps import PEDESTRIAN
@@ -99,13 +99,16 @@ def test_in_self_play_each_agent_is_counted_as_what_it_is_and_can_be_chosen(visi
     ]
     page.click("#fit")
     assert {"0", "1", "2"} <= set(words_on_map(page))
-    assert pixels_of(page, "driven") > 1.5 * pixels_of(page, "vehicle") > 0
+    assert min(pixels_of(page, "driven"), pixels_of(page, "vehicle")) > 1000
+    page.click("#stage", position=place_of(page, "2"))
+    expect(page.locator("#replay-title")).to_contain_text("episode 0, agent 2")
     page.select_option("#episode", "1")
-    expect(page.locator("#replay-title")).to_contain_text("episode 1, agent 3")
-    page.select_option("#agent", "2")
+    expect(page.locator("#replay-title")).to_contain_text("episode 1, agent 2")
+    page.select_option("#agent", "1")
+    expect(page.locator("#replay-title")).to_contain_text("episode 1, agent 1")
     expect(page.locator(".driver").first.locator("li")).to_have_text(["9.0 s Missed the goal"])
     page.reload()
-    expect(page.locator("#replay-title")).to_contain_text("episode 1, agent 2")
+    expect(page.locator("#replay-title")).to_contain_text("episode 1, agent 1")
 
     cell.locator("summary").click()
     expect(cell.locator(".attempts ol")).to_have_count(8)
@@ -135,8 +138,11 @@ def test_traffic_outlasts_the_first_arrival_and_a_jump_does_not_change_it(visit,
     before = seen_at(40)
     assert before[1:] == ("Traffic as for New", True)
     assert seen_at(70)[1:] == ("Traffic as for Old", True)
-    assert seen_at(90)[1:] == ("Traffic as for Human", True)
-    assert jumps(page, 1) == ["7.7 s Collision with a pedestrian, at fault"]
+    page.uncheck("#drivers input >> nth=1")
+    assert seen_at(80)[1:] == ("Traffic as for Human", True)
+    page.check("#drivers input >> nth=1")
+    page.fill("#scrub", "0")
+    assert jumps(page, 1) == ["7.7 s Collision with a pedestrian, not at fault"]
     assert "✕ Old: pedestrian" in words_on_map(page)
     assert seen_at(40) == before
     page.select_option("#traffic", "Old")

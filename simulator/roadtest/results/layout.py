@@ -135,11 +135,6 @@ class Layout:
         return self.work / "verdict.txt"
 
     @property
-    def report_marker(self) -> Path:
-        """A script by which the report can tell that it was not moved away from its results."""
-        return self.work / "report-marker.js"
-
-    @property
     def next_tables(self) -> Path:
         return self.work / "next-tables"
 

@@ -47,7 +47,7 @@ const Attempts = (() => {
     const failed = (attempt) => has(attempt.flags, "failed");
     const changed = (attempt) => failed(twin(olds, attempt) ?? attempt) !== failed(attempt);
     const crashed = (attempt) => has(attempt.flags, report.has_fault ? "at_fault_collision" : "collided");
-    const tests = [...preferred, failed, changed, crashed];
+    const tests = [...preferred, failed, changed, crashed, (attempt) => has(attempt.flags, "offroad")];
     const order = (a, b) => tests.map((test) => test(b) - test(a)).find(Boolean) ?? (a.score ?? 2) - (b.score ?? 2);
     return attempts.reduce((best, attempt) => (order(best, attempt) > 0 ? attempt : best), attempts[0]);
   }

@@ -15,7 +15,7 @@ const OutcomeCells = (() => {
   function eventCounts(attempts) {
     const notable = attempts.map(({ events }) => events.filter(({ name }) => name !== "goal"));
     const examples = new Map(notable.flat().map((event) => [eventWords(event), { ...event, frame: null }]));
-    const line = ([words, number]) => el("li", {}, eventText(examples.get(words), SceneFilters.wanted()), ` (${count(number)} of ${count(attempts.length)})`);
+    const line = ([words, number]) => el("li", {}, eventText(examples.get(words), SceneFilters.wanted()), " ", el("span", { class: "together" }, `(${count(number)} of ${count(attempts.length)})`));
     return el("ul", { class: "events" }, tally(notable.map((events) => events.map(eventWords))).map(line));
   }
 

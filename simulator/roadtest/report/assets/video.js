@@ -5,34 +5,38 @@
 const Video = (() => {
   const panel = $("#video");
   let subject;
+  let looks = 0;
 
   /** One word for a POSIX shell. */
   const quoted = (word) => (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
   const encoded = (path) => path.split("/").map(encodeURIComponent).join("/");
 
-  /** The results folder: the one that this page lies in, or if the report was moved alone, the one that it came from. */
-  async function findResults({ results, marker }) {
-    if (location.protocol !== "file:") return results;
-    const parent = decodeURIComponent(new URL("..", location).pathname).replace(/\/$/, "");
-    if (parent === results) return results;
-    const isMarked = await new Promise((resolve) => {
-      document.head.append(el("script", { src: `../${marker}`, onload: () => resolve(true), onerror: () => resolve(false) }));
-    });
-    return isMarked ? parent : results;
+  /** A page opened from a file may not fetch, but it is told whether a preload worked. */
+  function exists(address) {
+    const link = el("link", { rel: "preload", as: "fetch", href: `${address}?${++looks}` }); // a miss must not be remembered
+    return new Promise((resolve) => {
+      link.onload = link.onerror = ({ type }) => resolve(type === "load");
+      document.head.append(link);
+    }).finally(() => link.remove());
   }
 
-  /** A player for the first of these addresses that has a video. */
-  async function firstPlayer(addresses) {
-    for (const src of addresses) {
-      const player = await new Promise((resolve) => {
-        const [found, onerror] = [(event) => resolve(event.target), () => resolve(null)];
-        if (src.endsWith(".gif")) el("img", { src, alt: "The video", onload: found, onerror });
-        else el("video", { src, controls: true, playsinline: true, preload: "metadata", onloadedmetadata: found, onerror });
-      });
-      if (player) return player;
-    }
+  /** The results folder: the one that this page lies in, or if the report was moved alone, the one that it came from. */
+  async function findResults({ results, table }) {
+    if (location.protocol !== "file:") return results;
+    const parent = decodeURIComponent(new URL("..", location).pathname).replace(/\/$/, "");
+    return parent === results || (await exists(`../${table}`)) ? parent : results;
+  }
+
+  async function firstThatExists(addresses) {
+    for (const address of addresses) if (await exists(address)) return address;
     return null;
+  }
+
+  function player(src) {
+    if (src.endsWith(".gif")) return el("img", { src, alt: "The video" });
+    const onerror = ({ target }) => target.replaceWith(el("p", {}, "This browser cannot play it."));
+    return el("video", { src, controls: true, playsinline: true, preload: "metadata", onerror });
   }
 
   async function look(wanted) {
@@ -46,13 +50,13 @@ const Video = (() => {
     // A scene's video may lie in any of its classes.
     const paths = [...new Set([row.behaviour, ...row.classes])].flatMap((behaviour) => links.suffixes.map((suffix) => encoded(path(behaviour, suffix))));
     const roots = new Set([new URL("..", location).href, location.protocol === "file:" && new URL(`file://${encoded(results)}/`).href]);
-    const player = await firstPlayer([...roots].filter(Boolean).flatMap((root) => paths.map((file) => root + file)));
-    return { ...wanted, wanted, results, player, output: `${results}/${path(row.behaviour, links.suffixes[0])}` };
+    const address = await firstThatExists([...roots].filter(Boolean).flatMap((root) => paths.map((file) => root + file)));
+    return { ...wanted, wanted, results, address, output: `${results}/${path(row.behaviour, links.suffixes[0])}` };
   }
 
   function command(title, row, options) {
     const words = row.name.startsWith("-") ? [...options, "--", row.name] : [row.name, ...options];
-    const code = el("code", {}, ["roadtest", "render", ...words].map(String).map(quoted).join(" "));
+    const code = el("code", {}, ["roadtest", "render", ...words].map((word, k) => [k > 0 && " ", el("span", {}, quoted(String(word)))]));
     const onclick = async ({ target }) => {
       getSelection().selectAllChildren(code);
       // Only a secure page has a clipboard. On any other, the command is left selected.
@@ -61,7 +65,7 @@ const Video = (() => {
     return [el("p", {}, title), el("div", { class: "command" }, code, el("button", { onclick }, "Copy"))];
   }
 
-  function draw({ wanted, view, row, attempt, old, episodes, results, player, output }) {
+  function draw({ wanted, view, row, attempt, old, episodes, results, address, output }) {
     if (wanted !== subject) return;
     const where = ["--class", row.behaviour, "--results", results];
     const [own, worst] = [["--policy", view.policy.policy], episodes > 1 ? " of its worst episode" : ""];
@@ -70,8 +74,8 @@ const Video = (() => {
     const another = `A video${episodes > 1 ? ` of episode ${attempt.episode}` : ""}${beside.length ? " beside the old policy" : ""}, in the folder where you run this:`;
     const again = el("button", { class: "link", "data-focus": "look again", onclick: () => search(subject) }, "look again");
     const content = [
-      player
-        ? [player, el("p", {}, el("a", { href: player.src }, `Open the video${worst}`))]
+      address
+        ? [player(address), el("p", {}, el("a", { href: address }, `Open the video${worst}`))]
         : command([`No video was found. To make one${worst}, run this where the results are, then `, again, ":"], row, [...own, ...where, "--output", output]),
       episode.length + beside.length > 0 && command(another, row, [...beside, ...own, ...episode, ...where]),
     ];
@@ -97,7 +101,7 @@ const Video = (() => {
   function show(next) {
     hide();
     subject = next;
-    fill($("#video summary"), next.playable ? "Video" : "Video, as this report holds no replay of it");
+    fill($("#video summary"), next.playable ? "Video" : "Video (no replay was kept)");
     panel.open = !next.playable;
     update();
   }
