@@ -10,6 +10,7 @@ from analysis.made_up import baseline, checkpoint, episodes, make_results, passi
 from report.driven import reported
 from roadtest.analysis.gate import gate
 from roadtest.analysis.intervals import LARGEST_RESAMPLED
+from roadtest.report import data_files
 from roadtest.results.reader import Reader
 from sharing import made_once
 
@@ -113,7 +114,9 @@ def test_a_lone_class_is_one_test_and_unlike_tasks_are_told(visit, tmp_path):
     expect(page.locator("#headline h3")).to_have_text("run: checkpoint 1 cannot be compared with apart")
 
 
-def test_copies_under_other_names_in_other_classes_are_one_scene(visit, tmp_path):
+def test_copies_under_other_names_in_other_classes_are_one_scene(visit, tmp_path, monkeypatch):
+    monkeypatch.setattr(data_files, "LARGEST_PLAIN", 0)  # every file is compressed, as large ones are
+
     def copies(success):
         shards = [episodes(name, [name * 2], success=np.array([success])) for name in "ab"]
         return [shard.drop_columns("scene_hash").append_column("scene_hash", [["same"]]) for shard in shards]

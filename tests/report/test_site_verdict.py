@@ -208,7 +208,7 @@ def test_many_classes_and_metrics_and_long_names_are_all_told_and_fit(visit, tmp
     assert page.locator("#where li a.class").all_text_contents() == ["All scenes", *classes]
     labels = page.locator("#policy option").all_text_contents()
     assert [label.split()[0] for label in labels] == [average.policy, f"{run}/model_000002", "checkpoint"]
-    assert page.text_content(".menu span >> nth=0") == f"{run}/model_000002 ▼"
+    assert page.text_content(".menu span >> nth=0") == f"{run}/model_000002"
 
     page.wait_for_selector("#charts svg")
     page.click("#policies summary")

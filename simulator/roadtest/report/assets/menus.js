@@ -2,8 +2,8 @@
 "use strict";
 
 const Menus = (() => {
-  const BEST = "★ best";
   const labelled = (...parts) => parts.filter(Boolean).join(" ");
+  const label = (policy, beside) => labelled(shortName(policy, beside), isBest(policy) && "★ best");
 
   /** All policies, run by run and newest first. `entry` gives the option of one. */
   function grouped(entry) {
@@ -23,12 +23,11 @@ const Menus = (() => {
   }
 
   function showPolicies(view) {
-    const label = (policy, beside) => labelled(shortName(policy, beside), isBest(policy) && BEST, MARKS[verdictUnder(view, policy)]);
-    showMenu($("#policy"), grouped((policy, index) => option(index, label(policy, policy))), view.index, label(view.policy));
+    const entry = (policy, index) => option(index, labelled(label(policy, policy), MARKS[verdictUnder(view, policy)]));
+    showMenu($("#policy"), grouped(entry), view.index, label(view.policy));
   }
 
   function showOpponents({ policy, old, comparison }) {
-    const label = (other, beside) => labelled(shortName(other, beside), isBest(other) && BEST);
     const entry = (other, beside) => el("option", { value: NAMED + other.policy, disabled: other === policy }, label(other, beside));
     const previous = report.policies[policy.comparisons.find(({ against }) => against === "previous")?.old];
     const usual = [["previous", previous], ["reference", reference]].filter(([, other]) => other && other !== policy);

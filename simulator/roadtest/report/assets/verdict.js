@@ -61,7 +61,7 @@ const Verdict = (() => {
         "span",
         { class: "figures" },
         beforeAndAfter(metric, row),
-        el("small", { title: "The change and its 95% interval" }, change(metric, row.difference), row.ci_low != null && ` (${range(metric, row, signed)})`),
+        el("small", { title: "The change and its 95% interval" }, change(metric, row.difference), " ", row.ci_low != null && el("span", {}, `(${range(metric, row, signed)})`)),
       );
       const bar = intervalBar(row.difference, row, [-reach, reach], VERDICT_CHIPS[row.verdict][0], report.tolerance);
       const verdict = el("span", { class: "verdict" }, verdictChip(row.verdict), el("small", {}, chance(row.p_adjusted)));
