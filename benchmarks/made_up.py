@@ -27,6 +27,7 @@ _BY_SCENE = (
     "offroad",
     "min_ttc",
 )
+_SUMMARISED = tuple(name for name, metric in METRICS.items() if metric.measure)
 
 
 def policy_name(number: int) -> str:
@@ -46,7 +47,7 @@ def write_tables(results: Path, scenes: int, checkpoints: int) -> None:
             info,
             digest(k % 3),
             CLASSES,
-            functools.partial(_episodes, listed, info, k, tuple(METRICS)),
+            functools.partial(_episodes, listed, info, k, _SUMMARISED),
             layout,
         )
         for k, info in enumerate(infos)

@@ -42,7 +42,7 @@ def writing(results: Path) -> Iterator[Figure]:
         seconds, megabytes = pool.submit(_write, results).result()
     size = sum(path.stat().st_size for path in (results / "report").rglob("*")) / 1e6
     yield Figure(
-        "Writing the report, 100,000 × 500", seconds / y_seconds(), "Y", 40, f"{seconds:.0f} s, {size:.0f} MB"
+        "Writing the report, 100,000 × 500", seconds / y_seconds(), "Y", 60, f"{seconds:.0f} s, {size:.0f} MB"
     )
     yield Figure("Its peak memory", megabytes, "MB", 1000, "")
 

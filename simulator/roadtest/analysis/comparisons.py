@@ -130,14 +130,21 @@ def paired_values(
     old: pa.Table, new: pa.Table, metrics: Sequence[str], known: MetricTable
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The names of the scenes that both scored, and each side's values where both have one."""
-    _, in_old, in_new = np.intersect1d(old["key"].to_numpy(), new["key"].to_numpy(), return_indices=True)
-    by_name = np.argsort(in_new)
-    in_old, in_new = in_old[by_name], in_new[by_name]
+    in_old, in_new = _common(old["key"].to_numpy(), new["key"].to_numpy())
     before, after = matrix(old, metrics)[in_old], matrix(new, metrics)[in_new]
     left_the_road = (floats(old, "offroad")[in_old] > 0) | (floats(new, "offroad")[in_new] > 0)
     unpaired = np.isnan(on_road_only(after - before, left_the_road, metrics, known))
     before[unpaired] = after[unpaired] = np.nan
-    return np.array(new["scene"].to_pylist(), object)[in_new], before, after
+    return new["scene"].to_numpy()[in_new], before, after
+
+
+def _common(old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each side has the keys that both have, in the order of `new`."""
+    if np.array_equal(old, new):  # as is usual
+        return np.arange(len(old)), np.arange(len(new))
+    _, in_old, in_new = np.intersect1d(old, new, return_indices=True)
+    by_name = np.argsort(in_new)
+    return in_old[by_name], in_new[by_name]
 
 
 def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str], known: MetricTable) -> list[Row]:

@@ -83,7 +83,8 @@ def in_groups(columns: Sequence[str], rows: int, times: int = 1) -> list[list[st
 
 def measured_metrics(values: pa.Table, known: MetricTable) -> list[str]:
     """Those with a value in some scene."""
-    return [name for name in known if not np.isnan(floats(values, name)).all()]
+    present = set(values.column_names)
+    return [name for name in known if name in present and not np.isnan(floats(values, name)).all()]
 
 
 def floats(table: pa.Table, name: str) -> np.ndarray:

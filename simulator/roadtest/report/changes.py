@@ -1,7 +1,8 @@
 """comparisons.parquet, sorted by the policy that each comparison is about."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -25,8 +26,8 @@ class Comparison:
     against: str  # previous or reference
     rows: pa.Table
     # The scene rows in which success fell, and rose:
-    broken: list[int]
-    fixed: list[int]
+    broken: Sequence[int]
+    fixed: Sequence[int]
 
     @property
     def verdict(self) -> str:
@@ -62,9 +63,11 @@ def read_comparisons(results: Reader, scenes: SceneRows, policies: Collection[st
             continue
         wanted = pc.and_(pc.equal(table["metric"], "success"), pc.not_equal(table["behaviour"], ALL))
         classes = table.select(["behaviour", *_LISTS]).filter(wanted).to_pylist()
-        broken, fixed = (
-            [row_of[row["behaviour"]][scene] for row in classes for scene in row[name]] for name in _LISTS
-        )
+        broken, fixed = array("i"), array("i")  # a long run has millions
+        for row in classes:
+            rows = row_of[row["behaviour"]]
+            broken.extend(rows[scene] for scene in row["broken_scenes"])
+            fixed.extend(rows[scene] for scene in row["fixed_scenes"])
         comparisons[new].append(Comparison(old, against, table.select(_SHOWN), broken, fixed))
     return comparisons
 

@@ -25,12 +25,10 @@ def metric_entries(
     """What the page knows of each metric, with the name of its file."""
     places = pc.index_in(summary["policy"], pa.array([info.policy for info in policies], pa.string()))
     points = summary.select(ESTIMATE).append_column("policy", places)
-    keys = list(zip(*(summary[name].to_pylist() for name in ("policy", "behaviour", "metric")), strict=True))
+    keys = pc.binary_join_element_wise(summary["policy"], summary["behaviour"], summary["metric"], "\0")
     for against in ("previous", "reference"):
-        worse = regressions(comparisons, against)
-        points = points.append_column(
-            f"below_{against}", pa.array([key in worse for key in keys], pa.bool_())
-        )
+        worse = pa.array(["\0".join(key) for key in regressions(comparisons, against)], pa.string())
+        points = points.append_column(f"below_{against}", pc.is_in(keys, worse))
     values = split_by(points, "metric")
     groups = results.table(
         "groups", ["group", "variant", "checkpoint_step", "agent_steps", "seeds", *ESTIMATE]

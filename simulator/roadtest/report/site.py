@@ -184,7 +184,7 @@ def _policies(
             "comparisons": [
                 {
                     "rows": columns_of(pair.rows),
-                    "changes_file": files.add({"broken": pair.broken, "fixed": pair.fixed}),
+                    "changes_file": files.add({"broken": list(pair.broken), "fixed": list(pair.fixed)}),
                 }
                 for pair in own
             ],

@@ -7,6 +7,7 @@ const policyNamed = new Map(report.policies.map((policy) => [policy.policy, poli
 const newest = report.newest.map((name) => policyNamed.get(name));
 const ALL = "all";
 
+const MOST_KEPT = 60; // one policy's scenes can take megabytes
 const loading = new Map();
 
 function deliver(content) {
@@ -24,24 +25,28 @@ function unpacked(text) {
 const deliverPacked = (text) => deliver(unpacked(text).json());
 const deliverNumbers = (text) => deliver(unpacked(text).arrayBuffer().then((bytes) => new Float64Array(bytes)));
 
-/** A promise of the content of a data file, which is read only once. */
+function read(name) {
+  return new Promise((resolve, reject) => {
+    const fail = () => {
+      loading.delete(name);
+      reject(new Error(`data/${name}.js cannot be read. If the report was rebuilt, reload this page; if it was copied, copy its whole folder.`));
+    };
+    const onload = () => {
+      if (script.content === undefined) fail();
+      else Promise.resolve(script.content).then(resolve, fail);
+      delete script.content;
+    };
+    const script = document.head.appendChild(el("script", { src: `data/${name}.js`, onload, onerror: fail }));
+  });
+}
+
+/** A promise of the content of a data file. The files that were last used are kept. */
 function load(name) {
-  if (!loading.has(name)) {
-    const promise = new Promise((resolve, reject) => {
-      const script = el("script", {
-        src: `data/${name}.js`,
-        onload: () => (script.content === undefined ? fail() : Promise.resolve(script.content).then(resolve, fail)),
-        onerror: () => fail(),
-      });
-      const fail = () => {
-        loading.delete(name);
-        reject(new Error(`data/${name}.js cannot be read. If the report was rebuilt, reload this page; if it was copied, copy its whole folder.`));
-      };
-      document.head.append(script);
-    });
-    loading.set(name, promise);
-  }
-  return loading.get(name);
+  const promise = loading.get(name) ?? read(name);
+  loading.delete(name);
+  loading.set(name, promise);
+  if (loading.size > MOST_KEPT) loading.delete(loading.keys().next().value);
+  return promise;
 }
 
 function showProblem(message) {

@@ -4,14 +4,15 @@
 const Draws = (() => {
   const { draws, draws_at_once: drawsAtOnce } = report.method;
 
-  /** NumPy's PCG64. Its 128-bit numbers are eight 16-bit digits, lowest first, as BigInt is several times slower. */
-  class Stream {
-    static digits = (number) => Array.from({ length: 8 }, (_, k) => Number((BigInt(number) >> BigInt(16 * k)) & 0xffffn));
-    static MULTIPLIER = Float64Array.from(Stream.digits(0x2360ed051fc65da44385df649fccf645n));
+  // A 128-bit number is eight 16-bit digits, lowest first, as BigInt is several times slower.
+  const digits = (number) => Float64Array.from({ length: 8 }, (_, k) => Number((BigInt(number) >> BigInt(16 * k)) & 0xffffn));
+  const MULTIPLIER = digits(0x2360ed051fc65da44385df649fccf645n);
 
+  /** NumPy's PCG64. */
+  class Stream {
     constructor({ state, inc }) {
-      this.state = Float64Array.from(Stream.digits(state));
-      this.increment = Float64Array.from(Stream.digits(inc));
+      this.state = digits(state);
+      this.increment = digits(inc);
       this.words = new Uint32Array(0);
     }
 
@@ -32,7 +33,7 @@ const Draws = (() => {
       // From the top down, so that no digit is overwritten before its last use.
       for (let digit = 7; digit >= 0; digit--) {
         let sum = increment[digit];
-        for (let k = 0; k <= digit; k++) sum += state[k] * Stream.MULTIPLIER[digit - k];
+        for (let k = 0; k <= digit; k++) sum += state[k] * MULTIPLIER[digit - k];
         state[digit] = sum;
       }
       for (let digit = 0, carry = 0; digit < 8; digit++) {

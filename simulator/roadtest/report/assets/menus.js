@@ -18,7 +18,10 @@ const Menus = (() => {
 
   /** A closed menu cuts a long name short, so the choice is also written out, where it can wrap. */
   function showMenu(menu, options, value, text) {
+    const place = menu.selectedIndex;
     fill(menu, options).value = value;
+    // A run's best is listed twice, and the arrow keys must get past the second.
+    if (menu.options[place]?.value === menu.value) menu.selectedIndex = place;
     fill(menu.previousElementSibling, text);
   }
 

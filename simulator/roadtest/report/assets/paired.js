@@ -5,10 +5,23 @@
 const Paired = (() => {
   const { method } = report;
 
-  const sum = (values) => values.reduce((total, value) => total + value, 0);
-  const howMany = (values, test) => values.reduce((total, value) => total + test(value), 0);
   const isKnown = (value) => !Number.isNaN(value);
-  const mean = (values) => sum(values.filter(isKnown)) / howMany(values, isKnown);
+
+  /** Of the values that are known. */
+  function sum(values) {
+    let total = 0;
+    for (let k = 0; k < values.length; k++) total += values[k] || 0;
+    return total;
+  }
+
+  function howMany(values, test) {
+    let total = 0;
+    for (let k = 0; k < values.length; k++) if (test(values[k])) total++;
+    return total;
+  }
+
+  const mean = (values) => sum(values) / howMany(values, isKnown);
+  const sumOfSquares = (values) => sum(values.map((value) => value * value));
 
   /** A policy's scenes and values, from the files that report/pairing.py wrote. */
   async function loadSide(stored) {
@@ -43,7 +56,7 @@ const Paired = (() => {
       const [before, after] = paired(metric.name);
       const offroad = metric.on_road ? paired("offroad") : [];
       const changes = after.map((value, k) => (offroad.some((side) => side[k] > 0) ? NaN : value - before[k]));
-      const meanOfPaired = (values) => mean(values.filter((_, k) => isKnown(changes[k])));
+      const meanOfPaired = (values) => mean(values.map((value, k) => (isKnown(changes[k]) ? value : NaN)));
       const [low, high] = changeInterval(changes, metric.bounded);
       const row = {
         metric: metric.name,
@@ -66,17 +79,16 @@ const Paired = (() => {
   }
 
   function changeInterval(changes, isShare) {
-    const known = changes.filter(isKnown);
-    if (!known.length) return [NaN, NaN];
-    if (!isShare || known.some((value) => Math.abs(value) > 1)) return meanInterval(changes);
-    const ends = howMany(known, (value) => value !== 0) < method.few_events ? bonettPrice(known) : meanInterval(changes);
+    if (!isShare || changes.some((value) => Math.abs(value) > 1)) return meanInterval(changes);
+    const few = howMany(changes, (value) => Math.abs(value) > 0) < method.few_events;
+    const ends = few ? bonettPrice(changes) : meanInterval(changes);
     return ends.map((end) => Math.max(-1, Math.min(end, 1)));
   }
 
   function bonettPrice(changes) {
-    const n = changes.length + 2;
+    const n = howMany(changes, isKnown) + 2;
     const centre = sum(changes) / n;
-    const reach = method.z * Math.sqrt(((sum(changes.map((value) => value * value)) + 2) / n - centre ** 2) / n);
+    const reach = method.z * Math.sqrt(((sumOfSquares(changes) + 2) / n - centre ** 2) / n);
     return [Math.min(centre - reach, mean(changes)), Math.max(centre + reach, mean(changes))];
   }
 
@@ -86,7 +98,7 @@ const Paired = (() => {
     if (n < 2) return [NaN, NaN];
     const residuals = values.map((value) => (isKnown(value) ? value - centre : 0));
     const width = studentReach(n - 1) * Math.sqrt(n / (n - 1));
-    const reach = (width * Math.sqrt(sum(residuals.map((value) => value * value)))) / n;
+    const reach = (width * Math.sqrt(sumOfSquares(residuals))) / n;
     if (values.length > method.largest_resampled) return [centre - reach, centre + reach];
     const sizes = n < values.length && Draws.resampledSums(values.map(isKnown));
     const shifts = Draws.resampledSums(residuals).map((total, draw) => total / (sizes ? sizes[draw] : n)).filter(isKnown).sort();
@@ -103,7 +115,7 @@ const Paired = (() => {
       return Math.min(1, 2 * binomialTail(Math.min(down, up), down + up));
     }
     const observed = Math.abs(sum(changes));
-    if (changes.length > method.largest_resampled) return 2 * normalTail(observed / Math.sqrt(sum(changes.map((value) => value * value))));
+    if (changes.length > method.largest_resampled) return 2 * normalTail(observed / Math.sqrt(sumOfSquares(changes)));
     const slack = 1e-8 * Math.max(...changes.map(Math.abs));
     return (1 + howMany(Draws.flippedSums(changes), (total) => Math.abs(total) >= observed - slack)) / (1 + method.draws);
   }
