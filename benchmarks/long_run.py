@@ -26,7 +26,7 @@ def many_checkpoints(work: Workload) -> Iterator[Figure]:
     _land_as_if_driven(folder, range(DRIVEN, 100))
     yield _idle(folder, "tables").in_y("Nothing to do, 10,000 × 100", 0.6)
     at_100 = _one_more(work, folder, 1000)
-    yield at_100.in_y("Summing up one more there", 1)
+    yield at_100.in_y("Aggregating one more there", 1)
     _land_as_if_driven(folder, range(100, 500))
     run(folder, "verdict")
     at_500 = _one_more(work, folder, 2000)

@@ -140,7 +140,9 @@ def play(network: ReferenceNetwork, experts: dict[Scene, Expert], help_rate: flo
         rewards[frame, live] = torch.from_numpy(step.rewards)
         arrived += step.terminated.sum()
     touched = (rewards < -0.25).any(dim=0).sum()
-    print(f"reached {arrived} goals of {len(experts)}, and touched something on {touched} drives", flush=True)
+    print(
+        f"reached {arrived} goals of {len(experts)}, and touched something in {touched} episodes", flush=True
+    )
     for frame in reversed(range(90)):  # rewards become returns
         rewards[frame] += GAMMA * rewards[frame + 1]
     observations, states, advice, scenes, frames = map(torch.cat, zip(*seen, strict=True))

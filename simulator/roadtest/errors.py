@@ -1,4 +1,4 @@
-"""Errors that the user can mend. Commands print them as one sentence, without a traceback."""
+"""Errors that the user can fix. Commands print them as one sentence, without a traceback."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

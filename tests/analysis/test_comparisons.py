@@ -221,7 +221,7 @@ def test_a_change_between_groups_must_show_across_seeds_and_across_scenes(tmp_pa
         assert not gate(Reader(tmp_path), old, new).regressed
     for new, message in [
         ("lone", "has one run"),
-        ("later", "no step at which"),
+        ("later", "no checkpoint step at which"),
         ("bad0/model_000001", "one is a group"),
         ("baad", "Did you mean bad"),
     ]:

@@ -141,14 +141,14 @@ MISTAKES = {
     "not a time": lambda t: t.assign(step=TIME),
     "at step 0 where the log has it at frame 10": lambda t: t[10:].assign(step=t.step - 10),
     "at step 1 where the log has it at frame 0": lambda t: t[:90].assign(step=t.step + 1),
-    "missing 20 steps, from step 20": lambda t: t.drop(range(20, 40)),
-    "missing a step, from step 20": lambda t: t.assign(x=(t.x + t.step / 100).where(t.step != 20)),
+    "missing 20 frames, from frame 20": lambda t: t.drop(range(20, 40)),
+    "missing a frame, from frame 20": lambda t: t.assign(x=(t.x + t.step / 100).where(t.step != 20)),
     "step 0 is repeated .* `episode` column": lambda t: pd.concat([t, t.assign(x=t.x + 0.1)]),
     "only unknown scenes, such as 'slanted.json'.* 'slanted'": lambda t: t.assign(scene="slanted.json"),
     "no column heading": lambda t: t.rename(columns={"heading": "yaw"}),
     "x holds 'n/a'": lambda t: t.assign(x="n/a"),
     "a row has no scene": lambda t: t.assign(scene=t.scene.where(t.step == 0)),
-    "holds no steps": lambda t: t[:0],
+    "holds no rows": lambda t: t[:0],
 }
 
 

@@ -39,7 +39,7 @@ def test_every_way_of_saving_gives_the_same_rows(tmp_path, name):
     ("name", "content", "message"),
     [
         ("a.csv", b"", "it is empty"),
-        ("a.csv", TEXT.partition("\n")[0].encode() + b"\n", "holds no steps"),
+        ("a.csv", TEXT.partition("\n")[0].encode() + b"\n", "holds no rows"),
         ("a.csv", TEXT.partition("\n")[2].encode(), "no column scene"),
         ("a.csv", TEXT.encode() + b"007,91,1\n", "cannot be read as CSV.*Expected 5 columns"),
         ("a.csv", EUROPEAN.encode() + b"007;91;1.234,5;0;0\n", "x holds .* not a plain number"),

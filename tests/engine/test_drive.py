@@ -229,7 +229,7 @@ def test_continuous_actions_are_clipped(backend, dynamics):
         ({"protocol": "puferdrive"}, "Did you mean pufferdrive"),
         ({"dialect": "3.0"}, "Did you mean drive-3.0"),
         ({"threads": 0}, "Setting threads"),
-        ({"init_steps": 30, "episode_length": 31}, "leaves no step"),
+        ({"init_steps": 30, "episode_length": 31}, "leaves no frame"),
         ({"partner_obs_radius": 70}, "env.partner_obs_radius has no effect on drive-2.0"),
         ({"rewards": {"collision": -1}}, "rewards.collision has no effect on drive-2.0"),
         ({"dialect": "drive-3.0", "protocol": "pufferdrive-release"}, "use pufferdrive"),

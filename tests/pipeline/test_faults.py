@@ -71,8 +71,8 @@ def test_checkpoints_that_vanish_or_change_during_a_run_cost_nothing_else(projec
     project.run(before_job=meddle)
     assert project.policies() == GOOD
     assert list(project.table("excluded").reason) == [
-        f"{vanishing.relative_to(project.folder)}: it vanished during the run",
-        f"{changing.relative_to(project.folder)}: it changed during the run",
+        f"{vanishing.relative_to(project.folder)}: it vanished during the evaluation",
+        f"{changing.relative_to(project.folder)}: it changed during the evaluation",
     ]
     vanishing.write_bytes(original)
     project.run()
@@ -193,13 +193,15 @@ def test_the_same_command_resumes_after_a_kill_and_keeps_finished_work(tmp_path)
 def test_a_second_run_is_refused_and_ctrl_c_says_how_to_go_on(project):
     process = stalled_run(project)
     try:
-        assert "Another run is at work" in project.roadtest("run", "tables").refusal
-        assert "Another run is at work" in project.roadtest("clean").refusal
+        assert "Another evaluation is running" in project.roadtest("run", "tables").refusal
+        assert "Another evaluation is running" in project.roadtest("clean").refusal
     finally:
         os.killpg(process.pid, signal.SIGINT)
         output = process.communicate()[0]
     assert process.returncode == 130
-    assert output.endswith("The run was stopped. To go on, run the same command: it keeps finished work.\n")
+    assert output.endswith(
+        "The evaluation was stopped. To resume, run the same command: it keeps finished work.\n"
+    )
     assert "failed" not in output and "Traceback" not in output
     assert project.policies() == GOOD
 

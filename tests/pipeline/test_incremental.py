@@ -1,4 +1,4 @@
-"""What a change redoes, and what it leaves alone."""
+"""What a change re-runs, and what it leaves alone."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ def test_a_run_starts_with_what_it_found_and_ends_with_where_the_results_are(fin
     assert FIRST in "".join(verdict) and last == "  results/tables"
 
 
-def test_touching_files_or_changing_cores_redoes_nothing(project):
+def test_touching_files_or_changing_cores_reruns_nothing(project):
     assert project.run().rules == TABLES
     for path in [*project.folder.glob("experiments/*/*"), *project.folder.glob("data/*/*")]:
         path.touch()
@@ -146,7 +146,7 @@ def test_deleted_results_are_made_again(project):
 
 
 @pytest.mark.parametrize(
-    ("version", "redone"),
+    ("version", "rerun"),
     [
         ("READ_VERSION", ["convert", "evaluate", "manifest", "render", "write_tables"]),
         ("CLASSES_VERSION", ["classify", "manifest", "render", "write_tables"]),
@@ -156,9 +156,9 @@ def test_deleted_results_are_made_again(project):
         ("VIDEO_VERSION", ["render"]),
     ],
 )
-def test_a_raised_version_redoes_its_stage_and_what_follows(classified, monkeypatch, version, redone):
+def test_a_raised_version_reruns_its_stage_and_what_follows(classified, monkeypatch, version, rerun):
     monkeypatch.setattr(study, version, getattr(study, version) + 1)
-    assert classified.run("tables", "videos", dry=True).rules == redone
+    assert classified.run("tables", "videos", dry=True).rules == rerun
 
 
 @pytest.fixture(scope="module")
@@ -170,7 +170,7 @@ def classified(tmp_path_factory):
     return project
 
 
-def test_an_edited_comment_redoes_nothing_and_planning_imports_no_heavy_library(classified, tmp_path):
+def test_an_edited_comment_reruns_nothing_and_planning_imports_no_heavy_library(classified, tmp_path):
     checkout, skipped = tmp_path / "checkout", shutil.ignore_patterns("__pycache__")
     package = shutil.copytree(Path(roadtest.__file__).parent, checkout / "simulator/roadtest", ignore=skipped)
     for name in ("workflow", "config", "profiles", "envs"):

@@ -88,7 +88,7 @@ def test_a_threshold_rescores_under_pufferdrives_protocols_too(tmp_path, protoco
 
 
 @pytest.mark.parametrize(
-    ("forced", "redone"),
+    ("forced", "rerun"),
     [
         ("convert", ["convert", "evaluate", "manifest", "write_tables"]),
         ("load", ["evaluate", "write_tables"]),
@@ -98,5 +98,5 @@ def test_a_threshold_rescores_under_pufferdrives_protocols_too(tmp_path, protoco
         ("manifest", ["manifest"]),
     ],
 )
-def test_a_forced_rule_is_redone_with_what_follows(finished, forced, redone):
-    assert finished.run(dry=True, forced=[forced]).rules == redone
+def test_a_forced_rule_is_rerun_with_what_follows(finished, forced, rerun):
+    assert finished.run(dry=True, forced=[forced]).rules == rerun

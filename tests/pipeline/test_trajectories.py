@@ -134,7 +134,7 @@ def test_a_file_that_changes_during_a_run_is_read_by_the_next(project):
     table = drives(project)
     path = project.write("out/all.csv", table.to_csv())
     project.run(before_job=lambda job: path.write_text(table[:5].to_csv()))
-    assert "changed during the run" in project.table("excluded")["reason"][0]
+    assert "changed during the evaluation" in project.table("excluded")["reason"][0]
     path.write_text(table.to_csv())
     project.run()
     assert project.episodes().query("policy == 'planner'")["success"].tolist() == [True] * 3

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -79,8 +80,11 @@ print("left:", queue())
 
 
 def test_slurm_gives_the_rows_of_a_local_run_while_a_checkpoint_lands(tmp_path):
-    if os.geteuid() or not shutil.which("slurmctld"):
-        pytest.skip("a cluster of the test's own takes root, slurmctld, slurmd and munge")
+    programs = ("slurmctld", "slurmd", "sbatch", "munged", "ip", "unshare")
+    if missing := [name for name in programs if not shutil.which(name)]:
+        pytest.skip(f"a cluster of the test's own takes {', '.join(missing)}")
+    if subprocess.run(["unshare", "--net", "--mount", "true"]).returncode:
+        pytest.skip("a cluster of the test's own takes root, with the right to make namespaces")
     cluster = one_class(tmp_path / "on the cluster", baselines=[], eval={"backend": "c", "actions": "sample"})
     cluster.set(classes=[{"name": "lane {change} 'é' $(x)/y", "scenes": "data/a"}])
     cluster.set(eval={"shard_size": 1})

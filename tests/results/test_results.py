@@ -174,7 +174,7 @@ def test_a_later_runs_rollout_never_passes_for_an_earlier_one(tmp_path):
     kept = Results(project.results)
     project.set(env={"init_steps": 10})
     project.run()
-    with pytest.raises(RoadtestError, match="A later run has replaced"):
+    with pytest.raises(RoadtestError, match="A later evaluation has replaced"):
         kept.track(HUMAN, "short")
 
 

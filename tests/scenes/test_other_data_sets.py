@@ -91,7 +91,7 @@ def test_scenarionets_waymo(tmp_path, protocol):
 
 
 @pytest.mark.parametrize("data_set", ["nuscenes", "nuplan", "av2"])
-def test_the_other_converters_faults_are_mended(tmp_path, data_set):
+def test_the_other_converters_faults_are_corrected(tmp_path, data_set):
     content = scenarionet(data_set, frames=110 if data_set == "av2" else 91)
     scene = Scene.load(write_pickle(tmp_path / "sd_1.pkl", content))
     car = scene.objects[scene.sdc]

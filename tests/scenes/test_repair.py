@@ -219,13 +219,13 @@ def real(data):
 
 @pytest.mark.parametrize("mode", ["control_sdc_only", "control_agents"])
 def test_no_human_gains_a_collision_on_real_scenes(real, mode):
-    raw, mended = (
+    raw, fixed = (
         evaluate(real, "log_replay", env={"control_mode": mode}, repair_logs=repair)
         for repair in (False, True)
     )
-    assert raw[["scene", "agent"]].equals(mended[["scene", "agent"]]) and len(raw) > 100
+    assert raw[["scene", "agent"]].equals(fixed[["scene", "agent"]]) and len(raw) > 100
     for column in ("collided", "at_fault_collision", "not_at_fault_collision", "vru_collision"):
-        assert not (mended[f"human_{column}"] & ~raw[f"human_{column}"]).any()
+        assert not (fixed[f"human_{column}"] & ~raw[f"human_{column}"]).any()
 
 
 def test_real_gaps_are_bridged_and_the_recording_car_keeps_its_path(real):
@@ -234,9 +234,9 @@ def test_real_gaps_are_bridged_and_the_recording_car_keeps_its_path(real):
             ((np.diff(s.objects.present, prepend=0) == 1).sum(axis=1) - 1).clip(0).sum() for s in scenes
         )
 
-    mended = [repaired(scene) for scene in real]
-    assert gaps(real) > 3000 and gaps(mended) < 0.05 * gaps(real)
-    for before, after in zip(real, mended, strict=True):
+    fixed = [repaired(scene) for scene in real]
+    assert gaps(real) > 3000 and gaps(fixed) < 0.05 * gaps(real)
+    for before, after in zip(real, fixed, strict=True):
         assert repaired(after) is after
         car, same = before.objects[before.sdc], after.objects[after.sdc]
         assert (car.heading == same.heading).all() and car.vx == approx(same.vx, abs=0.1)

@@ -1,5 +1,5 @@
 rule convert:
-    """Read new scenes into a pack. As an input, a file that vanished would abort the whole run."""
+    """Read new scenes into a pack. As an input, a file that vanished would abort the whole evaluation."""
     output:
         directory(layout.job("convert")),
     log:

@@ -1,5 +1,5 @@
 rule summarise:
-    """Share a backlog of policies among the cores. write_tables sums up a few by itself."""
+    """Share a backlog of policies among the cores. write_tables aggregates a few by itself."""
     input:
         pipeline.inputs,
     output:

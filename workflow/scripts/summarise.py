@@ -1,4 +1,4 @@
-"""Sum up some policies."""
+"""Aggregate some policies' rows."""
 
 from roadtest.pipeline.jobs import started
 from roadtest.pipeline.jobs.tables import summarise

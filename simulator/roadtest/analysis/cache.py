@@ -1,4 +1,4 @@
-"""Each policy is summed up once, and each pair compared once. The tables are put together from these."""
+"""Each policy is aggregated once, and each pair compared once. The tables are put together from these."""
 
 import json
 from collections.abc import Callable, Sequence

@@ -245,7 +245,8 @@ def _warnings(old: list[PolicyInfo], new: list[PolicyInfo]) -> tuple[str, ...]:
     trained = sorted({info.agent_steps for info in old + new if info.agent_steps is not None})
     if len(old) > 1 and not trained_alike(old + new):
         found.insert(
-            0, f"At this step the runs had trained for {trained[0]:,} to {trained[-1]:,} agent steps."
+            0,
+            f"At this checkpoint the runs had trained for {trained[0]:,} to {trained[-1]:,} agent steps.",
         )
     return tuple(filter(None, found))
 
@@ -255,7 +256,7 @@ def _last_common_step(groups: list[tuple[str, list[Run]]]) -> tuple[int, list[Po
     seeds = [run for _, own in groups for run in own]
     if not (steps := matching_steps(seeds) or matching_numbers(seeds)):
         names = " and ".join(name for name, _ in groups)
-        raise RoadtestError(f"There is no step at which every run of {names} has a checkpoint.")
+        raise RoadtestError(f"There is no checkpoint step at which every run of {names} has a checkpoint.")
     for name, own in groups:
         if len(own) < 2:
             raise RoadtestError(f"Group {name} has one run, and a comparison across seeds needs two or more.")

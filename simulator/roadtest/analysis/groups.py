@@ -1,4 +1,4 @@
-"""Groups: runs that are seeds of one configuration, summed up where all of them have trained as long."""
+"""Groups: runs that are seeds of one configuration, aggregated where all of them have trained as long."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,6 +1,6 @@
 """Two-sided tests of a change, and corrections for making many of them.
 
-scipy.stats takes as long to import as a new checkpoint takes to sum up. So what every run needs rests on
+scipy.stats takes as long to import as a new checkpoint takes to aggregate. So what every run needs rests on
 scipy.special, and the tests hold it to scipy.stats.
 """
 

@@ -74,7 +74,7 @@ def _check_new_name(text: str, known: dict[str, str], where: str) -> None:
     if re.search(r"[,;|]", name):
         raise SettingsError(f"{where}: {text!r} is a list. A row takes one class, so give each its own row.")
     if name == "all":
-        raise SettingsError(f"{where}: a class cannot be named all, which stands for all classes together.")
+        raise SettingsError(f"{where}: a class cannot be named all, which means all classes together.")
     for plain, meant in known.items():
         if _looks_misspelt(name, plain):
             raise SettingsError(

@@ -45,7 +45,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """How each driving checkpoint behaves in each kind of situation, whether it got worse, and where."""
+    """Evaluate driving policies: whether one got worse, where, why, and how little it takes to break it."""
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from roadtest.cli.options import Verbose
 
 
 def run(context: Context, verbose: Verbose = False) -> None:
-    """Run the pipeline, with Snakemake's arguments: a target, --cores 2, --configfile FILE, --profile slurm.
+    """Evaluate the policies. Takes Snakemake's arguments: a target, --cores 2, --profile slurm.
 
     Without --configfile it reads roadtest.yaml if there is one, and otherwise runs the demo.
     """

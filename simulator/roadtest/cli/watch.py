@@ -13,7 +13,7 @@ RETRY_SECONDS = 600  # after a failed run, even if nothing changes
 def watch(
     context: Context,
     interval: Annotated[float, Option(min=0.1, help="Seconds between looks at the files.")] = 30,
-    newest: Annotated[int, Option(min=1, help="The most new checkpoints in one run.")] = 4,
+    newest: Annotated[int, Option(min=1, help="The most new checkpoints in one evaluation.")] = 4,
     idle_exit: Annotated[float | None, Option(min=0, help="Stop after this many quiet seconds.")] = None,
     verbose: Verbose = False,
 ) -> None:

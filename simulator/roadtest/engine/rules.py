@@ -161,7 +161,7 @@ def check_settings(protocol: Protocol, env: Env, traffic: Traffic) -> None:
     if traffic == "reactive" and not protocol.as_recorded:
         raise SettingsError("Setting traffic: reactive needs the full protocol, as PufferDrive only replays.")
     if (env.init_steps or 0) + 2 > (env.episode_length or protocol.frames or MOST_FRAMES):
-        raise SettingsError("Setting env.episode_length leaves no step after env.init_steps.")
+        raise SettingsError("Setting env.episode_length leaves no frame after env.init_steps.")
 
 
 def check_condition(condition: Condition, protocol: Protocol, env: Env, where: str = "condition") -> None:

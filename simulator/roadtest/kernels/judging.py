@@ -12,7 +12,7 @@ from roadtest.kernels.declare import Array, Ints, kernel, record
 from roadtest.kernels.maps import Bodies, Log, Points, Reals, Roads
 
 LEAST_SIZE = 0.1  # metres; some logged objects have a size of zero or less
-KNOWN_HEIGHT_RANGE = 10.0  # metres from a logged position, within which its height stands for the ground's
+KNOWN_HEIGHT_RANGE = 10.0  # metres from a logged position, within which its height is taken as the ground's
 OTHER_LEVEL = 3.5  # metres of height between two things that pass over and under each other
 
 # A measured road user at one frame.

@@ -10,12 +10,12 @@ import numpy as np
 from roadtest.kernels.declare import Array, Ints, kernel
 from roadtest.kernels.maps import STATE, Bodies, Log, Points, Roads
 
-Mended = Annotated[np.ndarray, Array(STATE, 2)]  # (objects, frames)
+Repaired = Annotated[np.ndarray, Array(STATE, 2)]  # (objects, frames)
 
 
 @kernel("gaps")
-def bridge_gaps(bodies: Bodies, log: Log, mended: Mended, changed: Ints) -> int:
-    """Fill gaps in `mended`, which starts as a copy of `log`. Returns whether to call it again on that.
+def bridge_gaps(bodies: Bodies, log: Log, filled: Repaired, changed: Ints) -> int:
+    """Fill gaps in `filled`, which starts as a copy of `log`. Returns whether to call it again on that.
 
     It goes by `log` alone, so that the objects' order does not matter. But one bridge can show
     the motion that justifies another.
@@ -23,10 +23,10 @@ def bridge_gaps(bodies: Bodies, log: Log, mended: Mended, changed: Ints) -> int:
 
 
 @kernel("velocities")
-def mend_velocities(log: Mended, changed: Ints) -> None:
+def repair_velocities(log: Repaired, changed: Ints) -> None:
     """Take velocities from positions, where the two contradict each other."""
 
 
 @kernel("headings")
-def mend_headings(bodies: Bodies, roads: Roads, points: Points, log: Mended, changed: Ints) -> None:
+def repair_headings(bodies: Bodies, roads: Roads, points: Points, log: Repaired, changed: Ints) -> None:
     """Turn round the headings of vehicles and cyclists that are off by half a turn."""

@@ -12,7 +12,7 @@ from roadtest.results.layout import Layout
 
 LISTENING = "ROADTEST_LISTENING"  # the variable by which the command says that it is there
 ASKED_TO_STRESS = "ROADTEST_STRESS"  # by which `roadtest stress` names its policies, as a JSON list
-STOPPED = "The run was stopped. To go on, run the same command: it keeps finished work."
+STOPPED = "The evaluation was stopped. To resume, run the same command: it keeps finished work."
 MARK = "\x1eroadtest "  # tells our lines from Snakemake's
 
 

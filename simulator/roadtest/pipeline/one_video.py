@@ -50,5 +50,5 @@ def remove_if_outdated(study: Study, video: Video) -> None:
 
 def _named(kind: str, folder: str, names: dict[str, str]) -> str:
     if folder not in names:
-        raise SettingsError(f"This run has no {kind} {folder}. {hint(folder, names)}")
+        raise SettingsError(f"This evaluation has no {kind} {folder}. {hint(folder, names)}")
     return names[folder]

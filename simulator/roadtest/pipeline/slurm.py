@@ -33,7 +33,7 @@ def choose_status_command(workflow: Any) -> None:
         )
     settings.status_command = "squeue"
     if age < SAFE_JOB_AGE:
-        say(f"sacct does not answer, and squeue forgets a job after {age} s. If the run stalls, restart it.")
+        say(f"sacct does not answer, and squeue forgets a job after {age} s. If roadtest stalls, restart it.")
 
 
 def cancel_jobs(workflow: Any) -> None:

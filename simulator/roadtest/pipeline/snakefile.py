@@ -161,7 +161,7 @@ class Pipeline:
         with _plain_errors():
             if not self._claim:
                 raise ResultsInUse(
-                    f"Another run is at work in {self.layout.results}. Wait for it, or stop it."
+                    f"Another evaluation is running in {self.layout.results}. Wait for it, or stop it."
                 )
             slurm.choose_status_command(self._workflow)
             self._preparation.begin()

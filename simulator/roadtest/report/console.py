@@ -174,7 +174,8 @@ def _unmet_settings(results: Reader, policies: list[PolicyInfo]) -> Lines:
     for group, seeds in seeds_of(policies).items():
         if not matching_steps(seeds):
             yield _line(
-                f"Group {series_name(*group)} has no figures: no step is common to all its runs.", "yellow"
+                f"Group {series_name(*group)} has no figures: no checkpoint step is common to all its runs.",
+                "yellow",
             )
 
 

@@ -49,7 +49,7 @@ class SceneValueFiles:
         self._identity, self._index = episodes.select(IDENTITY), SceneIndex(episodes)
         index = self._index
         rows = np.empty(len(index.scene_of_entry), np.intp)
-        # Of several copies of a scene in one class, the first stands for all.
+        # Of several copies of a scene in one class, the first represents all.
         rows[index.entry_of_row[::-1]] = self._scenes.locate(episodes)[0][::-1]
         keys = index.labels["key"][len(rows) :].to_pylist()
         listing = {

@@ -68,7 +68,7 @@ class DriveWriter:
 
 
 def save_rows(folder: Path, driver: str, scoring: str, rows: list[pa.Table]) -> None:
-    """The first may be empty and lack columns, to stand for a shard in which nothing could be driven."""
+    """The first may be empty and lack columns, to represent a shard in which nothing could be driven."""
     filled = [table for table in rows if len(table)] or rows
     save_table(folder / rows_piece(driver, scoring), pa.concat_tables(filled), compressed=True)
 

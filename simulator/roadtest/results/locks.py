@@ -19,10 +19,10 @@ def claim_results(layout: Layout, say: Callable[[str], None]) -> IO[str]:
     claim = layout.flag("run.lock").open("a+")
     if not _lock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB):
         claim.close()
-        raise ResultsInUse(f"Another run is at work in {layout.results}. Wait for it, or stop it.")
+        raise ResultsInUse(f"Another evaluation is running in {layout.results}. Wait for it, or stop it.")
     with layout.flag("jobs.lock").open("a+") as jobs:
         if not _lock(jobs, fcntl.LOCK_EX | fcntl.LOCK_NB):
-            say("Waiting for the jobs that a killed run left behind.")
+            say("Waiting for the jobs that a killed evaluation left behind.")
             _lock(jobs, fcntl.LOCK_EX)
     return claim
 

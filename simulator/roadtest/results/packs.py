@@ -50,8 +50,8 @@ class _Log(msgspec.Struct, array_like=True):
     speed_limits: bytes
     goals_from_log: bool
     # The states that repairing changes, and their places among all.
-    mended: bytes
-    mended_places: bytes
+    repaired_states: bytes
+    repaired_places: bytes
 
 
 class PackWriter:
@@ -62,8 +62,8 @@ class PackWriter:
     def add(self, key: int, scene: Scene, repair_logs: bool) -> Scene:
         """Returns the scene as it will be read back. Its repairs are stored either way."""
         objects, standard = scene.objects, scene.thinned()
-        mended = repaired(standard)
-        places = np.flatnonzero(_as_bytes(mended.objects.log) != _as_bytes(objects.log))
+        fixed = repaired(standard)
+        places = np.flatnonzero(_as_bytes(fixed.objects.log) != _as_bytes(objects.log))
         log = _Log(
             objects.bodies.tobytes(),
             bytearray(objects.log.data),
@@ -74,7 +74,7 @@ class PackWriter:
             scene.lights.tobytes(),
             scene.speed_limits.tobytes(),
             scene.goals_from_log,
-            _as_bytes(mended.objects.log)[places].tobytes(),
+            _as_bytes(fixed.objects.log)[places].tobytes(),
             places.tobytes(),
         )
         roads = dict.fromkeys(DIALECTS, self._write_roads(standard))
@@ -86,9 +86,9 @@ class PackWriter:
             notes=scene.notes,
             frames=objects.frames,
             blocks=msgspec.msgpack.encode((self._write(log), roads)),
-            repairs=mended.notes[len(scene.notes) :],
+            repairs=fixed.notes[len(scene.notes) :],
         )
-        return mended if repair_logs else standard
+        return fixed if repair_logs else standard
 
     def _write_roads(self, scene: Scene) -> Block:
         return self._write((scene.roads.tobytes(), scene.points.tobytes()))
@@ -137,7 +137,9 @@ class Packs:
             roads, points = msgspec.msgpack.decode(_read(file, road_blocks[dialect]))
         states = np.frombuffer(log.states, STATE).reshape(-1, entry.frames)
         if self.repair_logs:
-            _as_bytes(states)[np.frombuffer(log.mended_places, np.int64)] = np.frombuffer(log.mended, _BYTES)
+            _as_bytes(states)[np.frombuffer(log.repaired_places, np.int64)] = np.frombuffer(
+                log.repaired_states, _BYTES
+            )
         return Scene(
             name=entry.name,
             objects=Objects(np.frombuffer(log.bodies, BODY), states),

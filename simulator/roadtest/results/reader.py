@@ -135,7 +135,7 @@ class Reader:
             return stored
         if self.is_replaced:  # and the public files with them
             raise RoadtestError(
-                f"A later run has replaced the results in {self.layout.results}. Open them again."
+                f"A later evaluation has replaced the results in {self.layout.results}. Open them again."
             )
         if not self.has_episodes:  # the public trajectories are written with it
             self.file("episodes")

@@ -86,7 +86,7 @@ class Publication:
         self._files: dict[str, StoredFile] = {}
 
     def keeps(self, path: Path, key: str) -> bool:
-        """Whether the file already is what `key` stands for."""
+        """Whether the file already is what `key` describes."""
         name = self._name(path)
         if (known := self._known.get(name)) and known.key == key:
             self._files[name] = known

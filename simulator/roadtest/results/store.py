@@ -24,7 +24,7 @@ SCENE_KEYS, PACK, PACK_INDEX = "scenes.keys", "scenes.pack", "scenes.index"
 ROLLOUTS, NATIVE, EXCLUDED = "rollouts", "native", "excluded"
 FAILURE, FAULT = "failure", "fault"  # why it could not drive: for good, or perhaps only this once
 STARTS = "starts"  # how a policy of trajectories began each scene
-# A file of trajectories has the pieces `<its key>.<kind>`. Their job's name stands for a shard.
+# A file of trajectories has the pieces `<its key>.<kind>`. Their job's name serves as a shard's.
 STEPS, STEPS_INDEX = "steps", "blocks"
 SIGHT = "sight"  # likewise, of a user's simulator that has passed its check
 
@@ -109,7 +109,7 @@ class Store:
         return min(causes, default=None)
 
     def is_current(self, subject: str, key: str) -> bool:
-        """Whether public files are what `key` stands for. Two records of them mean two mixed-up folders."""
+        """Whether public files are what `key` describes. Two records of them mean two mixed-up folders."""
         return [record.key for record in self.records.values() if record.subject == subject] == [key]
 
     def outdate(self, subject: str) -> None:

@@ -43,10 +43,10 @@ class Reader(ExitStack):
                 parts = [_file_bytes(path), *(_companion_bytes(Path(file)) for file in companions)]
         except (OSError, *UNPACKING_ERRORS) as error:
             if sha256 and UNREADABLE not in sha256 and isinstance(error, FileNotFoundError):
-                raise SceneChanged("it vanished during the run") from None
+                raise SceneChanged("it vanished during the evaluation") from None
             raise SceneError(f"it cannot be read ({getattr(error, 'strerror', None) or error})") from None
         if sha256 and joint_digest([hashlib.sha256(part).hexdigest() for part in parts]) != sha256:
-            raise SceneChanged("it changed during the run")
+            raise SceneChanged("it changed during the evaluation")
         if not parts[0]:
             raise SceneError("it is empty")
         if is_lfs_pointer(parts[0]):

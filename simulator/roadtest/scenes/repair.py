@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from roadtest.kernels.repair import bridge_gaps, mend_headings, mend_velocities
+from roadtest.kernels.repair import bridge_gaps, repair_headings, repair_velocities
 from roadtest.scenes.objects import Objects
 from roadtest.scenes.scene import Scene
 
@@ -22,8 +22,8 @@ def repaired(scene: Scene) -> Scene:
     bridged, remeasured, turned = changed = np.zeros((len(NOTES), len(bodies)), np.int32)
     while bridge_gaps(bodies, before, log := _copy(before), bridged):
         before = log
-    mend_velocities(log, remeasured)
-    mend_headings(bodies, scene.roads, scene.points, log, turned)
+    repair_velocities(log, remeasured)
+    repair_headings(bodies, scene.roads, scene.points, log, turned)
 
     counts = changed.sum(axis=1).tolist()
     if not any(counts):

@@ -67,12 +67,13 @@ def _check(child: Child) -> Sight:
     seconds = np.hypot(alone.x[1, 0] - _X, alone.y[1, 0] - _Y) / _SPEED
     if not abs(seconds / FRAME_SECONDS - 1) < 0.1:
         raise PolicyError(
-            f"a step of the simulator in {root} moves a car as far as {seconds:.2g} s would, and logs have a "
-            "frame every 0.1 s. If the policy can drive at that rate, set `env.dt: 0.1` in simulator.settings"
+            f"the simulator in {root} moves a car in a frame as far as {seconds:.2g} s would, and logs have "
+            "a frame every 0.1 s. If the policy can drive at that rate, set `env.dt: 0.1` in "
+            "simulator.settings"
         )
     if differ(street(), street()):
         raise PolicyError(
-            f"the simulator in {root} shows a car different things in two runs with one seed. "
+            f"the simulator in {root} shows a car different things in two episodes with one seed. "
             "Switch its noise off in simulator.settings"
         )
     if not differ(street(1), street(1, absent=slice(None))):

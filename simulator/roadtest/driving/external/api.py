@@ -126,7 +126,7 @@ def _as_table(trajectories: Any) -> pa.Table:
 def _refuse_if_at_fault(named: set[str], scenes: set[str], excluded: Mapping[str, str]) -> None:
     """When nothing was scored."""
     if not named:
-        raise TrajectoryError("it holds no steps")
+        raise TrajectoryError("it holds no rows")
     if named.isdisjoint(scenes):
         raise TrajectoryError(none_known(named, scenes))
     for scene, reason in excluded.items():

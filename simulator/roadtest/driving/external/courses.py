@@ -15,7 +15,7 @@ def split_courses(scene: Scene, steps: np.ndarray) -> list[Course]:
     # Simulators park whoever is absent at FAR.
     posed = (np.hypot(x, y) < 2 * FARTHEST) & np.isfinite(steps["heading"]) & ((x != FAR) | (y != FAR))
     if not posed.any():
-        raise BadTrajectory(scene, "none of its steps has a value for x, y and heading")
+        raise BadTrajectory(scene, "none of its rows has a value for x, y and heading")
     steps = steps if posed.all() else steps.compress(posed)
     agents, episodes = _agents(scene, steps), steps["episode"]
     # The usual case needs no sorting.

@@ -28,7 +28,7 @@ def file_steps(path: Path) -> Iterator[SceneSteps]:
             raise
         raise TrajectoryError(f"it cannot be read as {kind}: {str(error).splitlines()[0][:200]}") from None
     if empty:
-        raise TrajectoryError("it holds no steps")
+        raise TrajectoryError("it holds no rows")
 
 
 def _parquet_steps(path: Path) -> Iterator[SceneSteps]:

@@ -125,6 +125,6 @@ def check_frame_rate(paces: Sequence[float]) -> None:
     is_a_rate = 0.08 < usual < 0.86 or 1.16 < usual < 12  # from 1 to 120 Hz
     if is_a_rate and np.mean(np.isclose(paces, usual, rtol=0.15)) > 0.5:
         raise TrajectoryError(
-            f"its first steps are {usual:.2g} times as long as the log's, as at a frame rate of "
-            f"{1 / (usual * FRAME_SECONDS):.0f} Hz. Give one step for each frame of the log, at 10 Hz"
+            f"its first moves are {usual:.2g} times as long as the log's, as at a frame rate of "
+            f"{1 / (usual * FRAME_SECONDS):.0f} Hz. Give one row for each frame of the log, at 10 Hz"
         )

@@ -95,7 +95,7 @@ def _rollouts(scene: Scene, courses: list[Course], rules: Rules) -> Rollouts:
             if course.steps["step"][0] > start:
                 name = mistakes.who(scene, course.agent)
                 raise BadTrajectory(
-                    scene, f"{name} is missing steps, from step {start} where the others start"
+                    scene, f"{name} is missing frames, from frame {start} where the others start"
                 )
             rows, cause = scored_track(scene, course, rules.values)
             causes.append(cause)
@@ -114,7 +114,7 @@ def _check_within_log(scene: Scene, courses: list[Course]) -> None:
     if first < 0 or last > end:
         raise BadTrajectory(
             scene,
-            f"its steps run from {first} to {last}, and the log's frames from 0 to {end}. "
+            f"its `step` goes from {first} to {last}, and the log's frames from 0 to {end}. "
             "`step` is the log's frame, at a frame rate of 10 Hz",
         )
 

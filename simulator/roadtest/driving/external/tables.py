@@ -86,5 +86,5 @@ def _check_whole(name: str, values: np.ndarray) -> None:
         value = values[odd.argmax()]
         if np.isnan(value):
             raise TrajectoryError(f"a row has no {name}")
-        advice = ". A step is the log's frame at 10 Hz, and not a time" if name == "step" else ""
+        advice = ". `step` is the log's frame at 10 Hz, and not a time" if name == "step" else ""
         raise TrajectoryError(f"its column {name} holds {value:g}, and takes small whole numbers{advice}")

@@ -96,8 +96,8 @@ def _refuse_gaps(scene: Scene, agent: int, step: np.ndarray, present: np.ndarray
         advice = (
             f", as at a frame rate of {1 / (stride[0] * FRAME_SECONDS):.2g} Hz, not 10" if regular else ""
         )
-        count = "a step" if len(missing) == 1 else f"{len(missing)} steps"
-        raise BadTrajectory(scene, f"{who(scene, agent)} is missing {count}, from step {missing[0]}{advice}")
+        count = "a frame" if len(missing) == 1 else f"{len(missing)} frames"
+        raise BadTrajectory(scene, f"{who(scene, agent)} is missing {count}, from frame {missing[0]}{advice}")
 
 
 def _first(flags: np.ndarray) -> int:

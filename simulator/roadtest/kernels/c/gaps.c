@@ -120,7 +120,7 @@ static bool is_taken(BodyArray bodies, StateArray log, int64_t index, StateArray
     return false;
 }
 
-static bool bridge(BodyArray bodies, StateArray log, int64_t index, StateArray mended, int first, int last) {
+static bool bridge(BodyArray bodies, StateArray log, int64_t index, StateArray filled, int first, int last) {
     StateArray track = track_of(log, index);
     const State *start = &track.at[first], *end = &track.at[last];
     Adjacent before = adjacent(track, first, -1), after = adjacent(track, last, 1);
@@ -128,21 +128,21 @@ static bool bridge(BodyArray bodies, StateArray log, int64_t index, StateArray m
     if (bodies.at[index].kind == VEHICLE && fabs(turn_across(start, end)) > sharpest) return false;
     bool standing = stood(track, first, last, before, after);
     if (!(standing || drove_on(track, first, last, before, after))) return false;
-    fill_straight(mended, first, last);
-    if (!standing) bend(mended, first, last, before, after);
-    if (!is_taken(bodies, log, index, mended, first, last)) return true;
-    for (int frame = first + 1; frame < last; frame++) mended.at[frame] = track.at[frame];
+    fill_straight(filled, first, last);
+    if (!standing) bend(filled, first, last, before, after);
+    if (!is_taken(bodies, log, index, filled, first, last)) return true;
+    for (int frame = first + 1; frame < last; frame++) filled.at[frame] = track.at[frame];
     return false;
 }
 
-int64_t rt_bridge_gaps(BodyArray bodies, StateArray log, StateArray mended, Int32Array changed) {
+int64_t rt_bridge_gaps(BodyArray bodies, StateArray log, StateArray filled, Int32Array changed) {
     bool bridged = false, left_open = false;
     for (int64_t index = 0; index < log.n; index++) {
         StateArray track = track_of(log, index);
         for (int first = next_valid(track, -1, 1), last; first >= 0; first = last) {
             last = next_valid(track, first, 1);
             if (last <= first + 1) continue;
-            if (bridge(bodies, log, index, track_of(mended, index), first, last))
+            if (bridge(bodies, log, index, track_of(filled, index), first, last))
                 bridged = true, changed.at[index] = 1;
             else
                 left_open = true;

@@ -85,7 +85,7 @@ static bool faces_backwards(StateArray stretch, RoadArray roads, Float64Array po
     return false;
 }
 
-void rt_mend_headings(BodyArray bodies, RoadArray roads, Float64Array points, StateArray log, Int32Array changed) {
+void rt_repair_headings(BodyArray bodies, RoadArray roads, Float64Array points, StateArray log, Int32Array changed) {
     for (int64_t index = 0; index < log.n; index++) {
         if (bodies.at[index].kind == PEDESTRIAN) continue; /* they turn on the spot, and walk backwards */
         StateArray track = track_of(log, index);

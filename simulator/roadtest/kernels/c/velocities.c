@@ -111,7 +111,7 @@ static bool leads_elsewhere(StateArray stretch) {
     return false;
 }
 
-static bool mend(StateArray stretch) {
+static bool repair(StateArray stretch) {
     bool changed = false;
     for (int frame = 0; frame < stretch.n;) {
         if (is_spike(stretch, frame) && set(&stretch.at[frame], from_positions(stretch, frame)))
@@ -125,7 +125,7 @@ static bool mend(StateArray stretch) {
     return changed;
 }
 
-void rt_mend_velocities(StateArray log, Int32Array changed) {
+void rt_repair_velocities(StateArray log, Int32Array changed) {
     for (int64_t index = 0; index < log.n; index++) {
         StateArray track = track_of(log, index);
         if (stands(track)) {
@@ -134,7 +134,7 @@ void rt_mend_velocities(StateArray log, Int32Array changed) {
         }
         for (int first = next_valid(track, -1, 1), last; first >= 0; first = next_valid(track, last, 1)) {
             last = smooth_until(track, first);
-            if (last > first) changed.at[index] |= mend((StateArray){track.at + first, last - first + 1, 1});
+            if (last > first) changed.at[index] |= repair((StateArray){track.at + first, last - first + 1, 1});
         }
     }
 }

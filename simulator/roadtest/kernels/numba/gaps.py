@@ -149,7 +149,7 @@ def _is_taken(
 
 @jit
 def _bridge(
-    bodies: np.ndarray, log: np.ndarray, index: int, mended: np.ndarray, first: int, last: int
+    bodies: np.ndarray, log: np.ndarray, index: int, filled: np.ndarray, first: int, last: int
 ) -> bool:
     track = log[index]
     start, end = track[first], track[last]
@@ -160,25 +160,25 @@ def _bridge(
     stood = _stood(track, first, last, before, after)
     if not (stood or _drove_on(track, first, last, before, after)):
         return False
-    _fill_straight(mended, first, last)
+    _fill_straight(filled, first, last)
     if not stood:
-        _bend(mended, first, last, before, after)
-    if not _is_taken(bodies, log, index, mended, first, last):
+        _bend(filled, first, last, before, after)
+    if not _is_taken(bodies, log, index, filled, first, last):
         return True
     for frame in range(first + 1, last):
-        mended[frame] = track[frame]
+        filled[frame] = track[frame]
     return False
 
 
 @jit
-def bridge_gaps(bodies: np.ndarray, log: np.ndarray, mended: np.ndarray, changed: np.ndarray) -> int:
+def bridge_gaps(bodies: np.ndarray, log: np.ndarray, filled: np.ndarray, changed: np.ndarray) -> int:
     bridged, left_open = False, False
     for index in range(len(log)):
         first = next_valid(log[index], -1, 1)
         while first >= 0:
             last = next_valid(log[index], first, 1)
             if last > first + 1:
-                if _bridge(bodies, log, index, mended[index], first, last):
+                if _bridge(bodies, log, index, filled[index], first, last):
                     bridged, changed[index] = True, 1
                 else:
                     left_open = True

@@ -94,7 +94,7 @@ def _faces_backwards(stretch: np.ndarray, roads: np.ndarray, points: np.ndarray)
 
 
 @jit
-def mend_headings(
+def repair_headings(
     bodies: np.ndarray, roads: np.ndarray, points: np.ndarray, log: np.ndarray, changed: np.ndarray
 ) -> None:
     for index in range(len(log)):

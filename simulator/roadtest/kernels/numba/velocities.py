@@ -123,7 +123,7 @@ def _leads_elsewhere(stretch: np.ndarray) -> bool:
 
 
 @jit
-def _mend(stretch: np.ndarray) -> bool:
+def _repair(stretch: np.ndarray) -> bool:
     changed, frame = False, 0
     while frame < len(stretch):
         if _is_spike(stretch, frame) and _set(stretch[frame], _from_positions(stretch, frame)):
@@ -137,7 +137,7 @@ def _mend(stretch: np.ndarray) -> bool:
 
 
 @jit
-def mend_velocities(log: np.ndarray, changed: np.ndarray) -> None:
+def repair_velocities(log: np.ndarray, changed: np.ndarray) -> None:
     for index in range(len(log)):
         track = log[index]
         if _stands(track):
@@ -147,5 +147,5 @@ def mend_velocities(log: np.ndarray, changed: np.ndarray) -> None:
         while first >= 0:
             last = _smooth_until(track, first)
             if last > first:
-                changed[index] |= _mend(track[first : last + 1])
+                changed[index] |= _repair(track[first : last + 1])
             first = next_valid(track, last, 1)

@@ -145,7 +145,7 @@ def _statistics_hash(normalization: str | None, hashes: FileHashes) -> tuple[str
 
 
 def _variants(candidate: Candidate, settings: Settings) -> Iterator[Candidate]:
-    """Keep only the settings that the policy's dialect reads, so that no other can redo it."""
+    """Keep only the settings that the policy's dialect reads, so that no other can re-run it."""
     env = {key: value for key, value in candidate.env.items() if key in DIALECTS[candidate.dialect].defaults}
     info = replace(candidate.info, dialect=candidate.dialect)
     if not DIALECTS[candidate.dialect].has_coefficients:
@@ -183,7 +183,7 @@ def _report_unused(
         if coefficients.get(DIALECTS[DRIVE_3].successors.get(key, "")) == value
     }
     if unread := sorted(asked - read - passed_on):
-        say(f"No policy of this run reads these env keys: {', '.join(unread)}.")
+        say(f"No policy reads these env keys: {', '.join(unread)}.")
     trained = [candidate for candidate in candidates if candidate.info.kind != "baseline"]
     if trained and (
         unread := sorted(read - passed_on - {key for candidate in trained for key in candidate.env})

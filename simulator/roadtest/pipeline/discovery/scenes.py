@@ -41,7 +41,7 @@ def find_behaviours(entries: Sequence[ClassEntry], settings: Settings, hashes: F
     names, behaviours = [entry.name for entry in entries], []
     for entry in entries:
         if entry.name == ALL:
-            raise SettingsError(f"A class cannot be named {ALL}, which stands for all classes together.")
+            raise SettingsError(f"A class cannot be named {ALL}, which means all classes together.")
         if names.count(entry.name) > 1:
             raise SettingsError(f"Two classes are named {entry.name}.")
         owner = f"class {entry.name}"

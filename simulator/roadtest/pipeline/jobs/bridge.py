@@ -22,7 +22,7 @@ from roadtest.results.store import FAULT, SIGHT, piece
 
 
 def check_simulator(work: Work) -> None:
-    """A failure lasts for this run only, since what mends it may be outside every digest."""
+    """A failure lasts for this evaluation only, since what fixes it may be outside every digest."""
     installation = work.plan.study.policies[work.job.drivers[0].policy].simulator
     assert installation
     work.output.mkdir(parents=True, exist_ok=True)
@@ -63,7 +63,7 @@ def _watched(child: Child) -> Iterator[None]:
         if output := child.output():
             log.info("The simulator printed:\n%s", output)
     if not _is_as_planned(child.installation):
-        raise PassingFault(f"the simulator in {child.installation.root} changed during the run")
+        raise PassingFault(f"the simulator in {child.installation.root} changed during the evaluation")
 
 
 def _is_as_planned(installation: Installation) -> bool:

@@ -97,7 +97,7 @@ class ExtraMetrics:
 
 
 def _imported(setting: str, targets: Mapping[str, str]) -> dict[str, Callable[..., Any]]:
-    """Raises SettingsError, since what keeps a file from loading is often mended without an edit to it."""
+    """Raises SettingsError, since what keeps a file from loading is often fixed without an edit to it."""
     functions, module_at = {}, functools.cache(user_module)
     for name, target in targets.items():
         where, _, attribute = target.rpartition(":")

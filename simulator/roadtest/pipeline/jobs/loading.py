@@ -46,7 +46,7 @@ def checkpoint_file(study: Study, candidate: Candidate) -> Iterator[Path]:
     path = source if _holds(source, sha256) else snapshot
     yield path
     if path.exists() and not _holds(path, sha256):
-        raise PassingFault("it changed during the run")
+        raise PassingFault("it changed during the evaluation")
 
 
 def _holds(path: Path, sha256: str) -> bool:
@@ -85,7 +85,7 @@ def _planned_bytes(source: Path, sha256: str | None, foreign: bool = False) -> b
     except PolicyError as error:
         if sha256 == hashlib.sha256().hexdigest():  # any content will change its key
             raise
-        raise PassingFault(str(error) if source.exists() else "it vanished during the run") from None
+        raise PassingFault(str(error) if source.exists() else "it vanished during the evaluation") from None
     if hashlib.sha256(content).hexdigest() != sha256:
-        raise PassingFault("it changed during the run")
+        raise PassingFault("it changed during the evaluation")
     return content

@@ -115,7 +115,7 @@ def _stored_steps(work: Work, files: tuple[TrajectoryFile, ...]) -> StoredSteps:
     parts = [f"in {Path(file.path).name}, " * (len(files) > 1) for file in files]
     for part, file in zip(parts, files, strict=True):
         if piece(file.key, STEPS_INDEX) not in stored:
-            raise PassingFault(f"{part}it could not be opened, or it changed during the run")
+            raise PassingFault(f"{part}it could not be opened, or it changed during the evaluation")
     steps = StoredSteps([stored[piece(file.key, STEPS_INDEX)] for file in files])
     for part, index in zip(parts, steps.indexes, strict=True):
         if index.refusal:

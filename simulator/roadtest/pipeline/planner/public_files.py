@@ -13,7 +13,7 @@ from roadtest.pipeline.planner.schedule import Schedule, split
 from roadtest.pipeline.planner.stress import searched_drivers
 from roadtest.pipeline.study import Study
 
-# Rough seconds: for a scene's map, for summing up a policy and each of its scenes, and for a video.
+# Rough seconds: for a scene's map, for aggregating a policy and each of its scenes, and for a video.
 MAP, SUMMARY, SUMMARY_PER_SCENE, VIDEO = 0.001, 0.1, 0.00005, 0.5
 VIDEOS_PER_JOB = 30
 
@@ -67,14 +67,14 @@ def plan_publishing(
 
 
 def _summaries(schedule: Schedule, evaluating: list[Job], after: list[Job]) -> list[Job]:
-    """The tables' job sums up a few policies itself. A backlog is shared out first."""
+    """The tables' job aggregates a few policies itself. A backlog is shared out first."""
     policies = list(dict.fromkeys(driver.policy for job in evaluating for driver in job.drivers))
     seconds = SUMMARY + len(schedule.study.sources) * SUMMARY_PER_SCENE
     parts, jobs = min(schedule.parallel(len(policies) * seconds), len(policies)), []
     for names in split(policies, parts) if parts > 1 else ():
         job = Job(
             rule="summarise",
-            label=f"Summing up {listed(names)}",
+            label=f"Aggregating {listed(names)}",
             seconds=len(names) * seconds,
             policies=names,
         )

@@ -1,4 +1,4 @@
-"""Mending what ScenarioNet's converters make of nuScenes, nuPlan and Argoverse 2.
+"""Correcting what ScenarioNet's converters make of nuScenes, nuPlan and Argoverse 2.
 
 ScenarioMax's JSON comes from the same converters.
 """
@@ -17,7 +17,7 @@ DATA_SETS = ("nuscenes", "nuplan", *ARGOVERSE)
 _EDGE_REACH = 150.0  # metres beyond the objects' paths; a city's edges run on for kilometres
 
 
-def mended_objects(objects: Objects, sdc: int, data_set: str, notes: list[str]) -> Objects:
+def corrected_objects(objects: Objects, sdc: int, data_set: str, notes: list[str]) -> Objects:
     # Some objects have heights and others none, which would put them on different levels.
     objects["z"] = 0
     if data_set in ARGOVERSE:
@@ -25,11 +25,11 @@ def mended_objects(objects: Objects, sdc: int, data_set: str, notes: list[str]) 
         notes.append("Argoverse 2 has no sizes, so they are those that its converter assumed")
         return argoverse.sound_frames(objects, notes)
     if data_set == "nuscenes" and 0 <= sdc < len(objects):
-        _mend_recording_car(objects, sdc, notes)
+        _correct_recording_car(objects, sdc, notes)
     return objects
 
 
-def _mend_recording_car(objects: Objects, sdc: int, notes: list[str]) -> None:
+def _correct_recording_car(objects: Objects, sdc: int, notes: list[str]) -> None:
     if objects.width[sdc] > objects.length[sdc]:
         objects.length[sdc], objects.width[sdc] = objects.width[sdc], objects.length[sdc]
         notes.append("the recording car was wider than long, so its length and width are swapped")
@@ -39,7 +39,7 @@ def _mend_recording_car(objects: Objects, sdc: int, notes: list[str]) -> None:
         notes.append("the recording car's last velocity was missing, so the one before is repeated")
 
 
-def mended_roads(roads: Sequence[Road], objects: Objects, notes: list[str]) -> list[Road]:
+def corrected_roads(roads: Sequence[Road], objects: Objects, notes: list[str]) -> list[Road]:
     """Flat and resampled, with the edges last and the road on their left."""
     notes.append(
         f"road edges are the outline of the drivable area, within {_EDGE_REACH:.0f} m of the traffic, and "

@@ -53,8 +53,8 @@ def decode(file: bytes, heading_unit: HeadingUnit = "auto") -> Content:
             assembly.Road(kind, road_id, points[first : first + count])
             for kind, road_id, first, count in roads[["kind", "id", "first", "count"]].tolist()
         ]
-        objects = converted.mended_objects(objects, sdc, data_set, notes)
-        lines = converted.mended_roads(lines, objects, notes)
+        objects = converted.corrected_objects(objects, sdc, data_set, notes)
+        lines = converted.corrected_roads(lines, objects, notes)
         return assembly.assembled(objects, lines, sdc=sdc, tracks_to_predict=tracks, notes=notes)
     signals, lights = placed(
         _signals(document, roads, objects.frames, notes), roads, points, objects.frames, notes

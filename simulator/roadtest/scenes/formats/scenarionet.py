@@ -113,8 +113,8 @@ def decode(file: bytes, heading_unit: HeadingUnit = "auto") -> Content:
         notes.append(f"its sdc_id, {metadata.sdc_id!r:.40}, names none of its tracks")
     roads, lanes = _roads(scenario.map_features, data_set, notes)
     if data_set in converted.DATA_SETS:
-        objects = converted.mended_objects(objects, sdc, data_set, notes)
-        roads = converted.mended_roads(roads, objects, notes)
+        objects = converted.corrected_objects(objects, sdc, data_set, notes)
+        roads = converted.corrected_roads(roads, objects, notes)
     return assembly.assembled(
         objects,
         roads,
