@@ -108,9 +108,9 @@ def test_returns_count_the_policys_own_rewards_and_contacts():
 def test_under_pufferdrive_the_flags_are_its_own():
     graze = scene_of([mover(x=30, y=1.9), EGO], sdc=1, name="graze")
     crash = scene_of([mover(x=24.5), EGO], sdc=1, name="crash")
-    rows = evaluate([graze, crash], "constant_velocity", protocol="pufferdrive").fillna(-1)
+    rows = evaluate([graze, crash], "constant_velocity", protocol="pufferdrive")
     columns = ["collided", "collision_step", "collided_with", "offroad", "goal_reached", "success"]
-    assert rows[columns].to_numpy().tolist() == [
+    assert rows[columns].fillna(-1).to_numpy().tolist() == [
         [False, -1, -1, False, True, True],
         [True, 22, 0, False, True, False],
     ]

@@ -59,7 +59,8 @@ def test_from_a_wheel_the_demo_runs_on_the_c_kernels(repository, tmp_path):
     smaller = ["max_scenes=1", "select={last: 1}", "baselines=[]", "eval={backend: c}", "render={maps: none}"]
     run = project.call(roadtest, "run", "report", "--cores", 2, "--config", *smaller)
     assert run.status == 0, run.output
-    assert len(project.episodes()) == 5 and (project.results / "report/index.html").exists()
+    assert project.episodes().groupby("condition", dropna=False).size().tolist() == [5, 5]
+    assert (project.results / "report/index.html").exists()
     for path in (project.results / "tables").iterdir():
         recorded = json.loads(pq.read_schema(path).metadata[b"roadtest"])
         assert recorded["schema_version"] == 1 and recorded["settings"]["max_scenes"] == 1

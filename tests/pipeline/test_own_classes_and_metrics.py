@@ -94,7 +94,7 @@ def test_they_appear_wherever_built_in_ones_do(project):
     assert gated.attrs["regressed"] and set(gated.metric) == {"top_speed"}
     export(Reader(project.results), project.folder / "paper", formats=["md", "svg"])
     table = (project.folder / "paper/top_speed.md").read_text()
-    assert "lower is better" in table and "slow_start" in table
+    assert "lower is better" in table and "Slow start" in table
 
 
 def test_an_edit_sorts_or_scores_again_and_drives_nothing_though_the_policy_shares_the_file(project):

@@ -14,6 +14,7 @@ from roadtest.driving.loop import run_episodes
 from roadtest.driving.waves import Options
 from roadtest.engine.conditions import PLAIN
 from roadtest.engine.participants import choose_participants, only_controlled
+from roadtest.engine.preparation import within_protocol
 from roadtest.engine.protocols import EXTERNAL
 from roadtest.engine.rules import Rules
 from roadtest.judging.judge import judge, judge_natively
@@ -33,7 +34,8 @@ def episode_rows_of_each(parts: Sequence[Rollouts], rules: Rules, thresholds: Th
     """For several policies' drives of the same scenes, at the cost of judging the human once."""
     rollouts = parts[0] if len(parts) == 1 else Rollouts.together(parts)
     if rules.protocol.native_metrics:
-        judged = judge_natively(rollouts, thresholds)
+        scenes = [within_protocol(scene, rules) for scene in rollouts.scenes]
+        judged = judge_natively(replace(rollouts, scenes=scenes), thresholds)
     else:
         scenes = [_with_only_participants(scene, rules) for scene in rollouts.scenes]
         judged = judge(replace(rollouts, scenes=scenes), thresholds, _task(rules))
