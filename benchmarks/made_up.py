@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from roadtest.analysis.cache import ScoredPolicy
 from roadtest.analysis.settings import Compare
 from roadtest.analysis.tables import ROWS_AT_ONCE, write_verdict
 from roadtest.hashing import digest
+from roadtest.judging.causes import CAUSES
 from roadtest.judging.table import METRICS
 from roadtest.results import schemas
 from roadtest.results.layout import Layout
@@ -84,4 +86,12 @@ def _episodes(scenes: pa.Table, info: PolicyInfo, seed: int, metrics: tuple[str,
         values = random.random(scene.max() + 1)[scene]
         share = 0.85 - 0.02 * (seed % 3) if METRICS[name].better == "higher" else 0.1
         columns[name] = values < share if METRICS[name].range.yes_or_no else values
+    causes, frames = np.array(list(CAUSES)), random.integers(1, 90, (2, scene.max() + 1))
+    columns["failure_cause"] = pa.array(causes[frames[0] % len(causes)][scene], mask=columns["success"])
+    hit, end = (pa.array(values[scene]).cast(pa.string()) for values in np.sort(frames, axis=0))
+    columns["events"] = pc.if_else(
+        columns["collided"],
+        pc.binary_join_element_wise(hit, "collision vehicle 7 at_fault;", end, "goal", " "),
+        pc.binary_join_element_wise(end, "goal", " "),
+    )
     return pa.table(columns)
