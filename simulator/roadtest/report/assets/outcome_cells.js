@@ -36,10 +36,10 @@ const OutcomeCells = (() => {
   }
 
   /** `attempts` is undefined while they load. `open` shows one of them. */
-  function full(row, attempts, open) {
-    const human = has(row.flags, "human_fails") && [" ", el("small", {}, "(the human fails too)")];
-    if (attempts?.length > 1) return [brief(row), causeCounts(attempts), human, eventCounts(attempts), eachAttempt(attempts, open)];
-    return [brief(row), human, eventList(attempts?.[0]?.events ?? eventsFromFlags(row.flags))];
+  function full(result, attempts, open) {
+    const human = has(result.flags, "human_fails") && [" ", el("small", {}, "(the human fails too)")];
+    if (attempts?.length > 1) return [brief(result), causeCounts(attempts), human, eventCounts(attempts), eachAttempt(attempts, open)];
+    return [brief(result), human, eventList(attempts?.[0]?.events ?? eventsFromFlags(result.flags))];
   }
 
   return { brief, full };

@@ -14,7 +14,14 @@ const Scenes = (() => {
 
   const changeChip = (kind) => kind && el("span", { class: `chip ${kind === "broken" ? "worse" : "better"}` }, kind === "broken" ? "▼ Broken" : "▲ Fixed");
   const classesOf = (row) => (SceneFilters.controls.class.value ? row.behaviour : row.classes.join(", "));
-  const outcomeCell = (row) => OutcomeCells.full(row, Attempts.known(view.data.outcomes, row.index), (attempt) => choose(row, attempt));
+  const resultOf = ({ outcomes }, { index }) => ({
+    flags: outcomes.flags[index] ?? 0,
+    causes: outcomes.causes[index] ?? 0,
+    attempts: outcomes.counts?.[index],
+    failures: outcomes.failures?.[index],
+  });
+  const oldResult = (row) => resultOf(view.oldData, row);
+  const outcomeCell = (row) => OutcomeCells.full(resultOf(view.data, row), Attempts.known(view.data.outcomes, row.index), (attempt) => choose(row, attempt));
 
   function openButton(row) {
     const [symbol, word] = row.replay ? ["▶ ", "Replay"] : ["", "Video"];
@@ -26,7 +33,7 @@ const Scenes = (() => {
     { name: "scene", title: "Scene", key: (row) => row.name, cell: (row) => row.name },
     { name: "class", title: "Class", key: classesOf, cell: classesOf },
     { name: "change", title: "Change", compared: true, key: (row) => row.change || null, cell: (row) => changeChip(row.change) },
-    { name: "before", title: "Before", compared: true, label: true, key: (row) => outcomeWords(row.old), cell: (row) => OutcomeCells.brief(row.old) },
+    { name: "before", title: "Before", compared: true, label: true, key: (row) => outcomeWords(oldResult(row)), cell: (row) => OutcomeCells.brief(oldResult(row)) },
     { name: "outcome", title: "Outcome", key: outcomeWords, cell: outcomeCell },
     { name: "score", title: "Score", number: true, label: true, key: (row) => row.score, cell: (row) => row.score?.toFixed(2) },
     { name: "ttc", title: "Least TTC", number: true, judged: true, label: true, key: (row) => row.ttc, cell: (row) => row.ttc != null && `${row.ttc.toFixed(1)} s` },
@@ -35,25 +42,23 @@ const Scenes = (() => {
   const columns = () => COLUMNS.filter((column) => (view.comparison || !column.compared) && (report.has_fault || !column.judged));
   const cellClass = (column) => (column.number ? `${column.name} number` : column.name);
 
+  /** There may be 200,000, so each is made in one piece. */
   function buildRows() {
     const { scenes, data, oldData, comparison } = view;
-    const [broken, fixed] = [new Set(comparison?.broken), new Set(comparison?.fixed)];
-    const result = (all, k) => ({ flags: all?.flags[k] ?? 0, causes: all?.causes[k] ?? 0, attempts: all?.counts?.[k], failures: all?.failures?.[k] });
-    const classes = new Map(); // of each scene, by its first row
+    const [outcomes, changes, classes] = [data.outcomes, new Map(), Array(scenes.name.length).fill(null)]; // a scene's classes are kept at its first row
+    for (const kind of ["fixed", "broken"]) for (const index of comparison?.[kind] ?? []) changes.set(index, kind);
     rows = [];
     scenes.name.forEach((name, index) => {
-      const row = Object.assign(result(data.outcomes, index), { index, name, behaviour: scenes.behaviour[index], old: result(oldData?.outcomes, index) });
-      if (!row.flags && !row.old.flags) return;
-      row.repeat = classes.has(scenes.original[index]);
-      if (!row.repeat) classes.set(scenes.original[index], []);
-      row.classes = classes.get(scenes.original[index]);
-      row.classes.push(row.behaviour);
-      row.change = broken.has(index) ? "broken" : fixed.has(index) ? "fixed" : "";
-      rows.push(Object.assign(row, { score: data.outcomes.score[index], ttc: data.outcomes.ttc[index], replay: data.replays[index] }));
+      const [flags, behaviour, original] = [outcomes.flags[index] ?? 0, scenes.behaviour[index], scenes.original[index]];
+      if (!flags && !oldData?.outcomes.flags[index]) return;
+      const [change, score, replay, repeat] = [changes.get(index) ?? "", outcomes.score[index], data.replays[index], classes[original] != null];
+      (classes[original] ??= []).push(behaviour);
+      // Until a column is chosen: changes, then failures, and within each what can be replayed and scored lowest.
+      const rank = 3 * (4 * CHANGE_ORDER[change] + 2 * !has(flags, "failed") + !replay) + (score ?? 2);
+      const [causes, ttc] = [outcomes.causes[index] ?? 0, outcomes.ttc[index]];
+      rows.push({ index, name, behaviour, classes: classes[original], repeat, change, flags, causes, score, ttc, replay, rank });
     });
-    // Until a column is chosen: changes, then failures, and within each what can be replayed and scored lowest.
-    const rank = (row) => 4 * CHANGE_ORDER[row.change] + 2 * !has(row.flags, "failed") + !row.replay;
-    rows.sort((a, b) => rank(a) - rank(b) || (a.score ?? 2) - (b.score ?? 2));
+    rows.sort((a, b) => a.rank - b.rank);
   }
 
   /** `sort` is a column's name, after a minus for descending. */
@@ -142,7 +147,7 @@ const Scenes = (() => {
     open = addressedRow();
     if (open) Replay.open(view, open, insist);
     else Replay.close();
-    pager.reveal(open);
+    if (open) pager.reveal(open);
     Replay.offer(place());
     if (!open && Address.get("scene")) showProblem(`The link names the scene ${Address.get("scene")}, which ${view.policy.policy} did not drive.`);
   }
@@ -173,11 +178,12 @@ const Scenes = (() => {
 
   function show(next) {
     if (next !== view) {
-      [view, open] = [next, null];
+      view = next;
       buildRows();
       drawNote();
     }
     SceneFilters.read(view);
+    open = addressedRow();
     refresh();
     openAddressed(false);
   }
