@@ -184,6 +184,11 @@ def test_every_collision_is_told_and_marked_also_in_rows_without_events():
     )
 
 
+def test_the_collisions_of_a_pile_up_are_counted():
+    panel = panel_of(scene_of([mover(speed=10), *(mover(x=x) for x in (20.5, 30.5, 40.5))]))
+    assert outcome(panel).detail == "with a vehicle, at fault · then 2 vehicles (2 at fault) · goal reached"
+
+
 def test_leaving_the_road_is_marked_from_the_frame_in_the_table():
     panel = panel_of(scene_of([mover(speed=5, heading=0.2, goal=(40, 0))]))
     step = panel.row["offroad_step"]

@@ -1,5 +1,6 @@
 """How an episode went, in words and in moments. The verdicts are the table's, so a video agrees with it."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -84,12 +85,17 @@ def outcome(panel: Panel) -> Outcome:
     events = _events(panel, playback.ego)
     words: list[str] = []
     colour = colours.CONTACT
-    for event in (event for event in events if event.name in _INCIDENTS):
+    # The header has one line. The rest are counted, and marked on the map.
+    collisions, offroads = ([event for event in events if event.name == name] for name in _INCIDENTS)
+    told = 1 if len(collisions) > 2 else 2
+    for event in sorted(collisions[:told] + offroads[:1], key=events.index):
         what, how = f"{_INCIDENTS[event.name]} at {clock(event.frame)}", _circumstances(event)
         if words or row["success"]:
             words.append(f"{what} {how}".strip())
         else:  # the headline is short
             words += filter(None, [what, how])
+    if collisions[told:]:
+        words.append(_counted(collisions[told:]))
     if row.get("collided_unseen"):
         words.append("hit an object that it was not shown")
     if row["success"]:  # its only incidents can be collisions that it did not cause
@@ -108,6 +114,14 @@ def outcome(panel: Panel) -> Outcome:
             f"{sum(bool(r['success']) for r in panel.rows.values())} of {len(panel.rows)} agents succeed"
         )
     return Outcome(words[0].capitalize(), " · ".join(words[1:]), colour)
+
+
+def _counted(collisions: list[Event]) -> str:
+    """Such as `then 2 vehicles, 1 pedestrian (2 at fault)`."""
+    kinds = Counter(event.kind or "more collision" for event in collisions)
+    at_fault = sum(event.fault == AT_FAULT for event in collisions)
+    struck = ", ".join(f"{number} {kind}{'s' * (number > 1)}" for kind, number in kinds.items())
+    return f"then {struck}" + (f" ({at_fault} at fault)" if at_fault else "")
 
 
 def _circumstances(event: Event) -> str:

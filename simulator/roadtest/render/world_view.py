@@ -142,11 +142,13 @@ class WorldView:
 
     def _incidents(self, canvas: Canvas, frame: int) -> None:
         tags = []
+        # In a pile-up, one ring gives way to the next.
+        latest = {(past.agent, past.name): past for past, _ in self.incidents if past.frame <= frame}
         for incident, point in self.incidents:
             age, own = frame - incident.frame, incident.agent == self.playback.ego
             if age < 0 or not canvas.sees(point, 5):
                 continue
-            if age < ALARM_FRAMES:
+            if age < ALARM_FRAMES and incident is latest[incident.agent, incident.name]:
                 radius = (4 * canvas.camera.scale + 8 * self.unit) * (1 + age / ALARM_FRAMES / 2)
                 canvas.circles(point, radius, colours.CONTACT, (4 if own else 2) * self.unit)
                 if own:
