@@ -45,7 +45,8 @@ const Headline = (() => {
     return share("behaviour") || !share("metric");
   }
 
-  const ownName = (policy) => (policy.checkpoint_step == null ? policy.policy : `${policy.series}: ${shortName(policy, policy)}`);
+  /** A long run's name must not drown the verdict. */
+  const subjectOf = (policy) => (policy.checkpoint_step == null ? policy.policy : [el("span", { class: "run" }, `${policy.series}: `), shortName(policy, policy)]);
 
   function otherName(old, policy) {
     if (old.checkpoint_step == null || old.series === policy.series) return shortName(old, policy);
@@ -53,9 +54,9 @@ const Headline = (() => {
   }
 
   function compared(view) {
-    const [subject, object] = [ownName(view.policy), otherName(view.old, view.policy)];
+    const [subject, object] = [subjectOf(view.policy), otherName(view.old, view.policy)];
     const overall = view.difference(ALL, "success");
-    if (!overall?.n) return ["", `${subject} cannot be compared with ${object}`, "The two have no scored scene in common."];
+    if (!overall?.n) return ["", [subject, ` cannot be compared with ${object}`], "The two have no scored scene in common."];
     const changed = (kind, text) => (overall[kind] ? scenesLink(view, ALL, kind, {}, text) : text);
     const detail = [
       `Of ${plural(overall.n, "scene")}, `,
@@ -66,13 +67,13 @@ const Headline = (() => {
     ];
     const [worse, better] = [gatedRows(view, "worse"), gatedRows(view, "better")];
     const told = (rows) => (disagree(worse, better) ? metricsAndPlaces : places)(view, rows);
-    if (worse.length) return ["worse", [`${subject} is worse than ${object} `, told(worse), better.length > 0 && [", but better ", told(better)]], detail];
-    if (better.length) return ["better", [`${subject} is better than ${object} `, told(better)], detail];
-    if (view.comparison.verdict !== TOO_FEW) return ["", `${subject} is no different from ${object}`, detail];
+    if (worse.length) return ["worse", [[subject, ` is worse than ${object} `], told(worse), better.length > 0 && [", but better ", told(better)]], detail];
+    if (better.length) return ["better", [[subject, ` is better than ${object} `], told(better)], detail];
+    if (view.comparison.verdict !== TOO_FEW) return ["", [subject, ` is no different from ${object}`], detail];
     if (report.gated.length && report.gated.every((name) => view.difference(ALL, name)?.verdict === "no change")) {
-      return ["", `${subject} is no different from ${object} overall`, [detail, " Some classes have too few scenes to tell."]];
+      return ["", [subject, ` is no different from ${object} overall`], [detail, " Some classes have too few scenes to tell."]];
     }
-    return ["", `${subject} cannot be told from ${object}: there are too few scenes`, detail];
+    return ["", [subject, ` cannot be told from ${object}: there are too few scenes`], detail];
   }
 
   function alone(view) {

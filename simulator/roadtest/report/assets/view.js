@@ -32,8 +32,8 @@ const choose = (policy, against = Address.get("against")) =>
 
 /** A link to the view's scenes of one class: the `broken`, the `fixed`, or with "" all. */
 function scenesLink(view, behaviour, change, attributes, ...children) {
-  const query = new URLSearchParams({ policy: view.policy.policy, ...(view.against && { against: view.against }), class: behaviour, change });
-  return pageLink(`?${query}#scenes`, () => Scenes.showOnly(behaviour, change), attributes, children);
+  const changes = { policy: view.policy.policy, class: behaviour !== ALL && behaviour, change };
+  return pageLink(`${Address.query(Scenes.only(changes))}#scenes`, () => Scenes.showOnly(behaviour, change), attributes, children);
 }
 
 /** A class's name, as a link to the scenes that show its `verdict`. */

@@ -41,6 +41,11 @@ const Where = (() => {
     return rows.sort((a, b) => b.broken / b.n - a.broken / a.n).slice(0, MOST_HINTS);
   }
 
+  function betterLine(view, metric, rows) {
+    const classes = Headline.listed(rows.map((row) => classLink(view, row.behaviour, "better")));
+    return rows.length > 0 && el("p", {}, el("span", { class: "better" }, `${MARKS.better} ${metric.label}`), " is better in ", classes, ".");
+  }
+
   function show(view) {
     const [worse, better] = [findings(view, "worse"), findings(view, "better").filter((row) => row.behaviour !== ALL)];
     const inClasses = worse.some((row) => row.behaviour !== ALL);
@@ -51,8 +56,7 @@ const Where = (() => {
       list(worse),
       !inClasses && el("p", {}, "No class is clearly worse.", hinted.length > 0 && " Scenes broke most often in these:"),
       list(hinted),
-      better.length > 0 &&
-        el("p", {}, el("span", { class: "better" }, `${MARKS.better} Better`), " in ", Headline.listed(better.map((row) => classLink(view, row.behaviour, "better"))), "."),
+      gated.map((metric) => betterLine(view, metric, better.filter((row) => row.metric === metric.name))),
     );
   }
 
