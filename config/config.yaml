@@ -18,7 +18,7 @@ class_rules: {}  # with classify: its thresholds (docs/classes.md)
 class_overrides: null  # with classify: a CSV of scene and class, which beats the rules
 max_scenes: null  # a stable subset of each class, for a quick trial
 heading_unit: auto  # auto | radians | degrees
-repair_logs: true  # under full: mend gaps, velocities and headings (docs/repairs.md); false takes logs as they are
+repair_logs: true  # under full: repair gaps, velocities and headings (docs/scenes.md); false takes logs as they are
 
 # --- Policies
 
@@ -33,8 +33,8 @@ select:
   every: 1  # evaluate every Nth checkpoint of each run,
   last: null  # and of those only the last N
 keep_history: false  # keep the rows of checkpoints that you have deleted
-baselines: [log_replay, constant_velocity]  # and idm
-policies: []  # your own classes: {name: mine, class: "my_policy.py:MyPolicy", arguments: {}}
+baselines: [log_replay, constant_velocity]  # also idm and careful
+policies: []  # your own Python classes: {name: mine, class: "my_policy.py:MyPolicy", arguments: {}}
 trajectories: []  # driven elsewhere: {name: planner, path: "planner/*.parquet"}
 others: null  # cross-play: the checkpoint that drives the other cars
 groups: {}  # seeds of one configuration: {large: ["large_seed*"]}
@@ -48,7 +48,7 @@ env: {}  # PufferDrive's [env] keys, by their own names. control_mode is control
 rewards: {}  # drive-3.0's reward coefficients: {collision: -3.0}
 reward_sets: {}  # several sets, side by side: {cautious: {collision: -3.0}, assertive: {collision: -0.1}}
 
-# Drive again with something against the policy (docs/conditions.md). null: none, but the demo has one.
+# Evaluate again under a handicap (docs/conditions.md). null: none, but the demo has one.
 conditions: null
 # conditions:
 #   late: {action_delay: 2}  # frames
@@ -68,13 +68,13 @@ eval:
   device: cpu  # for torch, such as cuda
   transitions: false  # also store observations and actions
 
-# --- What is made of it
+# --- Metrics and outputs
 
-metrics: {}  # thresholds and gamma (docs/metrics.md); changing them drives nothing again
+metrics: {}  # thresholds and gamma (docs/metrics.md); changing them only re-scores
 extra_metrics: {}  # your own: {top_speed: {function: "my.py:top_speed", better: lower}}
 
 stress:  # the search for the smallest change that breaks a policy
-  policies: null  # searched in every evaluation, such as [latest]; or run `roadtest stress POLICY`
+  policies: null  # searched in every evaluation, such as [latest]; or use `roadtest stress POLICY`
   budget: 100  # episodes for each scene
   max_scenes: null
 

@@ -196,7 +196,7 @@ def test_an_impossible_threshold_is_refused(setting, cause):
 
 
 def test_the_docs_give_every_threshold_with_its_default():
-    listed = re.findall(r"^\| `(\w+)` \| ([\d.]+) \|", PAGE.split("## Evidence")[0], re.MULTILINE)
+    listed = re.findall(r"`(\w+)` \(([\d.]+)", PAGE)
     assert {name: float(default) for name, default in listed} == msgspec.structs.asdict(ClassRules())
 
 

@@ -138,9 +138,8 @@ def test_a_bad_threshold_is_refused_by_name(metrics, message):
 
 
 def defined(section):
-    """The names in the first cells of a section's tables, each with its second cell."""
-    rows = re.findall(r"^\| (`.+?) \| (.*?) \|", section, re.MULTILINE)
-    return {name: second for first, second in rows for name in re.findall(r"`(\w+)`", first)}
+    """The names in the first cells of a section's tables."""
+    return set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.+?) \|", section, re.MULTILINE))))
 
 
 def test_the_docs_and_the_table_define_exactly_the_columns_that_are_written(checkpoints):
@@ -149,10 +148,10 @@ def test_the_docs_and_the_table_define_exactly_the_columns_that_are_written(chec
     paired = {name for name in full if f"human_{name}" in full}
     added_by_the_pipeline = ("run", "checkpoint_step", "scene_hash")
     written = {*full, *theirs, *added_by_the_pipeline} - {f"human_{name}" for name in paired}
-    not_columns = {*COLLISION_TYPES, "log_replay", "constant_velocity"}  # these head rows of other tables
-    assert set(defined(PAGE.partition("## Thresholds")[0])) - not_columns == written
+    not_columns = set(COLLISION_TYPES)  # these head the rows of another table
+    assert defined(PAGE) - not_columns == written
 
-    said_to_be_paired = set(defined(PAGE.partition("## Verdicts")[2].partition("## The human")[0]))
+    said_to_be_paired = defined(PAGE.partition("## Success and score")[2].partition("## The human")[0])
     exceptions = re.findall(r"`(\w+)`", PAGE.partition("The exceptions are")[2].partition(".")[0])
     assert said_to_be_paired - {*COLLISION_TYPES, *exceptions} == paired
 
@@ -162,7 +161,7 @@ def test_the_docs_and_the_table_define_exactly_the_columns_that_are_written(chec
 
 
 def test_the_docs_give_every_threshold_with_its_default():
-    listed = {name: float(cell) for name, cell in defined(PAGE.partition("## Thresholds")[2]).items()}
+    listed = {name: float(default) for name, default in re.findall(r"`(\w+)` \(([\d.]+)", PAGE)}
     assert listed == msgspec.structs.asdict(Thresholds())
 
 

@@ -1,5 +1,6 @@
 """Every example of the manual runs, beside the demo's results, and every link leads somewhere."""
 
+import ast
 import re
 import runpy
 import shlex
@@ -33,7 +34,7 @@ def pages(wanted):
     )
 
 
-@pages(lambda page: blocks(page, "python"))
+@pages(lambda page: blocks(page, "python") and page.stem != "tutorial")  # which has a test of its own
 def test_python_examples(page, demo, tmp_path):
     project = demo.copy(tmp_path / "demo")
     example = project.write("example.py", "\n".join(blocks(page, "python")))
@@ -64,6 +65,41 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], anchor
+
+
+# Each wording that docs/glossary.md or plain speech rules out, with what to write instead.
+BANNED = {
+    r"redo(es|ne)?": "re-run",
+    r"mend(s|ed|ing)?": "fix, or repair",
+    r"sum(s|med|ming)? up": "aggregate",
+    r"stands? for": "means",
+    r"(a|the|its|each|whole|recorded|human's) drives?(?![-._]| (it|them|the|a|in|on)\b)": "episode",
+    r"(next|later|another|killed|during the) run(?!'s)": "evaluation",
+    r"(per|share of|comfortable) steps?": "frame",
+}
+
+
+def misused(text):
+    return {
+        match[0]: instead
+        for pattern, instead in BANNED.items()
+        if (match := re.search(rf"\b{pattern}\b", " ".join(text.lower().split())))
+    }
+
+
+@pages(lambda page: True)
+def test_words(page):
+    assert misused(re.sub(r"```.*?```|`[^`\n]*`", "…", page.read_text(), flags=re.DOTALL)) == {}
+
+
+def test_messages_keep_to_the_same_words():
+    texts = [(CHECKOUT / "config/config.yaml").read_text()]
+    for path in CHECKOUT.glob("simulator/**/*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        # The commands' docstrings are their help.
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr) and "cli" not in path.parts}
+        texts += [node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
+    assert [text for text in texts if isinstance(text, str) and misused(text.replace("Drive", "…"))] == []
 
 
 def test_the_readme_lists_every_page():

@@ -1,4 +1,4 @@
-"""Repairing the faults of real logs. docs/repairs.md says what is repaired, and what is not."""
+"""Repairing the faults of real logs. docs/scenes.md says what is repaired, and what is not."""
 
 import dataclasses
 
