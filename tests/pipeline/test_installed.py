@@ -64,7 +64,8 @@ def test_from_a_wheel_the_demo_runs_on_the_c_kernels(repository, tmp_path):
     for path in (project.results / "tables").iterdir():
         recorded = json.loads(pq.read_schema(path).metadata[b"roadtest"])
         assert recorded["schema_version"] == 1 and recorded["settings"]["max_scenes"] == 1
-        assert [len(sha256) for sha256 in recorded["checkpoints"].values()] == [64]
+        plain, under_a_condition = recorded["checkpoints"].values()
+        assert len(plain) == 64 and under_a_condition == plain
         assert {"roadtest", "torch", "numpy", "snakemake"} <= set(recorded["versions"])
 
 

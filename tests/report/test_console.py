@@ -125,7 +125,7 @@ def test_unlike_tasks_and_unlike_training_are_pointed_out(tmp_path, printed):
     assert warning in printed(print_summary, tmp_path)
     assert warning in printed(print_gate, gate(Reader(tmp_path), "run/1", "run/2"))
     assert gate(Reader(tmp_path), "a", "b").warnings == (
-        "At this checkpoint step the runs had trained for 1 to 4 agent steps.",
+        "At this checkpoint step, runs had trained for 1 to 4 agent steps.",
     )
     assert gate(Reader(tmp_path), "a0/1", "b0/1").warnings == ()
 

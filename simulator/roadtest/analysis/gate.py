@@ -246,7 +246,7 @@ def _warnings(old: list[PolicyInfo], new: list[PolicyInfo]) -> tuple[str, ...]:
     if len(old) > 1 and not trained_alike(old + new):
         found.insert(
             0,
-            f"At this checkpoint the runs had trained for {trained[0]:,} to {trained[-1]:,} agent steps.",
+            f"At this checkpoint step, runs had trained for {trained[0]:,} to {trained[-1]:,} agent steps.",
         )
     return tuple(filter(None, found))
 

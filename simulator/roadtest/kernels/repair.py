@@ -1,4 +1,4 @@
-"""The kernels that repair a log. Their thresholds are at the top of numba/gaps.py, velocities.py and headings.py.
+"""The kernels that repair a log. Their thresholds head numba/gaps.py, velocities.py and headings.py.
 
 Each sets `changed[object]` to 1 where it alters a track, and none finds more to do in its own result.
 """

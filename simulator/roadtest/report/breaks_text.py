@@ -1,6 +1,7 @@
-"""What `roadtest stress` prints, and its lines in the verdict."""
+"""What `roadtest stress` prints, and its lines in the verdict and the report."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 from rich.text import Text
@@ -21,6 +22,11 @@ KINDS = {
     "start_left": "a shifted start",
     "start_right": "a shifted start",
 }
+RESOLUTION = (
+    f"A margin is a share of {LIMITS['lead_brakes']:g} m/s², {LIMITS['later']:g} s or "
+    f"{LIMITS['start_left']:g} m, tried every {1 / LEVELS:g}. "
+    "No smaller size of that change breaks the scene.\nOther changes were sampled, the likeliest first."
+)
 
 
 def breaks_lines(results: Reader, policy: str, against: str | None) -> Lines:
@@ -33,15 +39,9 @@ def breaks_lines(results: Reader, policy: str, against: str | None) -> Lines:
         yield from _smallest(broken, MOST_SHOWN)
     if against:
         yield Text()
-        yield from _comparison(against, stress_rows(results, against), policy, rows)
+        yield from comparison_lines(against, stress_rows(results, against), policy, rows)
     yield Text()
-    braking, seconds, metres = (LIMITS[kind] for kind in ("lead_brakes", "later", "start_left"))
-    yield Text(
-        f"A margin is a share of {braking:g} m/s², {seconds:g} s or {metres:g} m, tried every "
-        f"{1 / LEVELS:g}. No smaller size of that change breaks the scene.\n"
-        "Other changes were sampled, the likeliest first.",
-        "dim",
-    )
+    yield Text(RESOLUTION, "dim")
     if broken:
         yield Text(f"Replays: {results.layout.report / 'index.html'}")
 
@@ -74,7 +74,7 @@ def _smallest(broken: list[Row], most: int) -> Lines:
         yield Text(f"  and {len(broken) - most:,} more in stress.parquet", "dim")
 
 
-def _comparison(old: str, old_rows: list[Row], new: str, new_rows: list[Row]) -> Lines:
+def comparison_lines(old: str, old_rows: list[Row], new: str, new_rows: list[Row]) -> Iterator[Text]:
     change = compare_margins(old_rows, new_rows)
     if not change.n:
         yield Text(f"{new} and {old} pass no scene in common, so their margins cannot be compared.", "yellow")

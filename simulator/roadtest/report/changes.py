@@ -23,7 +23,7 @@ _LISTS = ["broken_scenes", "fixed_scenes"]
 @dataclass(frozen=True)
 class Comparison:
     old: str
-    against: str  # previous or reference
+    against: str  # previous, reference or plain
     rows: pa.Table
     # The scene rows in which success fell, and rose:
     broken: Sequence[int]

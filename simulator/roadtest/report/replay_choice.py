@@ -1,8 +1,10 @@
-"""Which drives get a replay. There is room for a set number, so the most telling come first."""
+"""Which episodes get a replay. There is room for a set number, so the most telling come first."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, zip_longest
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,16 +12,23 @@ from roadtest.report.changes import Comparisons
 from roadtest.report.outcomes import FLAGS, Outcomes, SceneRows
 
 Pick = tuple[str, int]  # a policy and a scene row
+Item = TypeVar("Item")
 
 
 def by_interest(
     newest: Sequence[str],
+    variants: Sequence[str],
     others: Sequence[str],
     outcomes: Mapping[str, Outcomes],
     comparisons: Comparisons,
+    examples: Callable[[str], list[list[int]]],
     scenes: SceneRows,
 ) -> Iterator[Pick]:
-    """The drives of today's scenes, most telling first. Some come twice. `others` are newest first."""
+    """Today's scenes, most telling first. Some come twice.
+
+    `variants` are the newest under conditions, and `others` the rest, newest first.
+    `examples` gives the rows that each of a policy's findings names.
+    """
 
     def queues(policy: str, rows: Iterable[int]) -> list[list[Pick]]:
         """The rows of each class, lowest score first."""
@@ -37,16 +46,24 @@ def by_interest(
     def flagged(policy: str, flag: str) -> list[list[Pick]]:
         return queues(policy, np.flatnonzero(outcomes[policy].flags & FLAGS[flag]))
 
-    yield from _in_turn(queue for policy in newest for queue in changed(policy))
-    yield from _in_turn(queue for policy in newest for queue in flagged(policy, "failed"))
+    def named(policy: str) -> list[list[Pick]]:
+        return [[(policy, row) for row in rows] for rows in examples(policy)]
+
+    def each(policies: Sequence[str], queues_of: Callable[[str], list[list[Pick]]]) -> Iterator[Pick]:
+        return in_turn(in_turn(queues_of(policy)) for policy in policies)
+
+    # What the page's answers link to.
+    yield from in_turn([each(newest, changed), each(newest, named), each(variants, changed)])
+    yield from each(newest, partial(flagged, flag="failed"))
+    yield from each(variants, named)
     for policy in others:
-        yield from _in_turn(changed(policy))
-    yield from _in_turn(queue for policy in newest for queue in flagged(policy, "scored"))
+        yield from in_turn([in_turn(changed(policy)), in_turn(named(policy))])
+    yield from each(newest, partial(flagged, flag="scored"))
     for flag in ("failed", "scored"):
-        for policy in others:
-            yield from _in_turn(flagged(policy, flag))
+        for policy in (*variants, *others):
+            yield from in_turn(flagged(policy, flag))
 
 
-def _in_turn(queues: Iterable[list[Pick]]) -> Iterator[Pick]:
+def in_turn(queues: Iterable[Iterable[Item]]) -> Iterator[Item]:
     """One from each queue, round after round, so that no run or class crowds out the rest."""
     return filter(None, chain.from_iterable(zip_longest(*queues)))

@@ -14,6 +14,7 @@ from roadtest.report.data_files import DataFiles
 from roadtest.report.outcomes import FLAGS, Episodes, SceneRows, episode_flags, episode_scores
 from roadtest.report.replay_choice import Pick
 from roadtest.report.replay_data import episode_data, human_playback, scene_data
+from roadtest.results.breaks import Passed
 from roadtest.results.reader import Reader
 from roadtest.scenes.scene import Scene
 
@@ -75,14 +76,31 @@ class Replays:
             # Others are shown only beside the policy's own episodes.
             shown = {row: wanted[row] for row in known if row in (wanted if driver == policy else replays)}
             for row, episode, playback in self._playbacks(driver, shown):
-                entry = {"policy": driver, "episode": episode, "file": self.episode_file(row, playback)}
+                entry = {"policy": driver, "episode": episode, "file": self._episode_file(row, playback)}
                 if driver == policy:
                     events = {agent: known[row][episode, agent].human_events for agent in playback.tracks}
                     entry["human"] = self._human_file(row, playback, events)
                 replays[row].append(entry)
         return replays
 
-    def episode_file(self, row: int, playback: Playback) -> str:
+    def write_finds(self, broken: Sequence[Passed]) -> dict[tuple[str, str], dict[str, Any]]:
+        """Each of one policy's finds beside its unchanged episode, by the scene's name and hash."""
+        by_row = {self.scenes.row(passed.behaviour, passed.scene): passed for passed in broken}
+        replays = {}
+        for row, _, plain in (
+            self._playbacks(broken[0].policy, {row: [0] for row in by_row}) if broken else ()
+        ):
+            passed = by_row[row]
+            assert passed.find
+            replays[passed.scene, passed.scene_hash] = {
+                "changed": self._episode_file(row, passed.failure()),
+                "unchanged": self._episode_file(row, plain),
+                "events": passed.find.row["events"],
+                "altered": {"agent": passed.find.change.agent, "kind": passed.find.change.kind},
+            }
+        return replays
+
+    def _episode_file(self, row: int, playback: Playback) -> str:
         """An episode in the scene of a row, which may have been changed."""
         scene = self._scene_file(row, playback.scene)
         return self.files.add(episode_data(playback, self.thresholds) | {"scene": scene})

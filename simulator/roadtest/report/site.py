@@ -28,8 +28,10 @@ from roadtest.report.pairing import SceneValueFiles, method, task_warnings
 from roadtest.report.record import record
 from roadtest.report.replay_choice import by_interest
 from roadtest.report.replays import Replays
+from roadtest.report.robustness_data import robustness_files
 from roadtest.report.settings import Report
 from roadtest.report.video_links import video_links
+from roadtest.report.why_data import Explanations
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 from roadtest.scenes.content import FRAME_SECONDS
@@ -62,7 +64,7 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     # A metric that applies nowhere would only lengthen the menus.
     measured = summary.filter(pc.greater(summary["n"], 0))["metric"].unique()
     summary = summary.filter(pc.is_in(summary["metric"], measured))
-    policies, scenes = sorted(results.plain_policies, key=_place), SceneRows(results)
+    policies, scenes = sorted(results.policies, key=_place), SceneRows(results)
     names = dict.fromkeys(info.policy for info in policies)
     summary = summary.filter(pc.is_in(summary["policy"], pa.array(names, pa.string())))
 
@@ -70,21 +72,29 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     # This also numbers the scenes that only kept history knows, which comparisons may name.
     by_scene = dict(_scene_files(results, compare, names, episodes, scenes, files))
     comparisons = read_comparisons(results, scenes, names)
-    newest, others = _newest_and_others([info for info in policies if info.policy in by_scene])
+    newest, variants, others = _by_age([info for info in policies if info.policy in by_scene])
+    why = Explanations(results, scenes, comparisons, [*newest, *variants], others)
     writer = Replays(results, scenes, episodes, comparisons, thresholds, files)
-    picks = by_interest(newest, others, _OutcomesOnDemand(episodes, scenes), comparisons, scenes)
+    outcomes = _OutcomesOnDemand(episodes, scenes)
+    picks = by_interest(newest, variants, others, outcomes, comparisons, why.examples, scenes)
     chosen = writer.choose(picks, settings.replays)
     replays = {policy: writer.write(policy, rows) for policy, rows in chosen.items()}
+    robustness = robustness_files(results, [*newest, *others], writer, replays, settings.replays)
+    for name in names.keys() - by_scene.keys():
+        by_scene[name] = {"outcomes_file": files.add(NOTHING_SCORED), "values": None, "baselines_ahead": []}
+    contents = {
+        name: by_scene[name] | {"replays": replays.get(name, {}), "why": why.for_page(name)} for name in names
+    }
 
     originals, (tasks, warnings) = scenes.originals(), task_warnings(policies)
-    reference = _reference(compare.reference, policies)
+    reference = _reference(compare.reference, results.plain_policies)
     kept = sum(len({originals[row] for row in rows}) for rows in replays.values())
     return {
         "title": settings.title,
         "made": results.made.isoformat(timespec="minutes"),
         "protocol": metadata.get("settings", {}).get("protocol"),
         "classes": [ALL, *results.shown_behaviours],
-        "policies": list(_policies(policies, tasks, summary, comparisons, by_scene, replays, files)),
+        "policies": list(_policies(policies, tasks, summary, comparisons, contents, robustness, files)),
         "newest": newest,
         "scenes": files.add({"name": scenes.names, "behaviour": scenes.behaviours, "original": originals}),
         "metrics": metric_entries(results, summary, policies, comparisons, files),
@@ -158,14 +168,15 @@ class _OutcomesOnDemand(Mapping[str, Outcomes]):
 
 def _series(info: PolicyInfo) -> str | None:
     """The line that a policy is a point of, if it has a place in training."""
-    if info.run is None or info.checkpoint_step is None:
+    if info.run is None or info.checkpoint_step is None or info.condition:
         return None
     return series_name(info.run, info.variant)
 
 
 def _place(info: PolicyInfo) -> tuple:
     series = _series(info)
-    return info.kind == "baseline", series is None, series or "", info.checkpoint_step or 0, info.policy
+    kind = (bool(info.condition), info.kind == "baseline", series is None)
+    return *kind, series or "", info.checkpoint_step or 0, info.policy
 
 
 def _policies(
@@ -173,8 +184,8 @@ def _policies(
     tasks: Sequence[int],
     summary: pa.Table,
     comparisons: Comparisons,
-    by_scene: Mapping[str, dict[str, Any]],
-    replays: Mapping[str, Mapping[int, Any]],
+    contents: Mapping[str, dict[str, Any]],
+    robustness: Mapping[str, str],
     files: DataFiles,
 ) -> Iterator[dict[str, Any]]:
     """Each policy, with the file that holds its figures and names the files of its scenes."""
@@ -192,12 +203,6 @@ def _policies(
                 }
                 for pair in own
             ],
-            "replays": replays.get(name, {}),
-        }
-        content |= by_scene.get(name) or {
-            "outcomes_file": files.add(NOTHING_SCORED),
-            "values": None,
-            "baselines_ahead": [],
         }
         goes_by_step = _series(info) and files_at[_series(info), info.checkpoint_step] == 1
         yield msgspec.structs.asdict(info) | {
@@ -209,13 +214,23 @@ def _policies(
             "comparisons": [
                 {"old": places[pair.old], "against": pair.against, "verdict": pair.verdict} for pair in own
             ],
-            "file": files.add(content),
+            "plain": places.get(info.plain),
+            "file": files.add(content | contents[name]),
+            "robustness": robustness.get(name),
         }
 
 
-def _newest_and_others(policies: Sequence[PolicyInfo]) -> tuple[list[str], list[str]]:
-    """Newest are each run's last checkpoint and each policy outside a run, or else the baselines."""
-    trained = [info for info in policies if info.kind != "baseline"]
-    newest = list({_series(info) or info.policy: info.policy for info in trained or policies}.values())
-    by_age = sorted(policies, key=lambda info: (info.kind == "baseline", -(info.checkpoint_step or 0)))
-    return newest, [info.policy for info in by_age if info.policy not in newest]
+def _by_age(policies: Sequence[PolicyInfo]) -> tuple[list[str], list[str], list[str]]:
+    """The newest, their variants under conditions, and the others.
+
+    Newest are each run's last checkpoint and each policy outside a run, or else the baselines.
+    """
+    plain = [info for info in policies if not info.condition]
+    trained = [info for info in plain if info.kind != "baseline"]
+    newest = list({_series(info) or info.policy: info.policy for info in trained or plain}.values())
+    variants = [info.policy for info in policies if info.condition and info.plain in newest]
+    others = [info for info in policies if info.plain not in newest]
+    others.sort(
+        key=lambda info: (bool(info.condition), info.kind == "baseline", -(info.checkpoint_step or 0))
+    )
+    return newest, variants, [info.policy for info in others]

@@ -7,6 +7,9 @@ const policyNamed = new Map(report.policies.map((policy) => [policy.policy, poli
 const newest = report.newest.map((name) => policyNamed.get(name));
 const ALL = "all";
 
+/** A policy without its condition. */
+const plainOf = (policy) => report.policies[policy.plain] ?? policy;
+
 const MOST_KEPT = 60; // one policy's scenes can take megabytes
 const loading = new Map();
 

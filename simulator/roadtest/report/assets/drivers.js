@@ -45,6 +45,7 @@ class Traffic {
 /**
  * `member` has a `role`, a `name` and a `look`; its episode's `file`, if that is stored; and unless it is the human,
  * a `result` with `flags`, `causes` and `events`. Without a file the driver has no `track`, and is only listed.
+ * At a breaking point, `altered` has the `agent` whose log was changed and the `kind` of change.
  */
 async function loadDriver(member, agent) {
   if (!member.file) return { ...member, events: member.result.events };

@@ -41,6 +41,7 @@ function eventText(event, wanted = []) {
 
 /** Causes travel as bits, in the order of `report.causes`. */
 const causesIn = (bits) => report.causes.filter((_, bit) => bits & (1 << bit));
+const causeBit = (cause) => 1 << report.causes.findIndex(({ name }) => name === cause);
 
 /** How an episode went, or several: the causes of their failures, if those are known. */
 function outcomeWords({ flags, causes }) {

@@ -46,9 +46,13 @@ const Headline = (() => {
   }
 
   /** A long run's name must not drown the verdict. */
-  const subjectOf = (policy) => (policy.checkpoint_step == null ? policy.policy : [el("span", { class: "run" }, `${policy.series}: `), shortName(policy, policy)]);
+  function subjectOf(policy) {
+    const plain = plainOf(policy);
+    return plain.checkpoint_step == null ? shortName(policy) : [el("span", { class: "run" }, `${plain.series}: `), shortName(policy, plain)];
+  }
 
   function otherName(old, policy) {
+    if (old === plainOf(policy)) return "its plain policy";
     if (old.checkpoint_step == null || old.series === policy.series) return shortName(old, policy);
     return `${shortName(old, old)} of ${old.series}`;
   }
@@ -56,7 +60,7 @@ const Headline = (() => {
   function compared(view) {
     const [subject, object] = [subjectOf(view.policy), otherName(view.old, view.policy)];
     const overall = view.difference(ALL, "success");
-    if (!overall?.n) return ["", [subject, ` cannot be compared with ${object}`], "The two have no scored scene in common."];
+    if (!overall?.n) return ["", [subject, ` cannot be compared with ${shortName(view.old, view.policy)}`], "The two have no scored scene in common."];
     const changed = (kind, text) => (overall[kind] ? scenesLink(view, ALL, kind, {}, text) : text);
     const detail = [
       `Of ${plural(overall.n, "scene")}, `,
@@ -95,7 +99,7 @@ const Headline = (() => {
   }
 
   const choiceLink = (policy, against, text) =>
-    pageLink(Address.query({ policy: policy.policy, against, scene: null }), () => choose(policy, against), { "data-focus": "choice" }, text);
+    pageLink(Address.query({ policy: policy.policy, against, ...Scenes.CLOSED }), () => choose(policy, against), { "data-focus": "choice" }, text);
 
   /** A run can drift below its reference in steps that are each too small to count. */
   function otherComparisons({ policy, comparison }) {

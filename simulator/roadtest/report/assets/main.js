@@ -28,14 +28,14 @@ function unknownPolicy() {
 const follow = latestOnly(addressedView, (view) => {
   shown = view;
   $("#problem").hidden = true;
-  for (const section of [Verdict, Training, Metrics, Scenes]) section.show(view);
+  for (const section of [Verdict, Why, Robustness, Training, Metrics, Scenes]) section.show(view);
 
   if (unknownPolicy()) showProblem(`The link names ${unknownPolicy()}, which is not in this report.`);
 });
 
 function showNothingScored() {
   fill($("#headline"), el("h3", {}, "Nothing was scored"), el("p", {}, "What was left out, and why, is listed below."));
-  for (const part of ["#verdict .controls", "#by-class", "#training", "#scenes", "#replay", "nav"]) $(part).hidden = true;
+  for (const part of ["#verdict .controls", "#by-class", "#why", "#robustness", "#training", "#scenes", "#replay", "nav"]) $(part).hidden = true;
 }
 
 const made = new Date(report.made).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });

@@ -2,6 +2,8 @@
 "use strict";
 
 class Marks {
+  static ALTERED = { lead_brakes: "Brakes", earlier: "Earlier", later: "Later" };
+
   constructor(stage) {
     Object.assign(this, { stage, camera: stage.camera, context: stage.context });
   }
@@ -11,6 +13,7 @@ class Marks {
     this.taken = [];
     this.context.font = `600 12px ${this.stage.style.fontFamily}`;
     for (const driver of drivers) this.nameDriver(driver, frame);
+    this.nameAltered(owner, frame);
     for (const driver of drivers) this.nameIncidents(driver, frame);
     const [x, y, radius] = (drivers[0] ?? owner).goal;
     this.label({ x, y }, "Goal", "goal", radius * this.camera.scale + 10);
@@ -26,6 +29,11 @@ class Marks {
     const [cos, sin] = [Math.cos, Math.sin].map((part) => Math.abs(part(pose.heading - this.camera.angle)));
     const reach = ((length * Math.min(cos, sin) + width * Math.max(cos, sin)) / 2) * this.camera.scale;
     this.label(pose, driver.role, driver.look.colour, ...(cos > sin ? [-reach - 11] : [-1, reach + 6]));
+  }
+
+  nameAltered({ altered, traffic, look }, frame) {
+    const pose = look.solid && Marks.ALTERED[altered?.kind] && traffic.poseOf(altered.agent, frame);
+    if (pose) this.label(pose, Marks.ALTERED[altered.kind], look.colour, -traffic.objects[altered.agent].length / 2 * this.camera.scale - 10);
   }
 
   nameIncidents(driver, frame) {

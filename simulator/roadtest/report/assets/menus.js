@@ -9,7 +9,7 @@ const Menus = (() => {
   function grouped(entry) {
     const groups = new Map();
     report.policies.forEach((policy, index) => {
-      const heading = policy.series ?? (policy.kind === "baseline" ? "Baselines" : "Other policies");
+      const heading = policy.series ?? (policy.condition ? "Under conditions" : policy.kind === "baseline" ? "Baselines" : "Other policies");
       if (!groups.has(heading)) groups.set(heading, el("optgroup", { label: heading }));
       groups.get(heading).prepend(entry(policy, index));
     });
@@ -33,7 +33,7 @@ const Menus = (() => {
   function showOpponents({ policy, old, comparison }) {
     const entry = (other, beside) => el("option", { value: NAMED + other.policy, disabled: other === policy }, label(other, beside));
     const previous = report.policies[policy.comparisons.find(({ against }) => against === "previous")?.old];
-    const usual = [["previous", previous], ["reference", reference]].filter(([, other]) => other && other !== policy);
+    const usual = [["previous", previous], ["plain", plainOf(policy)], ["reference", reference]].filter(([, other]) => other && other !== policy);
     const bests = report.policies.filter((other) => other !== policy && isBest(other));
     const options = [
       !old && el("option", { value: "", disabled: true }, "nothing"),

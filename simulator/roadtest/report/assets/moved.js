@@ -37,16 +37,14 @@ const Moved = (() => {
     return entries.length > 0 && el("div", {}, el("p", { class: verdict }, `${MARKS[verdict]} Also ${verdict}`), list);
   }
 
-  /** A word of a shell command. */
-  const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-
-  function gatedOnly({ old, policy }) {
-    const names = [old.policy, policy.policy];
-    const command = ["roadtest compare --metric METRIC", names.some((name) => name.startsWith("-")) && "--", ...names.map(quoted)];
-    return el("p", {}, "For this pair the page has only the gated metrics. For another: ", el("code", {}, command.filter(Boolean).join(" ")));
-  }
+  const gatedOnly = ({ old, policy }) => [
+    el("p", {}, "For this pair the page has only the gated metrics. For another:"),
+    commandBox("compare", [old.policy, policy.policy], ["--metric", "METRIC"]),
+  ];
 
   function show(view) {
+    $("#moved").parentNode.hidden = !(view.difference(ALL, "success")?.n > 0);
+    if (!view.comparison) return;
     const parts = view.comparison.workedOut ? [gatedOnly(view)] : [part(view, "worse"), part(view, "better")].filter(Boolean);
     fill($("#moved"), parts.length ? parts : el("p", {}, "No other metric clearly changed."));
   }

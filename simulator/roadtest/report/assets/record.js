@@ -1,4 +1,4 @@
-// 5. What was left out and why, and with which settings and versions all this was made.
+// What was left out and why, and with which settings and versions all this was made.
 "use strict";
 
 const Record = (() => {
@@ -32,7 +32,7 @@ const Record = (() => {
     fillTable(
       $("#policies table"),
       ["Policy", "Dialect", "File", "SHA-256"],
-      report.policies.map((policy) => [policy.policy, policy.dialect, policy.path, el("span", { title: policy.sha256 }, policy.sha256?.slice(0, 12))]),
+      report.policies.filter(({ condition }) => !condition).map((policy) => [policy.policy, policy.dialect, policy.path, el("span", { title: policy.sha256 }, policy.sha256?.slice(0, 12))]),
     );
     fill($("#settings pre"), record.settings);
     const versions = record.versions.map(([name, version]) => `${name} ${version}`);

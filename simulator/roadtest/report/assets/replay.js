@@ -1,42 +1,20 @@
-// 4. What happened there? The open scene: which attempt is shown, beside whom, and the way to the next.
+// What happened there? The open scene: which attempt is shown, beside whom, and the way to the next.
 "use strict";
 
 const Replay = (() => {
-  const LOOKS = {
-    new: { colour: "new", solid: true },
-    old: { colour: "old", dash: [7, 4] },
-    human: { colour: "human", dash: [1.5, 3.5], thin: true },
-  };
   let asked, neighbours;
 
-  const addressed = () => ({ episode: Address.get("episode"), agent: Address.get("agent") });
-
-  /** The attempt that the address names, or as far as it names none, the most telling. */
-  function addressedAttempt(attempts, olds, isStored) {
-    const named = Object.entries(addressed()).map(([key, value]) => (attempt) => String(attempt[key]) === value);
-    const fixedOnly = SceneFilters.values().change === "fixed";
-    const isFixed = (attempt) => fixedOnly && !has(attempt.flags, "failed") && has(Attempts.twin(olds, attempt)?.flags, "failed");
-    return Attempts.mostTelling(attempts, olds, [...named, SceneFilters.resultTest(), isStored, isFixed]);
-  }
+  const addressed = () => ({ episode: Address.get("episode"), agent: Address.get("agent"), stress: Address.get("stress") });
 
   async function fetchReplay(request) {
-    const { view, row } = request;
-    const [attempts, olds] = await Promise.all([view.data, view.oldData].map((data) => Attempts.fetch(data?.outcomes, row.index)));
-    // Each policy's replay holds the episodes of those that the tables compare it with.
-    const stored = row.replay ? [...row.replay, ...(view.oldData?.replays[row.index] ?? [])] : [];
-    const entryOf = (policy, { episode }) => stored.find((entry) => entry.policy === policy.policy && entry.episode === episode);
-    const attempt = addressedAttempt(attempts, olds, (candidate) => Boolean(entryOf(view.policy, candidate)));
-    const [own, old] = [attempt && entryOf(view.policy, attempt), attempt && Attempts.twin(olds, attempt)];
-    const cast = [
-      attempt && { role: view.old ? "New" : "Policy", name: shortName(view.policy, view.old), look: LOOKS.new, result: attempt, file: own?.file },
-      old && { role: "Old", name: shortName(view.old, view.policy), look: LOOKS.old, result: old, file: own && entryOf(view.old, old)?.file },
-      own && { role: "Human", name: "", look: LOOKS.human, file: own.human },
-    ];
-    const drivers = await Promise.all(cast.filter(Boolean).map((member) => loadDriver(member, attempt.agent)));
-    return { request, attempts, attempt, old, drivers };
+    const { view, row, episode, agent } = request;
+    const find = Robustness.addressedFind(view, row);
+    const { cast, ...shown } = await (find ? Casts.ofFind(view, row, find) : Casts.ofScene(view, row, { episode, agent }));
+    const drivers = await Promise.all(cast.filter(Boolean).map((member) => loadDriver(member, shown.attempt?.agent)));
+    return { request, ...shown, find, drivers };
   }
 
-  function start({ request, attempts, attempt, old, drivers }) {
+  function start({ request, attempts, attempt, old, find, drivers }) {
     if (request !== asked) return; // it was closed while this loaded
     const { view, row } = request;
     const playable = Boolean(drivers[0]?.track);
@@ -49,11 +27,11 @@ const Replay = (() => {
       Object.assign(request, addressed());
     }
     const link = el("a", { href: Address.query() }, "Link");
-    const facts = [row.change, attempt && Attempts.name(attempt, attempts), row.classes.join(", ")].filter(Boolean);
+    const facts = [find ? `margin ${find.margin.toFixed(2)}` : row.change, attempt && Attempts.name(attempt, attempts), row.classes.join(", ")].filter(Boolean);
     fill($("#replay-title"), el("span", {}, row.name), " ", el("small", {}, link, facts.map((fact) => ` · ${fact}`)));
     drawChoices(row, attempts, attempt);
     Player.start(drivers);
-    Video.show({ view, row, attempt, old, playable, episodes: Attempts.distinct(attempts, "episode").length });
+    Video.show({ view, row, find, attempt, old, playable, episodes: Attempts.distinct(attempts, "episode").length });
     // A menu that leads to another attempt keeps its place on the screen, and with the step buttons the focus.
     if (!$("#attempt").contains(document.activeElement)) bringIntoView();
   }
@@ -113,7 +91,7 @@ const Replay = (() => {
     fill($("#no-replay-text"), after ? "Choose a scene in the table above." : "None of the scenes in the table above has a replay. Choose one for its video.");
   }
 
-  const step = (way) => neighbours[way] && Scenes.choose(neighbours[way]);
+  const step = (way) => neighbours[way] && Scenes.choose(neighbours[way], { stress: neighbours.stress });
 
   $("#previous-replay").onclick = () => step("before");
   $("#next-replay").onclick = $("#first-replay").onclick = () => step("after");
@@ -125,7 +103,7 @@ const Replay = (() => {
     "Drag to pan; pinch, or scroll with Ctrl, to zoom. Keys: Space to play, ← → for a frame, C for the next event, N and P for the next and previous scene, + −, F to fit.",
     el("br"),
     `This report keeps ${plural(report.replays.kept, "replay")} (report.replays allows ${count(report.replays.limit)}): `,
-    "first the scenes that each run's newest checkpoint broke or fixed, then its failures, then changes at earlier checkpoints, then the rest.",
+    "first the scenes that each run's newest checkpoint broke or fixed and those that its findings name, then its failures, then changes at earlier checkpoints. Breaking points have as many again.",
   );
   return { open, offer, close };
 })();

@@ -30,9 +30,9 @@ const SceneFilters = (() => {
   /** Whether a scene's row, or one attempt, has the chosen outcome, cause and fault. */
   function resultTest() {
     const { outcome, cause, fault } = values();
-    const causeBit = 1 << report.causes.findIndex(({ name }) => name === cause);
+    const bit = causeBit(cause);
     const hasOutcome = (flags) => (outcome === "success" ? has(flags, "scored") && !has(flags, "failed") : has(flags, outcome));
-    return ({ flags, causes }) => (!outcome || hasOutcome(flags)) && (!fault || has(flags, fault)) && (!cause || (causes & causeBit) !== 0);
+    return ({ flags, causes }) => (!outcome || hasOutcome(flags)) && (!fault || has(flags, fault)) && (!cause || (causes & bit) !== 0);
   }
 
   function rowTest() {

@@ -1,12 +1,12 @@
-// 3. Which scenes broke, and which were fixed? The table, and which of its rows is open below it.
-// In the address: the filters, `sort`, and the open `scene` with its `episode` and `agent`.
+// Which scenes broke, and which were fixed? The table, and which of its rows is open below it.
+// In the address: the filters, `sort`, and the open `scene` with its `episode` and `agent`, or with `stress` its breaking point.
 "use strict";
 
 const Scenes = (() => {
   const PAGE_ROWS = 12;
   const CHANGE_ORDER = { broken: 0, fixed: 1, "": 2 };
   // `in` names the scene's class, where different scenes share a name.
-  const CLOSED = { scene: null, in: null, episode: null, agent: null };
+  const CLOSED = { scene: null, in: null, episode: null, agent: null, stress: null };
   const byName = new Intl.Collator("en", { numeric: true }).compare;
   const pager = new Pager($("#scene-pager"), PAGE_ROWS, drawRows);
   let view, open;
@@ -120,8 +120,18 @@ const Scenes = (() => {
     );
   }
 
+  /** The open breaking point's place among them all, and the rows of those before and after it. */
+  function placeOfFind(find) {
+    const finds = Robustness.findsOf(view);
+    const at = finds.indexOf(find);
+    const [before, after] = [finds[at - 1], finds[at + 1]].map((other) => other && rows.find(({ index }) => index === other.row));
+    return { number: at + 1, total: finds.length, before, after, stress: "yes" };
+  }
+
   /** The open row's place among the listed rows that have a replay, and the replays before and after it. */
   function place() {
+    const find = open && Robustness.addressedFind(view, open);
+    if (find) return placeOfFind(find);
     const listed = pager.items.filter((row) => row.replay || row.classes === open?.classes);
     const at = listed.findIndex((row) => row.classes === open?.classes); // a scene's rows share that list
     const total = listed.filter((row) => row.replay).length;
@@ -137,8 +147,8 @@ const Scenes = (() => {
   /** Open a row, at an attempt or else at its most telling one. */
   function choose(row, attempt) {
     const isAmbiguous = rows.some((other) => other.name === row.name && other.classes !== row.classes);
-    const { episode, agent } = attempt ?? {};
-    Address.push({ policy: view.policy.policy, scene: row.name, in: isAmbiguous && row.behaviour, episode, agent });
+    const { episode, agent, stress } = attempt ?? {};
+    Address.push({ policy: view.policy.policy, scene: row.name, in: isAmbiguous && row.behaviour, episode, agent, stress });
     openAddressed(true);
   }
 
@@ -162,8 +172,6 @@ const Scenes = (() => {
     SceneFilters.controls.class.focus({ preventScroll: true });
     $("#scenes").scrollIntoView();
   }
-
-  const showOnly = (behaviour, change) => go({ class: behaviour !== ALL && behaviour, change });
 
   function drawNote() {
     fill(
@@ -189,5 +197,5 @@ const Scenes = (() => {
   }
 
   SceneFilters.onChange(() => view && refresh());
-  return { show, showOnly, only, go, choose };
+  return { CLOSED, show, only, go, choose };
 })();

@@ -39,6 +39,7 @@ class Stage {
     this.drawTraffic(frame, owner);
     for (const driver of backFirst) this.drawDriver(driver, frame);
     for (const driver of backFirst) this.drawStruck(driver, frame, owner);
+    for (const driver of backFirst) this.drawAltered(driver, frame);
     for (const driver of backFirst) this.drawAlarms(driver, frame, stressed);
     context.restore();
     this.marks.draw(frame, drivers, owner);
@@ -116,6 +117,12 @@ class Stage {
       if (frame >= when) this.outline(body, look.solid ? "ground" : "worse", 1.5, look);
       else if (!drawn || Math.hypot(drawn.x - pose.x, drawn.y - pose.y) > 0.3) this.outline(body, look.colour, 1.2, look);
     }
+  }
+
+  /** The road user that a breaking point changes, where it was in this driver's episode. */
+  drawAltered({ altered, agent, traffic, look }, frame) {
+    const pose = altered && altered.agent !== agent && frame <= traffic.last && traffic.poseOf(altered.agent, frame);
+    if (pose) this.outline(this.shape(traffic.objects[altered.agent], pose).body, look.colour, 2, look);
   }
 
   /** The index of the driven car, other than `owner`, that is at a point of the scene. */

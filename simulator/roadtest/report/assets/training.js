@@ -1,4 +1,4 @@
-// 2. How does each class develop over training, beside the human and the baselines?
+// How does each class develop over training, beside the human and the baselines?
 "use strict";
 
 const Training = (() => {
@@ -79,7 +79,7 @@ const Training = (() => {
     const own = values.policies.filter((row) => row.policy === view.index && row.human_mean != null);
     const human = own.map((row) => ({ behaviour: row.behaviour, n: row.n, mean: row.human_mean }));
     const found = report.policies.flatMap((policy, index) =>
-      policy.series ? [] : { name: policy.policy, policy, points: values.policies.filter((row) => row.policy === index) },
+      policy.series || policy.condition ? [] : { name: policy.policy, policy, points: values.policies.filter((row) => row.policy === index) },
     );
     let [baselines, others] = [0, runs.length];
     for (const level of found) {

@@ -1,4 +1,4 @@
-// 1. Did the policy get better or worse, in which class, and how sure is that?
+// Did the policy get better or worse, in which class, and how sure is that?
 "use strict";
 
 const Verdict = (() => {
@@ -10,9 +10,9 @@ const Verdict = (() => {
   function show(view) {
     if (view === shown) return;
     shown = view;
-    const hasAnswers = view.difference(ALL, "success")?.n > 0;
+    const hasAnswers = (view.comparison ? view.difference : view.summary)(ALL, "success")?.n > 0;
     keepingFocus(() => {
-      for (const part of [Menus, Headline, ...(hasAnswers ? [Where, Moved] : [])]) part.show(view);
+      for (const part of [Menus, Headline, ...(hasAnswers ? [Where, Findings] : [])]) part.show(view);
       showTable(view);
     }, $("#headline"));
     $("#answers").hidden = !hasAnswers;

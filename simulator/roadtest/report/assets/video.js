@@ -7,9 +7,6 @@ const Video = (() => {
   let subject;
   let looks = 0;
 
-  /** One word for a POSIX shell. */
-  const quoted = (word) => (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
   const encoded = (path) => path.split("/").map(encodeURIComponent).join("/");
 
   /** A page opened from a file may not fetch, but it is told whether a preload worked. */
@@ -54,21 +51,13 @@ const Video = (() => {
     return { ...wanted, wanted, results, address, output: `${results}/${path(row.behaviour, links.suffixes[0])}` };
   }
 
-  function command(title, row, options) {
-    const words = row.name.startsWith("-") ? [...options, "--", row.name] : [row.name, ...options];
-    const code = el("code", {}, ["roadtest", "render", ...words].map((word, k) => [k > 0 && " ", el("span", {}, quoted(String(word)))]));
-    const onclick = async ({ target }) => {
-      getSelection().selectAllChildren(code);
-      // Only a secure page has a clipboard. On any other, the command is left selected.
-      fill(target, await (navigator.clipboard?.writeText(code.textContent) ?? Promise.reject()).then(() => "Copied", () => "Selected"));
-    };
-    return [el("p", {}, title), el("div", { class: "command" }, code, el("button", { onclick }, "Copy"))];
-  }
+  const command = (title, row, options) => [el("p", {}, title), commandBox("render", [row.name], options)];
 
-  function draw({ wanted, view, row, attempt, old, episodes, results, address, output }) {
+  function draw({ wanted, view, row, find, attempt, old, episodes, results, address, output }) {
     if (wanted !== subject) return;
     const where = ["--class", row.behaviour, "--results", results];
     const [own, worst] = [["--policy", view.policy.policy], episodes > 1 ? " of its worst episode" : ""];
+    if (find) return fill($("#video-content"), command("A video of both, in the folder where you run this:", row, [...own, "--stress", ...where]));
     const episode = episodes > 1 ? ["--episode", attempt.episode] : [];
     const beside = old && !has(old.flags, "outdated") ? ["--policy", view.old.policy] : [];
     const another = `A video${episodes > 1 ? ` of episode ${attempt.episode}` : ""}${beside.length ? " beside the old policy" : ""}, in the folder where you run this:`;

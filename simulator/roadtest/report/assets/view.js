@@ -1,12 +1,12 @@
 // What the page shows: one policy, and the comparison (if any) that it is seen through.
-// In the address, `against` is `previous` (the default), `reference`, or NAMED followed by any policy's name.
+// In the address, `against` is `previous` (the default; for a variant, its plain policy), `reference`, or NAMED followed by any policy's name.
 "use strict";
 
 const NAMED = "policy:";
 const reference = policyNamed.get(report.reference);
 
 /** A run's entry of best.parquet, if there was more than one checkpoint to choose from. */
-const bestOfRun = (policy) => report.best.find((row) => row.run === policy.run && row.variant === policy.variant && row.candidates > 1);
+const bestOfRun = (policy) => report.best.find((row) => !policy.condition && row.run === policy.run && row.variant === policy.variant && row.candidates > 1);
 const isBest = (policy) => bestOfRun(policy)?.policy === policy.policy;
 
 /** The policy that `against` stands for. A run's first checkpoint has none before it, and takes the reference. */
@@ -26,21 +26,12 @@ function storedComparison(policy, against) {
 /** A policy's verdict under the view's choice of comparison, if it is known. */
 const verdictUnder = (view, policy) => (policy === view.policy ? view.comparison : storedComparison(policy, view.against))?.verdict;
 
+/** How the address says `against`: not at all, if that is the default. */
+const unlessDefault = (against) => against !== "previous" && against !== "plain" && against;
+
 /** Show another policy, and keep the choice of comparison unless one is given. */
 const choose = (policy, against = Address.get("against")) =>
-  Address.go({ policy: policy.policy, against: against !== "previous" && against, scene: null });
-
-/** A link to the view's scenes of one class: the `broken`, the `fixed`, or with "" all. */
-function scenesLink(view, behaviour, change, attributes, ...children) {
-  const changes = { policy: view.policy.policy, class: behaviour !== ALL && behaviour, change };
-  return pageLink(`${Address.query(Scenes.only(changes))}#scenes`, () => Scenes.showOnly(behaviour, change), attributes, children);
-}
-
-/** A class's name, as a link to the scenes that show its `verdict`. */
-function classLink(view, behaviour, verdict = "worse", text = className(behaviour)) {
-  const change = verdict === "better" ? "fixed" : "broken";
-  return scenesLink(view, behaviour, view.difference(behaviour, "success")?.[change] ? change : "", { class: "class" }, text);
-}
+  Address.go({ policy: policy.policy, against: unlessDefault(against), ...Scenes.CLOSED });
 
 async function loadPolicy(policy) {
   const data = await load(policy.file);
@@ -63,9 +54,11 @@ async function loadComparison(policy, old, against) {
 
 async function loadView(policy, against) {
   const old = opponent(policy, against);
-  const [data, scenes, oldData, comparison] = await Promise.all([
+  const { robustness: robustnessFile } = plainOf(policy);
+  const [data, scenes, robustness, oldData, comparison] = await Promise.all([
     loadPolicy(policy),
     load(report.scenes),
+    robustnessFile && load(robustnessFile),
     old && loadPolicy(old),
     old && loadComparison(policy, old, against),
   ]);
@@ -77,7 +70,9 @@ async function loadView(policy, against) {
     against,
     data,
     scenes,
+    robustness,
     comparison,
+    stored: policy.comparisons.indexOf(storedComparison(policy, against)), // its place among the tables' comparisons, or -1
     old,
     oldData,
     differences,

@@ -14,13 +14,10 @@ const Where = (() => {
   }
 
   /** A link to the replay of the class's broken scene with the lowest score, if one has a replay. */
-  function replayLink(view, behaviour) {
-    const { scenes, data } = view;
-    const rows = view.comparison.broken.filter((row) => data.replays[row] && (behaviour === ALL || scenes.behaviour[row] === behaviour));
-    if (!rows.length) return null;
-    const worst = rows.reduce((a, b) => (data.outcomes.score[b] < data.outcomes.score[a] ? b : a));
-    const changes = { policy: view.policy.policy, class: scenes.behaviour[worst], change: "broken", scene: scenes.name[worst] };
-    return pageLink(Address.query(Scenes.only(changes)), () => Scenes.go(changes), { "aria-label": `Replay a broken scene of ${className(behaviour)}` }, "▶ Replay");
+  function worstBroken(view, behaviour) {
+    const { scenes, data, comparison } = view;
+    const row = worstReplayed(data, comparison.broken.filter((each) => behaviour === ALL || scenes.behaviour[each] === behaviour));
+    return row != null && replayLink({ ...sceneAt(view, row), in: null, class: scenes.behaviour[row], change: "broken" }, `a broken scene of ${className(behaviour)}`);
   }
 
   function line(view, row) {
@@ -31,7 +28,7 @@ const Where = (() => {
       el("span", { class: "place" }, row.verdict === "worse" && el("span", { class: "worse" }, `${MARKS.worse} `), classLink(view, row.behaviour)),
       el("small", { class: "figure" }, `${metric.label} `, el("span", {}, beforeAndAfter(metric, row))),
       el("small", { class: "number" }, success?.n > 0 && `${count(success.broken)} of ${count(success.n)} broke`),
-      el("span", { class: "number" }, replayLink(view, row.behaviour)),
+      el("span", { class: "number" }, worstBroken(view, row.behaviour)),
     );
   }
 
@@ -46,11 +43,19 @@ const Where = (() => {
     return rows.length > 0 && el("p", {}, el("span", { class: "better" }, `${MARKS.better} ${metric.label}`), " is better in ", classes, ".");
   }
 
+  /** With nothing to compare with: where its failures gather. */
+  function showAlone(view) {
+    const gatherings = Findings.ofKind(view, "gathering");
+    const none = view.data.why.findings ? "Its failures gather in no kind of scene more than chance explains." : "Each class is below.";
+    fill($("#where"), gatherings.length ? Findings.inBrief(view, gatherings) : el("p", {}, none));
+  }
+
   function show(view) {
+    if (!view.comparison) return showAlone(view);
     const [worse, better] = [findings(view, "worse"), findings(view, "better").filter((row) => row.behaviour !== ALL)];
     const inClasses = worse.some((row) => row.behaviour !== ALL);
     const hinted = inClasses ? [] : hints(view);
-    const list = (rows) => rows.length > 0 && el("ul", {}, rows.map((row) => line(view, { ...row, verdict: rows === worse && "worse" })));
+    const list = (rows) => rows.length > 0 && el("ul", { class: "classes" }, rows.map((row) => line(view, { ...row, verdict: rows === worse && "worse" })));
     fill(
       $("#where"),
       list(worse),

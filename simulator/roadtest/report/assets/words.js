@@ -37,10 +37,14 @@ function estimate(metric, row) {
 
 /** A policy's name, as short as it can be beside `other`. */
 function shortName(policy, other) {
+  if (plainOf(policy) !== policy) return `${shortName(plainOf(policy), other === policy ? null : other)} under ${policy.condition}`;
   if (policy.checkpoint_step == null) return policy.policy;
   const name = `checkpoint ${count(policy.checkpoint_step)}`;
-  return other?.series === policy.series ? name : `${policy.series}, ${name}`;
+  return other && plainOf(other).series === policy.series ? name : `${policy.series}, ${name}`;
 }
+
+/** What the view's policy and the one that it is compared with are called beside each other. */
+const roles = ({ policy, old }) => (!old ? ["Policy"] : old === plainOf(policy) ? ["Variant", "Plain"] : ["New", "Old"]);
 
 const MARKS = { better: "▲", worse: "▼" };
 const VERDICT_CHIPS = {

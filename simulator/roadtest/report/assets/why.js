@@ -1,0 +1,67 @@
+// Why does it fail? Every cause beside the old policy's count, and the whole explanation.
+"use strict";
+
+const Why = (() => {
+  const PARTS = { Crashes: ["impact", "unpenalised"], Habits: ["habit"], "Where failures gather": ["gathering"] };
+  let shown;
+
+  const causesOf = (data) => new Map((data?.why.causes ? rowsOf(data.why.causes) : []).map((row) => [row.failure_cause, row]));
+
+  /** The finding's own example, or in a policy that was not explained, the worst replay with the cause. */
+  function causeReplay(view, cause) {
+    const example = Findings.replay(view, Findings.ofKind(view, "cause").find((finding) => finding.cause === cause));
+    if (example) return example;
+    const rows = Object.keys(view.data.replays).filter((row) => view.data.outcomes.causes[row] & causeBit(cause));
+    const row = worstReplayed(view.data, rows);
+    return row != null && replayLink({ ...sceneAt(view, row), cause }, view.scenes.name[row]);
+  }
+
+  function causeTable(view) {
+    const [own, old] = [causesOf(view.data), causesOf(view.oldData)];
+    const share = (counts, { name }) => counts.get(name)?.share ?? 0;
+    const causes = report.causes.filter(({ name }) => own.has(name) || old.has(name));
+    if (!causes.length) return el("p", {}, view.summary(ALL, "success")?.mean < 1 ? "These results do not hold causes. Run the pipeline again." : "No episode failed.");
+    causes.sort((a, b) => share(own, b) - share(own, a) || share(old, b) - share(old, a));
+    const most = Math.max(...causes.flatMap((cause) => [share(own, cause), share(old, cause)]));
+    const bar = (counts, cause) => el("i", { class: counts === old && "old", style: `width: ${(100 * share(counts, cause)) / most}%` });
+    const sides = view.old ? [old, own] : [own];
+    const line = (cause) =>
+      el(
+        "tr",
+        {},
+        el("th", { scope: "row" }, own.has(cause.name) ? goLink({ policy: view.policy.policy, cause: cause.name }, {}, capital(cause.label)) : capital(cause.label)),
+        sides.map((counts) => el("td", { class: "number" }, count(counts.get(cause.name)?.episodes ?? 0))),
+        el("td", { class: "share", "aria-hidden": "true" }, sides.map((counts) => bar(counts, cause))),
+        el("td", { class: "number" }, own.has(cause.name) && causeReplay(view, cause.name)),
+      );
+    const headings = (view.old ? roles(view).reverse() : ["Count"]).map((role) => el("th", { scope: "col", class: "number" }, role));
+    const head = el("tr", {}, el("th", { scope: "col" }, "Failed episodes"), headings, el("td", { class: "share" }), el("td"));
+    return el("table", {}, el("thead", {}, head), el("tbody", {}, causes.map(line)));
+  }
+
+  function findings(view) {
+    const part = (title, ...content) => el("div", {}, el("h3", {}, title), content);
+    const command = () => commandBox("explain", [view.policy.policy], view.old ? ["--against", view.old.policy] : []);
+    if (!view.data.why.findings) return part("Findings", el("p", {}, "The page explains the newest checkpoints and some before them. For this one:"), command());
+    const shifts = Findings.shifts(view);
+    const shifted = () => (shifts.length ? Findings.inFull(view, shifts) : el("p", {}, Findings.NO_SHIFT));
+    return [
+      view.old && part("Shifts", shifts ? shifted() : [el("p", {}, "For what shifted between these two:"), command()]),
+      Object.entries(PARTS).map(([title, kinds]) => {
+        const own = Findings.ofKind(view, ...kinds);
+        return own.length > 0 && part(title, Findings.inFull(view, own));
+      }),
+    ];
+  }
+
+  function show(view) {
+    if (view === shown) return;
+    shown = view;
+    $("#why").hidden = $("nav [href='#why']").hidden = !(view.summary(ALL, "success")?.n > 0);
+    fill($("#causes"), causeTable(view));
+    fill($("#findings"), findings(view));
+    Moved.show(view);
+  }
+
+  return { show };
+})();
