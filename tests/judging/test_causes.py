@@ -56,6 +56,8 @@ CASES = [
     ("veered_off_road", on_wide_road(), mover(speed=10, heading=-0.2)),
     ("reversed_off_road", on_wide_road(), mover(speed=-3, heading=0.5)),
     ("passed_goal", on_wide_road(), mover(y=4, speed=12)),
+    # The goal lies beyond the end of the log.
+    ("too_slow", on_wide_road(human=mover(speed=5, goal=(90, 0))), mover(speed=7)),
     ("passed_goal", on_wide_road(), mover(speed=20, heading=-0.035)),  # and then off the road
     ("left_route", on_wide_road(), mover(speed=7, heading=0.18)),
     ("left_route", scene_of([HUMAN], straight_road(half_width=20)), mover(speed=10, heading=0.5)),

@@ -1,5 +1,10 @@
 """Reading and working the scene table and the replay in a browser."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 from playwright.sync_api import expect
 
 _WORDS = """() => {
@@ -62,3 +67,11 @@ def place_of(page, text):
 def pixels_of(page, colour):
     """How much of the map is in one of the style sheet's colours."""
     return page.evaluate(_PIXELS, f"--{colour}")
+
+
+def run_as_shown(command, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    small = command.replace("roadtest render", "roadtest render --width 320 --height 240", 1)
+    return subprocess.check_output(
+        ["sh", "-c", small], cwd=folder, env=os.environ | {"PATH": path}, text=True
+    )

@@ -62,7 +62,8 @@ def test_replays_are_bounded_and_changes_come_first(results):
     # A class with many broken scenes does not crowd out a fixed one.
     assert set(replays(reported(results, replays=2))) == {(2, "broken_1"), (2, "fixed")}
     assert set(replays(reported(results, replays=4))) == changed
-    assert set(replays(reported(results, replays=6))) == changed | {(2, "fine"), (1, "fixed")}
+    # Then the scenes that the old checkpoint's findings name, its only failure first.
+    assert set(replays(reported(results, replays=5))) == changed | {(1, "fixed")}
     assert index_of(reported(results))["replays"] == {"kept": 10, "limit": 200}
     assert not replays(reported(results, replays=0))
 

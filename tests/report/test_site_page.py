@@ -106,7 +106,9 @@ def test_space_plays_after_any_click_and_keys_lead_to_the_next_scene(visit, site
         "#next-replay",
     ):
         page.click(clicked)
-        expect(page.locator("#replay-place")).to_have_text(f"{1 + (clicked == '#next-replay')} of 28")
+        place = int(clicked == "#next-replay")
+        expect(page.locator("#replay-title span")).to_have_text(scenes_listed(page)[place])
+        assert page.text_content("#replay-place") == f"{place + 1} of 28"
         for label in ("Pause", "Play"):
             page.keyboard.press("Space")
             assert label in page.text_content("#play"), clicked

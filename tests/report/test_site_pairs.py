@@ -90,7 +90,8 @@ def test_the_page_gets_the_figures_verdicts_and_scenes_of_the_gate(visit, result
 
     page.click("#where a:text-is('some')")
     expect(page.locator("#scene-pager span")).to_contain_text(f"of {judged['some', 'success']['broken']}")
-    assert page.text_content("#moved code") == f"roadtest compare {OLD.policy} {NEW.policy} --metric METRIC"
+    command = f"roadtest compare {OLD.policy} {NEW.policy} --metric METRIC --results {results}"
+    assert page.text_content("#moved code") == command
 
 
 def test_a_lone_class_is_one_test_and_unlike_tasks_are_told(visit, tmp_path):

@@ -1,9 +1,6 @@
 """A scene without a replay leads to its video, or to the command that makes it."""
 
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
@@ -12,17 +9,9 @@ from playwright.sync_api import expect
 from analysis.made_up import checkpoint
 from builders import mover, scene_of
 from report.driven import COASTS, HURRIES, drive_results, reported, road
-from report.pages import replay
+from report.pages import replay, run_as_shown
 
 ODD = "-it's $HOME; é #1%"
-
-
-def run_as_shown(command, folder):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    small = command.replace("roadtest render", "roadtest render --width 320 --height 240", 1)
-    return subprocess.check_output(
-        ["sh", "-c", small], cwd=folder, env=os.environ | {"PATH": path}, text=True
-    )
 
 
 def linked_video(page):
@@ -44,9 +33,9 @@ def test_the_command_works_as_shown_and_its_video_is_found_wherever_the_report_i
     assert page.text_content("#scene-table td.replay") == "Video"
     replay(page, ODD)
     expect(page.locator(".driver li")).to_have_text(["0.9 s Reached the goal"])
-    page.click(".command button")
+    page.click("#video .command button")
     command = page.evaluate("getSelection().toString()")
-    assert command == page.text_content(".command code")
+    assert command == page.text_content("#video .command code")
     video = Path(run_as_shown(command, tmp_path).strip())
     assert video.is_relative_to(results / "videos")
     page.get_by_role("button", name="look again").click()
@@ -58,7 +47,7 @@ def test_the_command_works_as_shown_and_its_video_is_found_wherever_the_report_i
     replay(page, ODD)
     expect(page.locator("#stage")).to_be_visible()
     page.click("#video summary")
-    both = page.locator(".command code").nth(1).text_content()
+    both = page.locator("#video .command code").nth(1).text_content()
     assert both.count("--policy") == 2
     assert (tmp_path / run_as_shown(both, tmp_path).strip()).is_file()
 
@@ -69,7 +58,7 @@ def test_the_command_works_as_shown_and_its_video_is_found_wherever_the_report_i
     assert linked_video(page) == moved / video.relative_to(results)
     shutil.rmtree(moved / "videos")
     page.reload()
-    expect(page.locator(".command code")).to_contain_text(f"--results {moved} ")
+    expect(page.locator("#video .command code")).to_contain_text(f"--results {moved} ")
     expect(visit(alone, address).locator("#video")).to_contain_text("No video was found")
 
     # Looking for a file is the only way to know that it is missing, and browsers log that.

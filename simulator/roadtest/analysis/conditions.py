@@ -28,10 +28,13 @@ class Conditions:
                 self.variants[info.plain].append(info)
         excluded = results.excluded(of_conditions=True)
         self.unscored = [row for row in excluded if row["scene"] is None]
-        self._inapplicable: dict[str, list[dict[str, Any]]] = defaultdict(list)
-        for row in excluded:
-            if row["reason"].startswith(CANNOT_APPLY):
-                self._inapplicable[row["policy"]].append(row)
+        # By their content, as a comparison counts scenes.
+        self._inapplicable: dict[str, set[str]] = defaultdict(set)
+        if inapplicable := [row for row in excluded if row["reason"].startswith(CANNOT_APPLY)]:
+            scenes = results.table("scenes", ["behaviour", "scene", "scene_hash"]).to_pylist()
+            hashes = {(row["behaviour"], row["scene"]): row["scene_hash"] for row in scenes}
+            for row in inapplicable:
+                self._inapplicable[row["policy"]].add(hashes[row["behaviour"], row["scene"]])
 
     def of(self, policy: str) -> Iterator[UnderCondition]:
         for info in self.variants.get(policy, ()):
@@ -39,8 +42,7 @@ class Conditions:
             rows = self._results.table("comparisons", filters=[(key, "=", wanted[key]) for key in wanted])
             success = next((row for row in rows.to_pylist() if row["n"]), None)
             avoidable = self._avoidable(info, success["broken_scenes"]) if success else 0
-            inapplicable = self._results.by_scene_file(self._inapplicable[info.policy])
-            yield UnderCondition(info, success, avoidable, len(inapplicable))
+            yield UnderCondition(info, success, avoidable, len(self._inapplicable[info.policy]))
 
     def _avoidable(self, info: PolicyInfo, broken: list[str]) -> int:
         if not broken:

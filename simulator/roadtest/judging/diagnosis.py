@@ -117,9 +117,13 @@ class _Episode:
         log, body = self.objects.log[self.agent, self.steps["step"][0] :], self.objects.bodies[self.agent]
         logged = log["valid"] != 0
         logged[0] = True  # as the judge has it
-        places = _places(log)[logged]
-        end = np.abs(places - complex(body["goal_x"], body["goal_y"])).argmin() + 1
-        return _Route(places[:end], log["heading"][logged][:end])
+        places, goal = _places(log)[logged], complex(body["goal_x"], body["goal_y"])
+        end = np.abs(places - goal).argmin() + 1
+        # A goal that the human never came to is joined by a straight line.
+        gap = complex(goal - places[end - 1])
+        rest = np.linspace(goal - gap, goal, round(abs(gap)) + 1 if abs(gap) > PAST_GOAL else 1)[1:]
+        headings = np.append(log["heading"][logged][:end], np.full(len(rest), cmath.phase(gap)))
+        return _Route(np.append(places[:end], rest), headings)
 
 
 class _Traffic:

@@ -76,7 +76,7 @@ class Replays:
             # Others are shown only beside the policy's own episodes.
             shown = {row: wanted[row] for row in known if row in (wanted if driver == policy else replays)}
             for row, episode, playback in self._playbacks(driver, shown):
-                entry = {"policy": driver, "episode": episode, "file": self._episode_file(row, playback)}
+                entry = {"policy": driver, "episode": episode, "file": self.episode_file(row, playback)}
                 if driver == policy:
                     events = {agent: known[row][episode, agent].human_events for agent in playback.tracks}
                     entry["human"] = self._human_file(row, playback, events)
@@ -93,14 +93,14 @@ class Replays:
             passed = by_row[row]
             assert passed.find
             replays[passed.scene, passed.scene_hash] = {
-                "changed": self._episode_file(row, passed.failure()),
-                "unchanged": self._episode_file(row, plain),
+                "changed": self.episode_file(row, passed.failure()),
+                "unchanged": self.episode_file(row, plain),
                 "events": passed.find.row["events"],
                 "altered": {"agent": passed.find.change.agent, "kind": passed.find.change.kind},
             }
         return replays
 
-    def _episode_file(self, row: int, playback: Playback) -> str:
+    def episode_file(self, row: int, playback: Playback) -> str:
         """An episode in the scene of a row, which may have been changed."""
         scene = self._scene_file(row, playback.scene)
         return self.files.add(episode_data(playback, self.thresholds) | {"scene": scene})

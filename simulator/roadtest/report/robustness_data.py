@@ -16,6 +16,7 @@ from roadtest.report.replays import Replays
 from roadtest.results.breaks import broken_scenes
 from roadtest.results.reader import Reader
 
+MOST_COMPARED = 8  # stressed policies whose margins are compared with all the others'
 _SUCCESS = ("n", "old_mean", "new_mean", "broken", "fixed", "verdict")
 
 
@@ -42,10 +43,7 @@ def robustness_files(
                 "headline": headline("It", stressed[policy]),
                 "resolution": RESOLUTION,
                 "finds": _finds(policy, broken[policy], allowed[policy], replays),
-                "against": [
-                    _margins_against(pair.old, policy, stressed) if pair.old in stressed else None
-                    for pair in replays.comparisons.get(policy, ())
-                ],
+                "against": list(_margins_against(policy, stressed, replays.comparisons)),
             }
         if content["conditions"] or content["breaks"]:
             files[policy] = replays.files.add(content)
@@ -77,8 +75,14 @@ def _conditions(
             yield {"condition": row["condition"], "reason": row["reason"]}
 
 
-def _margins_against(old: str, new: str, stressed: dict[str, list[dict[str, Any]]]) -> list[str]:
-    return [line.plain.strip() for line in comparison_lines(old, stressed[old], new, stressed[new])][:2]
+def _margins_against(
+    new: str, stressed: dict[str, list[dict[str, Any]]], comparisons: Comparisons
+) -> Iterator[dict[str, Any]]:
+    paired = [pair.old for pair in comparisons.get(new, ())]
+    for old in dict.fromkeys([*islice(stressed, MOST_COMPARED), *paired]):
+        if old != new and old in stressed:
+            lines = islice(comparison_lines(old, stressed[old], new, stressed[new]), 2)
+            yield {"old": old, "lines": [line.plain.strip() for line in lines]}
 
 
 def _finds(policy: str, rows: list[dict[str, Any]], allowed: int, replays: Replays) -> list[dict[str, Any]]:

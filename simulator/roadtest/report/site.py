@@ -1,5 +1,6 @@
 """The HTML report: a folder of static files, made from the tables and the stored rollouts."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -92,6 +93,7 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     return {
         "title": settings.title,
         "made": results.made.isoformat(timespec="minutes"),
+        "results": os.fsencode(results.layout.results.resolve()).decode(errors="replace"),
         "protocol": metadata.get("settings", {}).get("protocol"),
         "classes": [ALL, *results.shown_behaviours],
         "policies": list(_policies(policies, tasks, summary, comparisons, contents, robustness, files)),

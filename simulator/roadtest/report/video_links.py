@@ -1,7 +1,5 @@
 """What assets/video.js needs to find a scene's video, or to give the command that makes it."""
 
-import os
-
 from roadtest.files import file_name
 from roadtest.report.data_files import DataFiles
 from roadtest.report.outcomes import SceneRows
@@ -15,7 +13,6 @@ def video_links(results: Reader, scenes: SceneRows, files: DataFiles) -> str:
     names = sorted({*parts, *scenes.behaviours, *scenes.names})
     return files.add(
         {
-            "results": os.fsencode(layout.results.resolve()).decode(errors="replace"),
             "table": layout.table("policies").relative_to(layout.results).as_posix(),
             "folder": layout.videos.name,
             "suffixes": ["mp4", "gif"],

@@ -5,6 +5,7 @@ from typing import Any
 
 from roadtest.analysis.comparisons import WORSE
 from roadtest.analysis.explaining import Finding, explain
+from roadtest.analysis.failures import CAUSE
 from roadtest.analysis.settings import ALL
 from roadtest.report.changes import Comparisons
 from roadtest.report.data_files import columns_of, split_by
@@ -29,9 +30,9 @@ class Explanations:
         """All of `newest` are explained. Of `earlier`, regressions come first, then those at its head."""
         self._results, self._scenes, self._comparisons = results, scenes, comparisons
         self._causes, self._findings = {}, {}
-        if not results.has_table("failures"):  # an earlier release made these results
+        if CAUSE not in results.file("episodes").schema_arrow.names:  # an earlier release made these results
             return
-        columns = ["policy", "failure_cause", "episodes", "share"]
+        columns = ["policy", CAUSE, "episodes", "share"]
         self._causes = split_by(results.table("failures", columns, [("behaviour", "=", ALL)]), "policy")
         by_need = sorted(earlier, key=lambda policy: not self._is_worse(policy))
         room = min(MOST_EARLIER, MOST_EARLIER_ROWS // max(len(scenes), 1))

@@ -39,7 +39,7 @@ const Moved = (() => {
 
   const gatedOnly = ({ old, policy }) => [
     el("p", {}, "For this pair the page has only the gated metrics. For another:"),
-    commandBox("compare", [old.policy, policy.policy], ["--metric", "METRIC"]),
+    commandBox("compare", [old.policy, policy.policy], ["--metric", "METRIC", "--results", report.results]),
   ];
 
   function show(view) {

@@ -40,15 +40,15 @@ const Robustness = (() => {
     fillTable($("#finds table"), ["Scene", "Margin", "Smallest change", "It then", ""], page.map(cells));
   }
 
-  function showBreaks({ policy, robustness, stored }) {
+  function showBreaks({ policy, old, robustness }) {
     const breaks = robustness?.breaks;
-    const compared = !policy.condition && breaks?.against[stored];
-    const about = policy.condition && `Without its condition: `;
+    const compared = !policy.condition && breaks?.against.find((entry) => entry.old === old?.policy)?.lines;
+    const about = policy.condition && "Without its condition: ";
     fill(
       $("#breaks-summary"),
       breaks
         ? [el("p", {}, about, breaks.headline), compared && el("p", {}, el("b", {}, `${compared[0].replace(/\.$/, "")}. `), compared[1])]
-        : [el("p", { class: "muted" }, "It has not been stressed. To find the smallest change that breaks it in each scene:"), commandBox("stress", [plainOf(policy).policy])],
+        : [el("p", { class: "muted" }, "It has not been stressed. To find the smallest change that breaks it in each scene, run this where you evaluated it:"), commandBox("stress", [plainOf(policy).policy])],
     );
     $("#breaks").hidden = !breaks && (!report.has_fault || policy.kind === "trajectories");
     $("#finds").hidden = !breaks?.finds.length;

@@ -19,7 +19,8 @@ const Video = (() => {
   }
 
   /** The results folder: the one that this page lies in, or if the report was moved alone, the one that it came from. */
-  async function findResults({ results, table }) {
+  async function findResults({ table }) {
+    const { results } = report;
     if (location.protocol !== "file:") return results;
     const parent = decodeURIComponent(new URL("..", location).pathname).replace(/\/$/, "");
     return parent === results || (await exists(`../${table}`)) ? parent : results;
@@ -44,6 +45,7 @@ const Video = (() => {
       const parts = [...view.policy.policy.split("/"), behaviour, row.name];
       return `${links.folder}/${parts.map((name) => renamed.get(name) ?? name).join("/")}.${suffix}`;
     };
+    if (wanted.find) return { ...wanted, wanted, results }; // the pipeline renders none of those
     // A scene's video may lie in any of its classes.
     const paths = [...new Set([row.behaviour, ...row.classes])].flatMap((behaviour) => links.suffixes.map((suffix) => encoded(path(behaviour, suffix))));
     const roots = new Set([new URL("..", location).href, location.protocol === "file:" && new URL(`file://${encoded(results)}/`).href]);
