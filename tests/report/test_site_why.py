@@ -19,7 +19,7 @@ FIRST, OLD, NEW, LAST = (info.policy for info in POLICIES)
 def results(tmp_path_factory):
     def make(folder):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(why_data, "MOST_EARLIER", 1)
+            patch.setattr(why_data, "MOST_OTHERS", 1)
             reported(drive_results(folder, POLICIES))
 
     return made_once(tmp_path_factory, "explained", make)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, zip_longest
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,20 +15,24 @@ Pick = tuple[str, int]  # a policy and a scene row
 Item = TypeVar("Item")
 
 
+class Standing(NamedTuple):
+    """The policies, by how likely a reader is to look at them."""
+
+    newest: list[str]  # each run's last checkpoint and each policy outside a run, or else the baselines
+    bests: list[str]  # each run's best, if that is an earlier one
+    variants: list[str]  # of either, under conditions
+    others: list[str]  # the latest first
+
+
 def by_interest(
-    newest: Sequence[str],
-    variants: Sequence[str],
-    others: Sequence[str],
+    policies: Standing,
     outcomes: Mapping[str, Outcomes],
     comparisons: Comparisons,
     examples: Callable[[str], list[list[int]]],
     scenes: SceneRows,
 ) -> Iterator[Pick]:
-    """Today's scenes, most telling first. Some come twice.
-
-    `variants` are the newest under conditions, and `others` the rest, newest first.
-    `examples` gives the rows that each of a policy's findings names.
-    """
+    """Today's scenes, most telling first. Some come twice. `examples` gives the rows that findings name."""
+    newest, bests, variants, others = policies
 
     def queues(policy: str, rows: Iterable[int]) -> list[list[Pick]]:
         """The rows of each class, lowest score first."""
@@ -53,14 +57,14 @@ def by_interest(
         return in_turn(in_turn(queues_of(policy)) for policy in policies)
 
     # What the page's answers link to.
-    yield from in_turn([each(newest, changed), each(newest, named), each(variants, changed)])
+    yield from in_turn([each(newest, changed), each(newest + bests, named), each(variants, changed)])
     yield from each(newest, partial(flagged, flag="failed"))
     yield from each(variants, named)
-    for policy in others:
+    for policy in bests + others:
         yield from in_turn([in_turn(changed(policy)), in_turn(named(policy))])
     yield from each(newest, partial(flagged, flag="scored"))
     for flag in ("failed", "scored"):
-        for policy in (*variants, *others):
+        for policy in bests + variants + others:
             yield from in_turn(flagged(policy, flag))
 
 

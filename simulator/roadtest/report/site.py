@@ -27,7 +27,7 @@ from roadtest.report.metric_files import ESTIMATE, metric_entries
 from roadtest.report.outcomes import CAUSE_LABELS, FLAGS, NOTHING_SCORED, Episodes, Outcomes, SceneRows
 from roadtest.report.pairing import SceneValueFiles, method, task_warnings
 from roadtest.report.record import record
-from roadtest.report.replay_choice import by_interest
+from roadtest.report.replay_choice import Standing, by_interest
 from roadtest.report.replays import Replays
 from roadtest.report.robustness_data import robustness_files
 from roadtest.report.settings import Report
@@ -73,14 +73,16 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     # This also numbers the scenes that only kept history knows, which comparisons may name.
     by_scene = dict(_scene_files(results, compare, names, episodes, scenes, files))
     comparisons = read_comparisons(results, scenes, names)
-    newest, variants, others = _by_age([info for info in policies if info.policy in by_scene])
-    why = Explanations(results, scenes, comparisons, [*newest, *variants], others)
+    standing = _standing([info for info in policies if info.policy in by_scene])
+    why = Explanations(results, scenes, comparisons, standing)
     writer = Replays(results, scenes, episodes, comparisons, thresholds, files)
     outcomes = _OutcomesOnDemand(episodes, scenes)
-    picks = by_interest(newest, variants, others, outcomes, comparisons, why.examples, scenes)
+    picks = by_interest(standing, outcomes, comparisons, why.examples, scenes)
     chosen = writer.choose(picks, settings.replays)
     replays = {policy: writer.write(policy, rows) for policy, rows in chosen.items()}
-    robustness = robustness_files(results, [*newest, *others], writer, replays, settings.replays)
+    robustness = robustness_files(
+        results, [*standing.newest, *standing.bests, *standing.others], writer, replays, settings.replays
+    )
     for name in names.keys() - by_scene.keys():
         by_scene[name] = {"outcomes_file": files.add(NOTHING_SCORED), "values": None, "baselines_ahead": []}
     contents = {
@@ -97,7 +99,7 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
         "protocol": metadata.get("settings", {}).get("protocol"),
         "classes": [ALL, *results.shown_behaviours],
         "policies": list(_policies(policies, tasks, summary, comparisons, contents, robustness, files)),
-        "newest": newest,
+        "newest": standing.newest,
         "scenes": files.add({"name": scenes.names, "behaviour": scenes.behaviours, "original": originals}),
         "metrics": metric_entries(results, summary, policies, comparisons, files),
         "gated": gated_metrics(compare, measured.to_pylist()),
@@ -222,17 +224,14 @@ def _policies(
         }
 
 
-def _by_age(policies: Sequence[PolicyInfo]) -> tuple[list[str], list[str], list[str]]:
-    """The newest, their variants under conditions, and the others.
-
-    Newest are each run's last checkpoint and each policy outside a run, or else the baselines.
-    """
+def _standing(policies: Sequence[PolicyInfo]) -> Standing:
     plain = [info for info in policies if not info.condition]
     trained = [info for info in plain if info.kind != "baseline"]
     newest = list({_series(info) or info.policy: info.policy for info in trained or plain}.values())
-    variants = [info.policy for info in policies if info.condition and info.plain in newest]
-    others = [info for info in policies if info.plain not in newest]
-    others.sort(
-        key=lambda info: (bool(info.condition), info.kind == "baseline", -(info.checkpoint_step or 0))
+    bests = [info.policy for info in plain if info.best and info.policy not in newest]
+    variants = [info.policy for info in policies if info.condition and info.plain in newest + bests]
+    others = sorted(
+        (info for info in policies if info.plain not in newest + bests),
+        key=lambda info: (bool(info.condition), info.kind == "baseline", -(info.checkpoint_step or 0)),
     )
-    return newest, variants, [info.policy for info in others]
+    return Standing(newest, bests, variants, [info.policy for info in others])

@@ -1,6 +1,6 @@
 """What assets/why.js shows of each policy: its causes of failure, and the findings of `roadtest explain`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from roadtest.analysis.comparisons import WORSE
@@ -10,33 +10,29 @@ from roadtest.analysis.settings import ALL
 from roadtest.report.changes import Comparisons
 from roadtest.report.data_files import columns_of, split_by
 from roadtest.report.outcomes import SceneRows
+from roadtest.report.replay_choice import Standing
 from roadtest.results.reader import Reader
 
 MOST_EXAMPLES = 3
 # An explanation reads a policy's rows again, and the report is rewritten for every checkpoint that lands.
-# So only this many earlier checkpoints get one, and fewer where that would read more rows than this:
-MOST_EARLIER, MOST_EARLIER_ROWS = 20, 200_000
+# So only this many of the others get one, regressions first, and fewer if they have more rows than this:
+MOST_OTHERS, MOST_OTHERS_ROWS = 20, 200_000
 
 
 class Explanations:
     def __init__(
-        self,
-        results: Reader,
-        scenes: SceneRows,
-        comparisons: Comparisons,
-        newest: Sequence[str],
-        earlier: Sequence[str],
+        self, results: Reader, scenes: SceneRows, comparisons: Comparisons, policies: Standing
     ) -> None:
-        """All of `newest` are explained. Of `earlier`, regressions come first, then those at its head."""
         self._results, self._scenes, self._comparisons = results, scenes, comparisons
         self._causes, self._findings = {}, {}
         if CAUSE not in results.file("episodes").schema_arrow.names:  # an earlier release made these results
             return
         columns = ["policy", CAUSE, "episodes", "share"]
         self._causes = split_by(results.table("failures", columns, [("behaviour", "=", ALL)]), "policy")
-        by_need = sorted(earlier, key=lambda policy: not self._is_worse(policy))
-        room = min(MOST_EARLIER, MOST_EARLIER_ROWS // max(len(scenes), 1))
-        self._findings = {policy: self._explain(policy) for policy in (*newest, *by_need[:room])}
+        by_need = sorted(policies.others, key=lambda policy: not self._is_worse(policy))
+        room = min(MOST_OTHERS, MOST_OTHERS_ROWS // max(len(scenes), 1))
+        explained = [*policies.newest, *policies.bests, *policies.variants, *by_need[:room]]
+        self._findings = {policy: self._explain(policy) for policy in explained}
 
     def for_page(self, policy: str) -> dict[str, Any]:
         """`findings` is None if the policy was not explained. `shifts` has a list for each comparison."""

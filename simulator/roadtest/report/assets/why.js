@@ -42,7 +42,7 @@ const Why = (() => {
   function findings(view) {
     const part = (title, ...content) => el("div", {}, el("h3", {}, title), content);
     const command = () => commandBox("explain", [view.policy.policy], [...(view.old ? ["--against", view.old.policy] : []), "--results", report.results]);
-    if (!view.data.why.findings) return part("Findings", el("p", {}, "The page explains the newest checkpoints and some before them. For this one:"), command());
+    if (!view.data.why.findings) return part("Findings", el("p", {}, "The page explains each run's newest and best checkpoints, and some others. For this one:"), command());
     const shifts = Findings.shifts(view);
     const shifted = () => (shifts.length ? Findings.inFull(view, shifts) : el("p", {}, Findings.NO_SHIFT));
     return [
