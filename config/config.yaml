@@ -84,7 +84,7 @@ compare:
   tolerance: 0.02  # a smaller change is neither better nor worse
 
 render:
-  maps: 20  # scored maps per class, failures first; or all | failures | none
+  maps: null  # scored maps per class, failures first; or all | failures | none. null: 20, but 8 in the demo
   checkpoints: latest  # latest (of each run) | all
   view: topdown  # topdown | follow | agent
   format: mp4  # mp4 | gif

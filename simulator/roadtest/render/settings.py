@@ -12,7 +12,7 @@ Pixels = Annotated[int, Meta(ge=240, le=3840, multiple_of=2)]  # H.264 stores co
 
 
 class Render(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    maps: Maps = 20  # scored maps per class, failures first
+    maps: Maps | None = None  # scored maps per class, failures first
     checkpoints: Literal["latest", "all"] = "latest"  # latest of each run
     view: View = "topdown"
     format: Format = "mp4"

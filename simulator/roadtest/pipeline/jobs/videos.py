@@ -60,7 +60,7 @@ def _share(
     for behaviour in behaviours:
         assert policy
         ranked = choose_scenes(
-            contents.episodes.rows(policy, [behaviour], COLUMNS), study.settings.render.maps
+            contents.episodes.rows(policy, [behaviour], COLUMNS), study.settings.rendered_maps
         )
         owner = "" if study.unsorted else behaviour
         shares[behaviour] = {

@@ -90,7 +90,7 @@ def _videos(publisher: _Publisher, reading: list[Job], evaluating: list[Job]) ->
         drivers = {driver.key: None for policy in policies for driver in study.drivers[policy].values()}
         after = reading + [job for job in evaluating if any(driver.key in drivers for driver in job.drivers)]
         scenes = (shown, study.classes_key, study.judging_key)
-        depends = (policies, list(drivers), scenes, study.look_key, study.settings.render, parts)
+        depends = (policies, list(drivers), scenes, study.look_key, study.settings.render, count)
         for part in range(parts):
             label = f"Rendering {policies[0]}" + f", part {part + 1} of {parts}" * (parts > 1)
             job = Job(
@@ -116,7 +116,7 @@ def filmed_policies(study: Study) -> dict[str, list[str]]:
 
 def most_videos(study: Study) -> int:
     """That one policy can get. Under `classify` it is not known how many classes a scene will be in."""
-    maps, limit = study.settings.render.maps, study.settings.max_scenes or math.inf
+    maps, limit = study.settings.rendered_maps, study.settings.max_scenes or math.inf
     most = 0 if maps == "none" else min(maps if isinstance(maps, int) else math.inf, limit)
     sizes = [len(behaviour.sources or study.unsorted) for behaviour in study.behaviours if behaviour.render]
     return int(min(sum(min(size, most) for size in sizes), len(study.unsorted) or math.inf))

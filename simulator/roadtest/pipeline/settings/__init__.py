@@ -21,7 +21,7 @@ from roadtest.judging.extras import ExtraMetric, Function, with_extras
 from roadtest.judging.table import DETAILS, METRICS
 from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import Backend
-from roadtest.render.settings import Render
+from roadtest.render.settings import Maps, Render
 from roadtest.report.settings import Report
 from roadtest.report.track_settings import Track
 from roadtest.results.schemas import EPISODE_KEY
@@ -34,6 +34,7 @@ Count = Annotated[int, Meta(ge=1, le=10**9)]
 BaselineName = Literal["log_replay", "constant_velocity", "idm", "careful"]
 
 DEMO_CONDITIONS = {"late": Condition(action_delay=2)}
+VIDEOS, DEMO_VIDEOS = 20, 8  # of each class
 
 
 class _Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -158,6 +159,13 @@ class Settings(_Section, frozen=True, kw_only=True):
         if self.conditions is None and self.is_pure_demo:
             return DEMO_CONDITIONS
         return self.conditions or {}
+
+    @property
+    def rendered_maps(self) -> Maps:
+        """Videos are most of the demo's time, so it makes fewer."""
+        if self.render.maps is None:
+            return DEMO_VIDEOS if self.is_pure_demo else VIDEOS
+        return self.render.maps
 
     @property
     def repairs(self) -> bool:
