@@ -18,6 +18,7 @@ from roadtest.analysis.explaining import explain
 from roadtest.analysis.explaining.gatherings import fisher, gatherings
 from roadtest.analysis.explaining.shifts import shifts
 from roadtest.analysis.failures import Failures
+from roadtest.analysis.scored_names import scored_policies
 from roadtest.errors import RoadtestError
 from roadtest.judging.causes import CAUSES
 from roadtest.report.console import verdict_text
@@ -194,7 +195,7 @@ def test_it_fits_one_screen_whatever_there_is_to_say(tmp_path):
         tmp_path, {checkpoint(1, run): good, checkpoint(2, run): bad}, [*classes, "easy"], None, scenes
     )
     reader = Reader(tmp_path)
-    lines = screen(explain(reader, "2", "previous"), reader)
+    lines = screen(explain(reader, *scored_policies(reader, ["2", "previous"])), reader)
     assert len(lines) <= 40 and max(line.cell_len for line in lines) <= 100
     text = "\n".join(line.plain for line in lines)
     assert all(words in text for words in ("Shifts", "Causes", "Crashes", "Habits", "Where", "both scored"))

@@ -128,6 +128,7 @@ def test_the_changed_world_is_what_is_read_back(driven, tmp_path):
     for _ in ("from the store", "from the public files"):
         results = Results(project.results)
         assert results.scene("near", policy="latest@braking").objects.x[1, -1] == pytest.approx(row.leader)
+        assert repr(results.scene("near", policy="latest@braking")) == repr(results.scene("near"))
         assert results.scene("near").objects.x[1, -1] == pytest.approx(110)
         with pytest.raises(RoadtestError, match="no moving leader"):
             results.track("latest@braking", "alone")
@@ -173,6 +174,21 @@ def test_a_broken_latest_checkpoint_leaves_its_run_without_conditions(driven, tm
     assert "run/model_000300@late was not scored" in Reader(project.results).layout.verdict.read_text()
     assert "was not scored" in project.roadtest("compare", "200", "300").refusal
     assert "was not scored" in project.roadtest("compare", "200", "300@late").refusal
+    for command in (["explain", "latest"], ["subset", "out", "--broken", "previous", "latest"]):
+        assert "run/model_000300 is later than run/model_000200" in project.roadtest(*command).refusal
+    assert "run/model_000300 was not scored" in project.roadtest("explain", "300").refusal
+    assert project.roadtest("explain", "./experiments/run/model_000200.pt").output.startswith(LATEST)
+
+
+def test_conditions_for_takes_short_names_and_a_subset_says_that_it_holds_no_condition(driven, tmp_path):
+    project = driven.copy(tmp_path / "copy")
+    written = project.roadtest("subset", "out", "--failed", "constant_velocity@braking")
+    assert "as logged, without the condition braking" in written.output
+    project.set(conditions_for=["100"])
+    project.run()
+    assert {name for name in project.policies() if "@" in name} == {
+        f"run/model_000100@{name}" for name in CONDITIONS
+    }
 
 
 def test_a_condition_that_applies_nowhere_says_so(driven, tmp_path):

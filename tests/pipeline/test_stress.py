@@ -7,7 +7,7 @@ import pytest
 from builders import map_of, mover, scene_of
 from pipeline.project import Project
 from roadtest import evaluate
-from stress.situations import WIDE, crossing, following
+from stress.situations import WIDE, crossing, following, near_kerb
 
 POLICY = "constant_velocity"
 SCENES = {
@@ -116,3 +116,30 @@ def test_the_command_compares_margins_and_its_finds_can_be_filmed_and_trained_on
     assert project.roadtest("render", "crossing", *small).status == 0
     assert imageio_ffmpeg.count_frames_and_secs(project.folder / "crossing.mp4")[0] > 50
     assert "has found no change" in project.roadtest("render", "empty", *small).refusal
+
+
+def test_a_copy_of_a_scene_counts_once(project):
+    project.write("data/b/copy.bin", map_of(crossing()))
+    project.set(stress={"policies": [POLICY]})
+    assert "stressed in 3 scenes that it passes. An avoidable change breaks 2" in project.run().output
+
+
+PICKY = """
+import numpy as np
+from roadtest import Decision
+
+class Picky:
+    def act(self, observations, state):
+        if (observations[:, 1] != 0).any():  # only a shifted start puts the goal to one side
+            raise ValueError("off centre")
+        return Decision(actions=np.full(len(observations), 45))
+"""
+
+
+def test_the_command_draws_no_conclusion_if_the_policy_raises_in_the_search(project):
+    project.write("picky.py", PICKY)
+    project.write("data/b/kerb.bin", map_of(near_kerb()))
+    project.set(policies=[{"name": "picky", "class": "picky.py:Picky"}])
+    finished = project.roadtest("stress", "picky")
+    assert "picky cannot be stressed" in finished.refusal and "off centre" in finished.refusal
+    assert "nothing to break" not in finished.output

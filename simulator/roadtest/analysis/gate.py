@@ -1,7 +1,6 @@
 """The gate: whether one policy, or one group of seeds, is worse than another."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -22,14 +21,8 @@ from roadtest.analysis.comparisons import (
 from roadtest.analysis.groups import Run, matching_numbers, matching_steps, seeds_of, trained_alike
 from roadtest.analysis.intervals import weighted_mean
 from roadtest.analysis.names import (
-    LATEST,
     counted,
-    find_pair,
-    find_policy,
-    listed,
-    means_previous,
     require,
-    role_in,
     series_name,
 )
 from roadtest.analysis.requirements import Check, check_requirement
@@ -39,6 +32,7 @@ from roadtest.analysis.scene_values import (
     matrix,
     measured_metrics,
 )
+from roadtest.analysis.scored_names import refuse_stand_ins, scored_policies, unscored_policies
 from roadtest.analysis.settings import Compare
 from roadtest.analysis.significance import welch
 from roadtest.checking import checked
@@ -46,7 +40,6 @@ from roadtest.engine.protocols import EXTERNAL
 from roadtest.errors import RoadtestError
 from roadtest.hashing import file_hash
 from roadtest.judging.table import METRICS, MetricTable
-from roadtest.policies.names import checkpoint_step
 from roadtest.results import schemas
 from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
@@ -153,7 +146,7 @@ def _lost(old: list[pa.Table], new: list[pa.Table], policies: list[PolicyInfo]) 
 
 def _sides(results: Reader, old: str, new: str) -> tuple[tuple[str, str], int | None, list[list[PolicyInfo]]]:
     """The whole names of the two sides, their common step if they are groups, and the policies of each."""
-    policies, failures = results.policies, _failures(results)
+    policies = results.policies
     groups = {series_name(*key): seeds for key, seeds in seeds_of(policies).items()}
     by_name = {info.policy: info for info in policies}
     if {old, new} & groups.keys() - by_name.keys():
@@ -162,24 +155,10 @@ def _sides(results: Reader, old: str, new: str) -> tuple[tuple[str, str], int | 
         step, matched = _last_common_step(
             [(name, groups[require("group", name, groups)]) for name in (old, new)]
         )
-        _refuse_stand_ins(matched, failures)
+        refuse_stand_ins(matched, unscored_policies(results))
         return (old, new), step, [matched[: len(groups[old])], matched[len(groups[old]) :]]
-    chosen: dict[str, str] = {}
-    unscored = failures | _failures(results, of_conditions=True)
-    # `previous` comes last, since it depends on the other side.
-    for name in sorted((old, new), key=lambda name: means_previous(name, policies)):
-        if chosen and means_previous(name, policies):
-            chosen[name] = find_pair(name, next(iter(chosen.values())), policies)[0]
-            continue
-        # A checkpoint that failed is no typing error, and its neighbour must not be offered in its place.
-        policy = _policy_in_file(name, policies) or find_policy(name, [*policies, *unscored], groups)
-        for info, reason in unscored.items():
-            if info.policy == policy:
-                raise RoadtestError(f"{policy} was not scored. {reason}")
-        if role_in(name) == LATEST and by_name[policy].latest:
-            _refuse_stand_ins([by_name[policy]], failures)
-        chosen[name] = policy
-    return (chosen[old], chosen[new]), None, [[by_name[chosen[old]]], [by_name[chosen[new]]]]
+    old, new = scored_policies(results, [old, new], groups)
+    return (old, new), None, [[by_name[old]], [by_name[new]]]
 
 
 def _refuse_overwritten(info: PolicyInfo) -> None:
@@ -197,47 +176,6 @@ def _refuse_mixed_versions(results: Reader, policies: list[PolicyInfo]) -> None:
     if len(scored_by) > 1:
         versions = " and ".join(f"{version} ({policy})" for version, policy in sorted(scored_by.items()))
         raise RoadtestError(f"Rows of score_version {versions} cannot be paired. Run the pipeline again.")
-
-
-def _failures(results: Reader, of_conditions: bool = False) -> dict[PolicyInfo, str]:
-    """The policies that were left out whole, as far as their names describe them, and why."""
-    failures = {}
-    for row in results.excluded(of_conditions):
-        if row["scene"] is None:
-            name, reason, condition = row["policy"], row["reason"], row.get("condition")
-            run, _, file = name.rpartition("/")
-            step = checkpoint_step(Path(f"{file.partition('@')[0]}.pt"))
-            failures[
-                PolicyInfo(policy=name, kind="checkpoint", run=run, checkpoint_step=step, condition=condition)
-            ] = reason
-    return failures
-
-
-def _policy_in_file(name: str, policies: Sequence[PolicyInfo]) -> str | None:
-    """Where `name` is a checkpoint's file, by any path: the policy that was evaluated with its content."""
-    path = Path(os.path.expanduser(name))  # noqa: PTH111
-    if not path.is_file() or any(name in (info.policy, info.path) for info in policies):
-        return None
-    sha256 = file_hash(path)
-    equal = [info for info in policies if info.sha256 == sha256 and not info.condition]
-    if not equal:
-        raise RoadtestError(f"{name} has not been evaluated as it is now. Run the pipeline again.")
-    same_file = [info for info in equal if Path(str(info.path)).resolve() == path.resolve()]
-    if len(matches := same_file or equal) > 1:
-        raise RoadtestError(
-            f"{name} could be any of {listed([info.policy for info in matches])}. Give the whole name."
-        )
-    return matches[0].policy
-
-
-def _refuse_stand_ins(newest: Iterable[PolicyInfo], failures: Mapping[PolicyInfo, str]) -> None:
-    """A run that has diverged must not pass on its last checkpoint that could still be scored."""
-    for info in newest:
-        for failed, reason in failures.items():
-            if failed.run == info.run and (failed.checkpoint_step or 0) > (info.checkpoint_step or 0):
-                raise RoadtestError(
-                    f"{failed.policy} is later than {info.policy}, but was not scored. {reason}"
-                )
 
 
 def _warnings(old: list[PolicyInfo], new: list[PolicyInfo]) -> tuple[str, ...]:

@@ -33,16 +33,18 @@ class MarginChange(NamedTuple):
 
 
 def stress_rows(results: Reader, policy: str) -> list[dict[str, Any]]:
-    """The smallest margin first."""
+    """The smallest margin first. Copies of a scene are one scene, as in every other statistic."""
     rows = results.table("stress", filters=[("policy", "=", policy)]).to_pylist()
-    return sorted(rows, key=lambda row: (row["margin"] or UNBROKEN, row["scene"]))
+    firsts: dict[str, dict[str, Any]] = {}
+    for row in sorted(rows, key=lambda row: (row["margin"] or UNBROKEN, row["scene"])):
+        firsts.setdefault(row["scene_hash"], row)
+    return list(firsts.values())
 
 
 def compare_margins(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> MarginChange:
-    before, after = (
-        {(row["scene"], row["scene_hash"]): row["margin"] or UNBROKEN for row in rows} for rows in (old, new)
-    )
-    scenes = sorted(before.keys() & after.keys())
+    before, after = ({row["scene_hash"]: row["margin"] or UNBROKEN for row in rows} for rows in (old, new))
+    names = {row["scene_hash"]: row["scene"] for row in new}
+    scenes = sorted(before.keys() & after.keys(), key=lambda scene: (names[scene], scene))
     old_margins, new_margins = (np.array([own[scene] for scene in scenes], float) for own in (before, after))
     changes = np.round(new_margins - old_margins, 9)
     change, order = (
@@ -57,6 +59,6 @@ def compare_margins(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Mar
         float(change.low[0]),
         float(change.high[0]),
         float(paired_p(changes[:, None])[0]),
-        [scenes[k][0] for k in order if changes[k] < 0],
-        [scenes[k][0] for k in order if changes[k] > 0],
+        [names[scenes[k]] for k in order if changes[k] < 0],
+        [names[scenes[k]] for k in order if changes[k] > 0],
     )

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roadtest.analysis.names import LATEST, find_pair, find_policy, require
+from roadtest.analysis.names import LATEST, require
+from roadtest.analysis.scored_names import scored_policies
 from roadtest.analysis.settings import ALL
 from roadtest.engine.dialects import DIALECTS, DRIVE_2
 from roadtest.errors import RoadtestError
@@ -44,8 +45,8 @@ class Subset:
             require("class", name, [*results.behaviours, ALL])
         self._behaviours = list(behaviours) if behaviours and ALL not in behaviours else results.behaviours
         self._causes = [require("cause", name, CAUSES) for name in causes]
-        self._broken = broken and find_pair(*broken, results.policies)
-        self._stressed = stressed and find_policy(stressed, results.policies)
+        self._broken = scored_policies(results, broken or ())
+        self._stressed = stressed and scored_policies(results, [stressed])[0]
         finds = self._finds_of(self._stressed) if self._stressed else []
         self._finds = {
             passed.scene_hash: passed for passed in finds if passed.find and passed.find.holds_as_map
@@ -53,12 +54,16 @@ class Subset:
         self.unsaved = sorted(passed.scene for passed in finds if passed.scene_hash not in self._finds)
         if causes and not failed and not stressed:  # a cause is that of some policy's failure
             failed = [self._broken[1] if self._broken else LATEST]
-        self._failed = list(dict.fromkeys(find_policy(name, results.policies) for name in failed))
+        self._failed = list(dict.fromkeys(scored_policies(results, failed)))
+        named = {*self._failed, *self._broken}
+        self.conditions = sorted(
+            {info.condition for info in results.policies if info.condition and info.policy in named}
+        )
         self._choices = self._choose()
 
     def dialect(self) -> str:
         """That of the policies whose failures these are, or else that of all the checkpoints."""
-        policies, named = self._results.policies, {*self._failed, self._stressed, *(self._broken or ())[1:]}
+        policies, named = self._results.policies, {*self._failed, self._stressed, *self._broken[1:]}
         checkpoints = [info for info in policies if info.kind != "baseline" and info.dialect in DIALECTS]
         relevant = [info for info in checkpoints if info.policy in named] or checkpoints
         if len(dialects := sorted({str(info.dialect) for info in relevant})) > 1:

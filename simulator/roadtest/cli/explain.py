@@ -15,8 +15,10 @@ def explain(
 ) -> None:
     """Say why a policy fails: its causes, crashes and habits, and where its failures gather."""
     from roadtest.analysis import explaining
+    from roadtest.analysis.scored_names import scored_policies
     from roadtest.report.explanation_text import print_explanation
     from roadtest.results.reader import Reader
 
     reader = Reader(results)
-    print_explanation(explaining.explain(reader, policy, against), reader)
+    names = scored_policies(reader, [policy] if against is None else [policy, against])
+    print_explanation(explaining.explain(reader, *names), reader)

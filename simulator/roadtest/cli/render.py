@@ -25,7 +25,7 @@ def render(
     results: ResultsFolder = Path("results"),
 ) -> None:
     """Make one video of one scene, from the stored trajectories."""
-    from roadtest.analysis.names import find_pair, find_policy
+    from roadtest.analysis.scored_names import scored_policies
     from roadtest.checking import checked
     from roadtest.render.panel import broken_panel, load_panels
     from roadtest.render.selection import choose_scenes
@@ -40,11 +40,7 @@ def render(
         raise RoadtestError(f"{output} must end in .mp4 or .gif.")
     settings = checked({"view": view, "width": width, "height": height, "format": suffix}, Render, "render")
     reader = Reader(results)
-    if len(policy) == 2:  # of which one may be `previous`
-        names = list(find_pair(policy[0], policy[1], reader.policies))
-    else:
-        names = [find_policy(name, reader.policies) for name in policy]
-    behaviour = reader.class_of(scene, behaviour)
+    names, behaviour = scored_policies(reader, policy), reader.class_of(scene, behaviour)
     if stress and (names[1:] or episode):
         raise RoadtestError("--stress shows one policy, in its first episode.")
     episode = 0 if stress else episode

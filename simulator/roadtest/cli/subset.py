@@ -48,6 +48,8 @@ def subset(
         print(f"Left out, as the failure does not survive in a 91-frame map: {listed(chosen.unsaved)}.")
     maps = write_subset(out, chosen.scenes(dialect))
     print(f"Wrote {counted(len(maps), f'{dialect} map')} to {out}. {LISTING} says why each is there.")
+    if chosen.conditions:
+        print(f"They are the scenes as logged, without the condition {listed(chosen.conditions)}.")
     if partial := sum(bool(row.lost) for row in maps):
         print(f"It also says what a map cannot hold of {counted(partial, 'scene')}.")
     print(f"To train on them, set PufferDrive's [env] map_dir = {out.resolve()} and num_maps = {len(maps)}.")

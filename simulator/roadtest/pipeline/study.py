@@ -138,6 +138,7 @@ class Study:
     metric_code: str = ""
     stressed: tuple[str, ...] = ()  # the policies for which `stress` is to search
     most_stressed_scenes: int | None = None
+    asked_to_stress: bool = False  # by `roadtest stress`
 
     @cached_property
     def layout(self) -> Layout:

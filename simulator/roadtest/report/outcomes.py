@@ -66,12 +66,14 @@ class SceneRows:
         changed = pc.not_equal(episodes["scene_hash"], self._hashes.take(found)).fill_null(False)
         return rows, changed.to_numpy() | found.is_null().to_numpy()
 
+    def first_rows(self) -> dict[tuple[str, str | None], int]:
+        """By name and hash: one file may stand in several classes."""
+        return {(self.names[row], self.hashes[row]): row for row in reversed(range(len(self)))}
+
     def originals(self) -> list[int]:
-        """For each row, the first with the same scene: one file may stand in several classes."""
-        first: dict[tuple[str, str | None], int] = {}
-        return [
-            first.setdefault(key, row) for row, key in enumerate(zip(self.names, self.hashes, strict=True))
-        ]
+        """For each row, the first with the same scene."""
+        firsts = self.first_rows()
+        return [firsts[key] for key in zip(self.names, self.hashes, strict=True)]
 
     def _add(self, behaviour: str, scene: str, scene_hash: str | None) -> int:
         row = self._numbers.setdefault((behaviour, scene), len(self))

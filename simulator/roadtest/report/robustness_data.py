@@ -16,7 +16,7 @@ from roadtest.report.replays import Replays
 from roadtest.results.breaks import broken_scenes
 from roadtest.results.reader import Reader
 
-MOST_COMPARED = 8  # stressed policies whose margins are compared with all the others'
+MOST_COMPARED = 8  # stressed policies whose margins are all compared with each other
 _SUCCESS = ("n", "old_mean", "new_mean", "broken", "fixed", "verdict")
 
 
@@ -34,7 +34,7 @@ def robustness_files(
     conditions, stressed = Conditions(results), _stressed(results, policies)
     broken = {policy: [row for row in rows if row["margin"]] for policy, rows in stressed.items()}
     allowed = Counter(islice(in_turn([policy] * len(rows) for policy, rows in broken.items()), limit))
-    files = {}
+    files, firsts = {}, replays.scenes.first_rows()
     for policy in policies:
         entries = list(_conditions(conditions, policy, replays.comparisons, replayed))
         content: dict[str, Any] = {"conditions": entries, "breaks": None}
@@ -42,7 +42,7 @@ def robustness_files(
             content["breaks"] = {
                 "headline": headline("It", stressed[policy]),
                 "resolution": RESOLUTION,
-                "finds": _finds(policy, broken[policy], allowed[policy], replays),
+                "finds": _finds(policy, broken[policy], allowed[policy], replays, firsts),
                 "against": list(_margins_against(policy, stressed, replays.comparisons)),
             }
         if content["conditions"] or content["breaks"]:
@@ -79,27 +79,32 @@ def _margins_against(
     new: str, stressed: dict[str, list[dict[str, Any]]], comparisons: Comparisons
 ) -> Iterator[dict[str, Any]]:
     paired = [pair.old for pair in comparisons.get(new, ())]
-    for old in dict.fromkeys([*islice(stressed, MOST_COMPARED), *paired]):
+    foremost = list(islice(stressed, MOST_COMPARED))
+    for old in dict.fromkeys(paired + foremost if new in foremost else paired):
         if old != new and old in stressed:
             lines = islice(comparison_lines(old, stressed[old], new, stressed[new]), 2)
             yield {"old": old, "lines": [line.plain.strip() for line in lines]}
 
 
-def _finds(policy: str, rows: list[dict[str, Any]], allowed: int, replays: Replays) -> list[dict[str, Any]]:
+def _finds(
+    policy: str,
+    rows: list[dict[str, Any]],
+    allowed: int,
+    replays: Replays,
+    firsts: Mapping[tuple[str, str | None], int],
+) -> list[dict[str, Any]]:
     """One for each of these rows of stress.parquet. The first `allowed` get a replay."""
-    scenes = replays.scenes
-    places = dict(zip(zip(scenes.names, scenes.hashes, strict=True), scenes.originals(), strict=True))
     wanted, stored = {(row["scene"], row["scene_hash"]) for row in rows[:allowed]}, {}
     with suppress(RoadtestError):  # the table outlives the work folder, which has the changed scenes
         passed = broken_scenes(replays.results, policy) if wanted else ()
         stored = replays.write_finds([each for each in passed if (each.scene, each.scene_hash) in wanted])
     return [
         {
-            "row": places[key := (row["scene"], row["scene_hash"])],
+            "row": firsts[row["scene"], row["scene_hash"]],
             "margin": row["margin"],
             "change": row["change"],
             "cause": row["failure_cause"],
-            "replay": stored.get(key),
+            "replay": stored.get((row["scene"], row["scene_hash"])),
         }
         for row in rows
     ]

@@ -8,7 +8,7 @@ from roadtest.scenes.objects import Objects
 from roadtest.scenes.scene import Scene
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class ChangedScene(Scene):
     logged: Objects
     braking: int | None = None  # the leader that was made to brake

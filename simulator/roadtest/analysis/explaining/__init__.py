@@ -8,7 +8,7 @@ from roadtest.analysis.explaining.findings import Example, Explanation, Finding,
 from roadtest.analysis.explaining.gatherings import gatherings
 from roadtest.analysis.explaining.shifts import partners, shifts
 from roadtest.analysis.failures import CAUSE, Failures
-from roadtest.analysis.names import counted, find_pair, find_policy
+from roadtest.analysis.names import counted
 from roadtest.errors import RoadtestError
 from roadtest.results.reader import Reader
 
@@ -23,11 +23,7 @@ _COLUMNS = [
 
 
 def explain(reader: Reader, policy: str, against: str | None = None) -> Explanation:
-    """The names may be any that `roadtest compare` takes for a policy."""
-    if against is None:
-        policy = find_policy(policy, reader.policies)
-    else:
-        against, policy = find_pair(against, policy, reader.policies)
+    """Both by their whole names."""
     new = _failures(reader, policy)
     findings, warnings = [], []
     headline = f"{policy} fails {_rate(new)}"

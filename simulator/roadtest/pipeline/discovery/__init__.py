@@ -91,6 +91,7 @@ class Discovery:
             functions_digest("extra_metrics", metrics, hashes),
             tuple(dict.fromkeys([*asked, *always_stressed(settings, candidates)])),
             most_stressed_scenes(settings, asked),
+            bool(asked),
         )
         refuse_overwriting(study)
         return study

@@ -3,14 +3,17 @@
 import dataclasses
 import fnmatch
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
-from roadtest.analysis.names import listed, series_name
+from roadtest.analysis.names import BEST, LATEST, find_policy, listed, series_name
 from roadtest.checking import checked
 from roadtest.engine.protocols import PROTOCOLS
 from roadtest.engine.rules import check_condition
 from roadtest.engine.settings import Env
+from roadtest.errors import RoadtestError
+from roadtest.pipeline.discovery.roles import with_roles
 from roadtest.pipeline.messages import say
 from roadtest.pipeline.settings import Settings
 from roadtest.pipeline.study import Candidate
@@ -22,7 +25,7 @@ def condition_variants(settings: Settings, candidates: Sequence[Candidate]) -> I
     """`candidates` are those that are driven here, with each run's checkpoints by training step."""
     if not settings.named_conditions:
         return
-    for candidate in _chosen(settings.conditions_for, candidates):
+    for candidate in _chosen(settings, candidates):
         info, env = candidate.info, checked(candidate.env, Env, "env")
         for name, condition in settings.named_conditions.items():
             check_condition(condition, PROTOCOLS[settings.protocol], env, f"conditions.{name}")
@@ -33,22 +36,27 @@ def condition_variants(settings: Settings, candidates: Sequence[Candidate]) -> I
             yield dataclasses.replace(candidate, info=named, condition=condition)
 
 
-def _chosen(wanted: Sequence[str], candidates: Sequence[Candidate]) -> list[Candidate]:
-    infos = [candidate.info for candidate in candidates]
-    latest = {(info.run or info.policy, info.variant): info for info in infos if info.kind != "baseline"}
-    chosen, unmatched = set[PolicyInfo](), []
-    for word in wanted:
-        if word == "latest":
-            chosen.update(latest.values())
-        elif word == "all":
-            chosen.update(info for info in infos if info.kind != "baseline")
-        elif matches := [info for info in infos if _names(word, info.policy, info.variant)]:
-            chosen.update(matches)
-        else:
-            unmatched.append(word)
-    if unmatched:  # not an error, as a checkpoint may have yet to land
+def _chosen(settings: Settings, candidates: Sequence[Candidate]) -> list[Candidate]:
+    infos = with_roles(settings, candidates, settings.conditions_for)
+    matches = {word: _meant(word, infos) for word in settings.conditions_for}
+    # Not an error, as a checkpoint may have yet to land.
+    if unmatched := [word for word, found in matches.items() if not found and word not in (LATEST, "all")]:
         say(f"conditions_for names no policy that is driven here with {listed(unmatched)}.")
-    return [candidate for candidate in candidates if candidate.info in chosen]
+    chosen = {policy for found in matches.values() for policy in found}
+    return [candidate for candidate in candidates if candidate.info.policy in chosen]
+
+
+def _meant(word: str, infos: Sequence[PolicyInfo]) -> list[str]:
+    trained = [info for info in infos if info.kind != "baseline"]
+    if word == LATEST:
+        return list({(info.run or info.policy, info.variant): info.policy for info in trained}.values())
+    if word in ("all", BEST):
+        return [info.policy for info in trained if word == "all" or info.best]
+    if matches := [info.policy for info in infos if _names(word, info.policy, info.variant)]:
+        return matches
+    with suppress(RoadtestError):
+        return [find_policy(word, infos)]
+    return []
 
 
 def _names(pattern: str, policy: str, reward_set: str | None) -> bool:

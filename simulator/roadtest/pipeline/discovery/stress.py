@@ -2,20 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 
 import msgspec
-from msgspec.structs import replace
 
-from roadtest.analysis.names import BEST, LATEST, find_pair, find_policy, role_in
+from roadtest.analysis.names import BEST, LATEST, find_pair, find_policy
 from roadtest.engine.participants import SOLO
 from roadtest.engine.protocols import PROTOCOLS
 from roadtest.errors import RoadtestError, SettingsError
-from roadtest.files import user_path
+from roadtest.pipeline.discovery.roles import with_roles
 from roadtest.pipeline.messages import ASKED_TO_STRESS, say
 from roadtest.pipeline.settings import Settings
 from roadtest.pipeline.study import Candidate
-from roadtest.results.policies import PolicyInfo
 
 DEMO_SCENES = 16
 
@@ -24,7 +21,7 @@ def asked_to_stress(settings: Settings, candidates: Sequence[Candidate]) -> list
     """The policies that `roadtest stress` names: one, or the old and the new."""
     if not (names := msgspec.json.decode(os.environ.get(ASKED_TO_STRESS, "[]"))):
         return []
-    infos = _with_roles(settings, candidates, names)
+    infos = with_roles(settings, candidates, names)
     policies = list(find_pair(names[0], names[1], infos)) if names[1:] else [find_policy(names[0], infos)]
     for candidate in candidates:
         if candidate.info.policy in policies and (obstacle := _obstacle(settings, candidate)):
@@ -39,7 +36,7 @@ def always_stressed(settings: Settings, candidates: Sequence[Candidate]) -> list
     for_demo = named is None and settings.is_pure_demo
     if not names and not for_demo:
         return []
-    infos, policies = _with_roles(settings, candidates, names), set()
+    infos, policies = with_roles(settings, candidates, names), set()
     for name in names or [LATEST]:
         if name in (LATEST, BEST):  # of every run
             policies |= {info.policy for info in infos if getattr(info, name)}
@@ -60,18 +57,6 @@ def always_stressed(settings: Settings, candidates: Sequence[Candidate]) -> list
 def most_stressed_scenes(settings: Settings, asked: Sequence[str]) -> int | None:
     for_demo = settings.stress.policies is None and not asked
     return settings.stress.max_scenes or (DEMO_SCENES if for_demo else None)
-
-
-def _with_roles(settings: Settings, candidates: Sequence[Candidate], names: list[str]) -> list[PolicyInfo]:
-    """With `latest`; and with `best` as the last tables had it, if a name needs that."""
-    infos, best = [candidate.info for candidate in candidates], set()
-    latest = {(info.run, info.variant): info.policy for info in infos if info.run and not info.condition}
-    if BEST in map(role_in, names):
-        from roadtest.results.reader import Reader
-
-        with suppress(RoadtestError):
-            best = {info.policy for info in Reader(user_path(settings.results)).policies if info.best}
-    return [replace(info, latest=info.policy in latest.values(), best=info.policy in best) for info in infos]
 
 
 def _obstacle(settings: Settings, candidate: Candidate) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from roadtest.errors import PolicyError
+from roadtest.errors import PolicyError, RoadtestError
 from roadtest.pipeline.jobs import Work, log
 from roadtest.pipeline.jobs.evaluate import prepared, scenes_to_drive
 from roadtest.results.breaks import save_finds
@@ -23,7 +23,10 @@ def stress(work: Work) -> None:
             tester = Tester(*prepared(work, driver), study.settings.metrics)
             finds = dict(_finds(work, tester, packs, scenes))
             save_finds(work.output, driver.key, study.searching_key, tester.rules, finds)
-        except PolicyError as error:  # which must not hold up the tables
+        except PolicyError as error:
+            if study.asked_to_stress:  # or the command would draw its conclusion from the other scenes
+                raise RoadtestError(f"{driver.policy} cannot be stressed: {error}") from None
+            # In an evaluation, it must not hold up the tables.
             log.warning("%s was not stressed in %d scenes: %s", driver.policy, len(scenes), error)
     finish_shard(work.layout, work.output, scenes)
 
