@@ -217,3 +217,16 @@ def test_the_verdict_names_the_cause_that_grew(tmp_path):
 def test_results_of_an_earlier_release_say_what_to_do(tmp_path):
     with pytest.raises(RoadtestError, match="Run `roadtest run` to add the causes"):
         explain(Reader(unpack(tmp_path) / "results"), "latest")
+
+
+def test_a_shift_is_shown_where_the_old_policy_succeeded_and_habits_come_before_what_got_better(tmp_path):
+    def rows(causes, lock):
+        success = [cause is None for cause in causes]
+        return [episodes(success=success, failure_cause=causes, full_lock_share=[lock] * len(causes))]
+
+    old, new = ["stalled"] * 20 + [None] * 10, ["ran_wide"] * 30
+    make_results(tmp_path, {checkpoint(1): rows(old, 0.0), checkpoint(2): rows(new, 0.6)})
+    findings = explain(Reader(tmp_path), checkpoint(2).policy, checkpoint(1).policy).findings
+    grew, habit, shrank = (finding for finding in findings if finding.kind == "shift")
+    assert (grew.cause, shrank.cause) == ("ran_wide", "stalled") and "full lock" in habit.sentence
+    assert min(grew.scenes + habit.scenes) == "a_0020"

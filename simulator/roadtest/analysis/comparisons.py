@@ -20,6 +20,7 @@ from roadtest.results.policies import PolicyInfo
 
 BETTER, WORSE, NO_CHANGE, TOO_FEW = "better", "worse", "no change", "too few scenes to tell"
 CLASSES_PER_ALL = 5  # in the gate, a metric's classes together weigh at most this many times `all`
+LARGE_CHANGE = 0.5  # of a share, from which a scene counts as broken or fixed
 
 Row = dict[str, Any]
 
@@ -159,7 +160,7 @@ def _paired(old: pa.Table, new: pa.Table, metrics: Sequence[str], known: MetricT
         row |= {"ci_low": found.low[i], "ci_high": found.high[i], "p_value": p[i]}
         if known[name].bounded:
             # A score moves a little in most scenes; only a fall by half its range is a scene that broke.
-            least = 1e-9 if known[name].range.yes_or_no else 0.5
+            least = 1e-9 if known[name].range.yes_or_no else LARGE_CHANGE
             gains = changes[:, i] * sign_of(known[name])
             order = np.argsort(-np.abs(gains), kind="stable")  # lists are often cut short
             broken, fixed = (scenes[order[sign * gains[order] >= least]].tolist() for sign in (-1, 1))

@@ -87,6 +87,10 @@ def gate(
 ) -> GateResult:
     """Compare two policies or two groups. What is not given comes from the `compare:` settings of the run."""
     chosen = dict(results.metadata["compare"])
+    for name in metrics or ():
+        if name not in results.metrics:  # of those, only the ones with a value are worth a hint
+            measured = results.table("summary", ["metric"], [("n", ">", 0)])["metric"].unique()
+            require("metric", name, measured.to_pylist())
     chosen |= {"metrics": metrics} if metrics else {}
     chosen |= {} if tolerance is None else {"tolerance": tolerance}
     settings = checked(chosen, Compare, "compare")

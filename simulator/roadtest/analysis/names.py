@@ -126,11 +126,13 @@ def _previous(name: str, later: str, policies: Collection[PolicyInfo]) -> str:
         raise RoadtestError(f"{name} must be of the same run as {later}. Write just {PREVIOUS}.")
     if info.condition:
         raise RoadtestError(f"{later} is under a condition. Name the other side, such as {info.plain}.")
+    others = [other.policy for other in policies if other is not info and not other.condition]
+    advice = f"so it has no previous one. Name the other side. {choose_from(others[::-1])}"
     if info.run is None or info.checkpoint_step is None:
-        raise RoadtestError(f"{later} is not a numbered checkpoint of a run, so it has no previous one.")
+        raise RoadtestError(f"{later} is not a numbered checkpoint of a run, {advice}")
     checkpoints = runs(policies)[info.run, info.variant]
     if checkpoints[0] == info:
-        raise RoadtestError(f"{later} is the first scored checkpoint of its run, so it has no previous one.")
+        raise RoadtestError(f"{later} is the first scored checkpoint of its run, {advice}")
     return checkpoints[checkpoints.index(info) - 1].policy
 
 

@@ -93,5 +93,7 @@ def _parsed(text: str, results: Reader) -> Requirement:
         raise RoadtestError(f"In {text}, {metric} is in {about.unit}, and not a share. Leave out the %.")
     # Otherwise collided<=5, meant as a percentage, would always hold.
     if about.bounded and not 0 <= limit <= 1:
-        raise RoadtestError(f"In {text}, {metric} lies between 0 and 1. For a percentage, write 5% or 0.05.")
+        share = limit if 1 < limit <= 100 else 5
+        advice = f"For a percentage, write {share:g}% or {share / 100:g}."
+        raise RoadtestError(f"In {text}, {metric} lies between 0 and 1. {advice}")
     return Requirement(behaviour, metric, match["operator"], limit)

@@ -54,8 +54,8 @@ class Subset:
         self.unsaved = sorted(passed.scene for passed in finds if passed.scene_hash not in self._finds)
         if causes and not failed and not stressed:  # a cause is that of some policy's failure
             failed = [self._broken[1] if self._broken else LATEST]
-        self._failed = list(dict.fromkeys(scored_policies(results, failed)))
-        named = {*self._failed, *self._broken}
+        self.failed = list(dict.fromkeys(scored_policies(results, failed)))
+        named = {*self.failed, *self._broken}
         self.conditions = sorted(
             {info.condition for info in results.policies if info.condition and info.policy in named}
         )
@@ -63,7 +63,7 @@ class Subset:
 
     def dialect(self) -> str:
         """That of the policies whose failures these are, or else that of all the checkpoints."""
-        policies, named = self._results.policies, {*self._failed, self._stressed, *self._broken[1:]}
+        policies, named = self._results.policies, {*self.failed, self._stressed, *self._broken[1:]}
         checkpoints = [info for info in policies if info.kind != "baseline" and info.dialect in DIALECTS]
         relevant = [info for info in checkpoints if info.policy in named] or checkpoints
         if len(dialects := sorted({str(info.dialect) for info in relevant})) > 1:
@@ -80,7 +80,7 @@ class Subset:
                 yield episodes.logged_scene(choice.behaviour, choice.scene, dialect), choice.note
 
     def _choose(self) -> list[Choice]:
-        filters = [self._failures()] if self._failed else []
+        filters = [self._failures()] if self.failed else []
         if self._broken:
             filters.append(self._broken_between(*self._broken))
         if self._stressed:
@@ -108,7 +108,7 @@ class Subset:
     def _failures(self) -> Reasons:
         """Of any episode or scored agent."""
         reasons: Reasons = defaultdict(list)
-        for policy in self._failed:
+        for policy in self.failed:
             rows = self._rows(policy)
             if self._causes and "failure_cause" not in rows.column_names:
                 raise RoadtestError(f"The rows of {policy} have no causes yet. Run the pipeline again.")

@@ -10,7 +10,10 @@ def clean(
     results: ResultsFolder = Path("results"),
     dry_run: Annotated[bool, Option("--dry-run", "-n", help="Only say what would be freed.")] = False,
 ) -> None:
-    """Free what the tables no longer need: the work of policies, scenes and settings that have gone."""
+    """Free what the tables no longer need.
+
+    That is the work of policies, scenes and settings that have gone.
+    """
     from rich.filesize import decimal
 
     from roadtest.results.cleaning import Cleaning

@@ -11,9 +11,13 @@ def explain(
     against: Annotated[
         str | None, Option(help="An older policy, or previous: also say what shifted since.")
     ] = None,
+    whole: Annotated[bool, Option("--all", help="Every finding, and not only what fits one screen.")] = False,
     results: ResultsFolder = Path("results"),
 ) -> None:
-    """Say why a policy fails: its causes, crashes and habits, and where its failures gather."""
+    """Say why a policy fails.
+
+    Its causes, crashes and habits, and where its failures gather.
+    """
     from roadtest.analysis import explaining
     from roadtest.analysis.scored_names import scored_policies
     from roadtest.report.explanation_text import print_explanation
@@ -21,4 +25,4 @@ def explain(
 
     reader = Reader(results)
     names = scored_policies(reader, [policy] if against is None else [policy, against])
-    print_explanation(explaining.explain(reader, *names), reader)
+    print_explanation(explaining.explain(reader, *names), reader, whole)

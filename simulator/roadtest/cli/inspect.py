@@ -2,7 +2,7 @@ from pathlib import Path
 
 
 def inspect(file: Path) -> None:
-    """Describe a scene, a map, a file or folder of scenes, or a checkpoint."""
+    """Describe a checkpoint, or a file or folder of scenes."""
     from roadtest.cli.descriptions import describe
 
     facts = describe(file)

@@ -16,8 +16,9 @@ def stress(
     ] = None,
     verbose: Verbose = False,
 ) -> None:
-    """Find the smallest avoidable change that makes a policy fail, in each scene that it passes.
+    """Find how little it takes to break a policy.
 
+    In each scene that the policy passes, it searches for the smallest avoidable change that makes it fail.
     It runs the pipeline, and so takes the arguments of `run`, such as --cores 8 or --profile slurm.
     """
     import msgspec

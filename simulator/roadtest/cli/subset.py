@@ -44,6 +44,8 @@ def subset(
         stressed=stress,
     )
     dialect = require("dialect", dialect, DIALECTS) if dialect else chosen.dialect()
+    if chosen.failed and not failed:
+        print(f"Taking the failures of {chosen.failed[0]}. For another policy's, add --failed POLICY.")
     if chosen.unsaved:
         print(f"Left out, as the failure does not survive in a 91-frame map: {listed(chosen.unsaved)}.")
     maps = write_subset(out, chosen.scenes(dialect))
@@ -51,5 +53,5 @@ def subset(
     if chosen.conditions:
         print(f"They are the scenes as logged, without the condition {listed(chosen.conditions)}.")
     if partial := sum(bool(row.lost) for row in maps):
-        print(f"It also says what a map cannot hold of {counted(partial, 'scene')}.")
+        print(f"A map cannot hold all of {counted(partial, 'scene')}: see the column `lost` there.")
     print(f"To train on them, set PufferDrive's [env] map_dir = {out.resolve()} and num_maps = {len(maps)}.")

@@ -18,6 +18,7 @@ from roadtest.report.printing import (
     Lines,
     Row,
     caveat,
+    command,
     grouped,
     interval,
     new_table,
@@ -56,6 +57,7 @@ def _summary(results: Reader) -> Lines:
     if latest[MOST_RUNS:]:
         yield _line(f"Not shown here: {listed([info.policy for info in latest[MOST_RUNS:]])}.", "dim")
     yield from _verdicts(results, latest[:MOST_RUNS], {info.policy: info for info in policies})
+    yield from _without_step(results, latest)
     yield from breaks_in_verdict(results, [info.policy for info in shown])
     yield from _baselines_ahead(results, shown)
     yield from condition_lines(results)
@@ -149,6 +151,17 @@ def _verdicts(results: Reader, latest: list[PolicyInfo], infos: dict[str, Policy
             yield from (_line(""), _line(f"{info.policy}:", "bold"), *lines)
     for metric in grouped(rows, "metric"):
         yield from caveat(metric)
+
+
+def _without_step(results: Reader, latest: list[PolicyInfo]) -> Lines:
+    """Files such as final.pt have no place in their run, so the verdict above passes over them."""
+    for last in latest[:MOST_RUNS]:
+        own = [info for info in results.policies if (info.run, info.variant) == (last.run, last.variant)]
+        if others := [info.policy for info in own if info.checkpoint_step is None and info is not last]:
+            yield _line(
+                f"Also evaluated, but with no checkpoint step in the name: {listed(others)}.", "yellow"
+            )
+            yield _line(f"  {' '.join(command('compare', [others[0], last.policy], [], results))}", "dim")
 
 
 def _baselines_ahead(results: Reader, shown: list[PolicyInfo]) -> Lines:

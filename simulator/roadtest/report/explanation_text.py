@@ -1,8 +1,7 @@
 """An explanation on one screen, and the lines about causes in an evaluation's verdict."""
 
 import shlex
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -12,7 +11,7 @@ from roadtest.analysis.explaining import Explanation, Finding
 from roadtest.analysis.settings import ALL
 from roadtest.errors import RoadtestError
 from roadtest.judging.causes import CAUSES
-from roadtest.report.printing import Row, grouped, show
+from roadtest.report.printing import Row, command, grouped, show
 from roadtest.results.reader import Reader
 
 ROWS, COLUMNS = 40, 100
@@ -28,12 +27,12 @@ NO_SHIFT = "No cause or habit differs by more than chance."
 VERDICT_CAUSES = 3
 
 
-def print_explanation(explanation: Explanation, results: Reader) -> None:
-    show(iter(screen(explanation, results)), Console())
+def print_explanation(explanation: Explanation, results: Reader, whole: bool) -> None:
+    show(iter(screen(explanation, results, whole)), Console())
 
 
-def screen(explanation: Explanation, results: Reader) -> list[Text]:
-    """Its lines. The longest section gives up its last finding until they fit."""
+def screen(explanation: Explanation, results: Reader, whole: bool = False) -> list[Text]:
+    """Its lines. Until they fit, the longest section gives up its last finding. Shifts count half."""
     top = [Text(line, "bold") for line in _wrapped(explanation.headline, COLUMNS, 3)]
     top += [Text(line, "yellow") for line in _wrapped(" ".join(explanation.warnings), COLUMNS, 4)]
     bottom = [Text(line) for line in _how_to_watch(explanation, results)]
@@ -47,15 +46,16 @@ def screen(explanation: Explanation, results: Reader) -> list[Text]:
     while True:
         body = [line for heading in kept for line in _section(heading, sections[heading], kept[heading])]
         spare = [heading for heading in kept if kept[heading] > 1]
-        if len(top) + len(body) + len(bottom) <= ROWS or not spare:
+        if whole or len(top) + len(body) + len(bottom) <= ROWS or not spare:
             return [*top, *body, *bottom]
-        kept[max(reversed(spare), key=lambda heading: sum(map(len, sections[heading][: kept[heading]])))] -= 1
+        lengths = {heading: sum(map(len, sections[heading][: kept[heading]])) for heading in reversed(spare)}
+        kept[max(lengths, key=lambda heading: lengths[heading] / (2 if heading == "Shifts" else 1))] -= 1
 
 
 def _section(heading: str, entries: list[list[Text]], kept: int) -> Iterator[Text]:
     lines = [line for entry in entries[:kept] for line in entry]
     if entries[kept:]:
-        lines.append(Text(f"And {len(entries) - kept} more.", "dim"))
+        lines.append(Text(f"And {len(entries) - kept} more, with --all.", "dim"))
     yield Text()
     for number, line in enumerate(lines):
         yield Text.assemble((("" if number else heading).ljust(GUTTER), "bold"), line)
@@ -95,17 +95,7 @@ def _how_to_watch(explanation: Explanation, results: Reader) -> list[str]:
     except RoadtestError:  # different scenes have this name
         options.append(shlex.join(["--class", behaviour]))
     options.append(f"--episode {episode}")  # the default, the policy's worst, may have another cause
-    return ["", "To watch one:", *_continued(_command("render", scene, options, results), "  ")]
-
-
-def _command(name: str, argument: str, options: Sequence[str], results: Reader) -> list[str]:
-    """The parts of a command line, quoted for a shell."""
-    folder = results.layout.results
-    if folder.absolute() != Path("results").absolute():
-        options = [*options, shlex.join(["--results", str(folder)])]
-    if argument.startswith("-"):
-        return [f"roadtest {name}", *options, shlex.join(["--", argument])]
-    return [f"roadtest {name}", shlex.quote(argument), *options]
+    return ["", "To watch one:", *_continued(command("render", [scene], options, results), "  ")]
 
 
 def _continued(parts: list[str], indent: str) -> list[str]:
@@ -140,4 +130,4 @@ def cause_lines(results: Reader, policy: str, worse_than: str | None) -> Iterato
         )
         yield Text(f"  top causes of failure: {', '.join(causes)}")
     options = [shlex.join(["--against", worse_than])] if worse_than else []
-    yield Text(f"  {' '.join(_command('explain', policy, options, results))}", "dim")
+    yield Text(f"  {' '.join(command('explain', [policy], options, results))}", "dim")

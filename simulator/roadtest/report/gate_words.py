@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from roadtest.analysis.comparisons import TOO_FEW
+from roadtest.analysis.comparisons import LARGE_CHANGE, TOO_FEW
 from roadtest.analysis.gate import GateResult
 from roadtest.analysis.names import counted, listed
 from roadtest.analysis.requirements import Check
 from roadtest.analysis.settings import ALL
+from roadtest.judging.table import METRICS
 from roadtest.report.printing import Row, interval, number, unpaired_warning
 
 HEADINGS = ("n", "old", "new", "change", "95% interval", "p")
@@ -31,9 +32,11 @@ def seeds_compared(result: GateResult) -> Iterator[str]:
 def changed_scenes(rows: list[Row]) -> Iterator[str]:
     """Of one metric's rows."""
     overall = next(row for row in rows if row["behaviour"] == ALL)
+    about = METRICS.get(overall["metric"])
+    how = f" (by {LARGE_CHANGE:g} or more)" if about and not about.range.yes_or_no else ""
     for change in ("broken", "fixed"):
         if overall[change]:
-            yield f"{overall[change]:,} {change}: {listed(overall[f'{change}_scenes'])}"
+            yield f"{overall[change]:,} {change}{how}: {listed(overall[f'{change}_scenes'])}"
 
 
 def footnotes(result: GateResult) -> Iterator[str]:

@@ -1,7 +1,9 @@
 """Tables and lines for the terminal. Everything is `Text` or plain, so that no name is taken for markup."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -11,6 +13,7 @@ from rich.text import Text
 from roadtest.analysis.comparisons import BETTER, TOO_FEW, WORSE
 from roadtest.analysis.settings import ALL
 from roadtest.judging.table import METRICS
+from roadtest.results.reader import Reader
 
 Row = dict[str, Any]
 Lines = Iterator[Text | Table]
@@ -63,3 +66,13 @@ def interval(row: Row) -> str:
 
 def number(value: float | None, style: str = ".2f") -> str:
     return "-" if value is None else format(value, style)
+
+
+def command(name: str, arguments: Sequence[str], options: Sequence[str], results: Reader) -> list[str]:
+    """The parts of a command line, quoted for a shell."""
+    folder = results.layout.results
+    if folder.absolute() != Path("results").absolute():
+        options = [*options, shlex.join(["--results", str(folder)])]
+    if any(argument.startswith("-") for argument in arguments):
+        return [f"roadtest {name}", *options, shlex.join(["--", *arguments])]
+    return [f"roadtest {name}", shlex.join(arguments), *options]

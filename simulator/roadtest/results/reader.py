@@ -120,8 +120,13 @@ class Reader:
         rows = self.table("scenes", ["behaviour", "scene_hash"], [("scene", "=", scene)]).to_pylist()
         hashes = {row["behaviour"]: row["scene_hash"] for row in rows}
         if not hashes:
-            names = self.table("scenes", ["scene"])["scene"].to_pylist()
-            raise RoadtestError(f"{self.layout.results} has no scene {scene}. {hint(scene, names)}")
+            known = self.table("scenes", ["scene", "source"]).to_pylist()
+            # A manifest names a map after the scene that it was made from.
+            in_file = [row["scene"] for row in known if Path(row.get("source") or "").stem == scene]
+            advice = (
+                f"That file holds {in_file[0]}." if in_file else hint(scene, (row["scene"] for row in known))
+            )
+            raise RoadtestError(f"{self.layout.results} has no scene {scene}. {advice}")
         if behaviour not in hashes and (behaviour is not None or len(set(hashes.values())) > 1):
             raise RoadtestError(f"{scene} is in {', '.join(hashes)}: choose one of these classes.")
         if hashes[chosen := behaviour or next(iter(hashes))] is None:
@@ -189,7 +194,8 @@ class Reader:
             )
         if name not in self._files and not (name == "episodes" and "policies" in self._files):
             raise RoadtestError(
-                f"There are no results in {self.layout.results}: {path} is missing. Run the pipeline first."
+                f"There are no results in the folder {self.layout.results}: {path} is missing. "
+                "Run `roadtest run` first, or name the folder that holds `tables`."
             )
         try:
             file = pq.ParquetFile(self._files[name]) if name in self._files else None

@@ -84,7 +84,7 @@ def _draw_roads(ax: Axes, scene: Content, frame: int) -> None:
     for kind, (colour, width) in _ROAD_LINES.items():
         ax.add_collection(LineCollection(of_kind(kind), colors=colour, linewidths=width, zorder=1))
     if signs := of_kind(maps.STOP_SIGN):
-        ax.scatter(*np.concatenate(signs).T, marker="8", s=20, color=_LIGHT_COLOURS["red"])
+        ax.scatter(*np.concatenate(signs).T, marker="8", s=20, color=_LIGHT_COLOURS["red"], label="stop sign")
     for light, colour in _LIGHT_COLOURS.items() if len(scene.signals) else ():
         bars = stop_bars(scene.signals)[np.isin(scene.lights[:, frame], COLOURS[light])]
         ax.add_collection(LineCollection(list(bars), colors=colour, linewidths=2))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from roadtest.analysis.explaining.counts import HABITS, clearness, percent
+from roadtest.analysis.explaining.counts import FIRST, HABITS, clearness, percent
 from roadtest.analysis.explaining.findings import FAMILY_ALPHA, Finding, beyond_chance, examples
 from roadtest.analysis.failures import Failures
 from roadtest.analysis.names import counted
@@ -46,7 +46,7 @@ def partners(old: Failures, new: Failures) -> np.ndarray:
 
 
 def shifts(old: Failures, new: Failures) -> list[Finding]:
-    """Causes that grew, causes that shrank, then habits."""
+    """Causes that grew, then habits, then causes that shrank."""
     partner, tested = partners(old, new), []
     for measure in _measures(old, new):
         before = np.where(partner >= 0, old.by_scene(measure.old)[partner], np.nan)
@@ -61,7 +61,10 @@ def shifts(old: Failures, new: Failures) -> list[Finding]:
     causes.sort(key=lambda test: (test[0].mean < 0, -abs(test[0].mean)))
     # Failures as a whole are worth a line only if no one cause accounts for their shift.
     others = [(shift, p) for shift, p in real if not (causes and shift.measure.is_failure)]
-    return [_finding(new, shift, p) for shift, p in causes + others]
+    ordered = sorted(causes + others, key=lambda test: bool(test[0].measure.cause) and test[0].mean < 0)
+    # A change is best seen where the outcome changed with it.
+    broke = new.by_scene(new.failed) - old.by_scene(old.failed)[partner]
+    return [_finding(new, shift, p, broke[new.scene]) for shift, p in ordered]
 
 
 def _measures(old: Failures, new: Failures) -> Iterator[_Measure]:
@@ -77,14 +80,15 @@ def _measures(old: Failures, new: Failures) -> Iterator[_Measure]:
         yield _Measure(old.column(column), new.column(column), sentence, LEAST_SHARE)
 
 
-def _finding(new: Failures, shift: _Shift, p: float) -> Finding:
+def _finding(new: Failures, shift: _Shift, p: float, broke: np.ndarray) -> Finding:
     measure, grew, paired = shift.measure, shift.mean > 0, np.isfinite(shift.change)
     means = (shift.before + shift.change)[paired].mean(), shift.before[paired].mean()
     moved = shift.change if grew else -shift.change
     count = int((moved > 0).sum())
     sentence = measure.sentence.format(*map(measure.figure, means))
     sentence += f" ({'up' if grew else 'down'} in {counted(count, 'scene')})."
-    shown, clearest = moved[new.scene] > 0, moved[new.scene]
+    shown, clearest = moved[new.scene] > 0, moved[new.scene] + FIRST * np.abs(broke)
     if measure.is_failure:  # one that went away is best seen where the episode now succeeds
-        shown, clearest = shown & (measure.new == grew), clearness(new) if grew else ~new.failed
+        shown &= measure.new == grew
+        clearest = clearness(new) + 2 * FIRST * broke if grew else ~new.failed
     return Finding("shift", sentence, count, examples(new, shown, clearest), measure.cause, p_adjusted=p)

@@ -107,6 +107,8 @@ class Discovery:
         if watching.NO_DEMO in os.environ:
             raise SettingsError("The config no longer names any scenes.")
         say("No classes are set, so these are the demo's scenes.")
+        if Path("roadtest.yml").is_file():
+            say("roadtest.yml is not read unless you rename it to roadtest.yaml, or give --configfile.")
         return demo_classes()
 
     def _read_drive_ini(self) -> list[str]:

@@ -41,7 +41,7 @@ def _chosen(settings: Settings, candidates: Sequence[Candidate]) -> list[Candida
     matches = {word: _meant(word, infos) for word in settings.conditions_for}
     # Not an error, as a checkpoint may have yet to land.
     if unmatched := [word for word, found in matches.items() if not found and word not in (LATEST, "all")]:
-        say(f"conditions_for names no policy that is driven here with {listed(unmatched)}.")
+        say(f"Setting conditions_for: {listed(unmatched)} matches no policy in roadtest's simulator yet.")
     chosen = {policy for found in matches.values() for policy in found}
     return [candidate for candidate in candidates if candidate.info.policy in chosen]
 

@@ -62,7 +62,9 @@ def find_sources(
     if not folder.exists():
         raise SceneError(f"The folder {folder} of {owner} does not exist.")
     if not (files := files_at(folder)):
-        raise SceneError(f"The folder {folder} of {owner} holds no {ANY_FORMAT}.")
+        inner = next((path for path in sorted(folder.glob("*")) if path.is_dir() and files_at(path)), None)
+        advice = f" Subfolders such as {inner} are not searched: name one." if inner else ""
+        raise SceneError(f"The folder {folder} of {owner} holds no {ANY_FORMAT}.{advice}")
     if not folder.is_dir() and not files[0].holds_many:
         raise SceneError(f"The folder {folder} of {owner} is a file.")
     scenes = list(list_files(files, _remembered_records(files, hashes)))
