@@ -195,10 +195,12 @@ def test_it_fits_one_screen_whatever_there_is_to_say(tmp_path):
         tmp_path, {checkpoint(1, run): good, checkpoint(2, run): bad}, [*classes, "easy"], None, scenes
     )
     reader = Reader(tmp_path)
-    lines = screen(explain(reader, *scored_policies(reader, ["2", "previous"])), reader)
+    lines = screen(explanation := explain(reader, *scored_policies(reader, ["2", "previous"])), reader)
     assert len(lines) <= 40 and max(line.cell_len for line in lines) <= 100
     text = "\n".join(line.plain for line in lines)
     assert all(words in text for words in ("Shifts", "Causes", "Crashes", "Habits", "Where", "both scored"))
+    assert "more, with --all" in text
+    assert "--all" not in "".join(line.plain for line in screen(explanation, reader, whole=True))
 
 
 def test_the_verdict_names_the_cause_that_grew(tmp_path):

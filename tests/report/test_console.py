@@ -12,6 +12,7 @@ from roadtest.pipeline.messages import print_places, print_verdict
 from roadtest.report.console import verdict_text
 from roadtest.report.gate_text import print_gate
 from roadtest.results.layout import Layout
+from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 
 ODD = "[bold]:car:[/x]"
@@ -175,3 +176,11 @@ def test_the_exit_status_of_compare(results, monkeypatch, capsys, arguments, sta
     with pytest.raises(SystemExit) as ending:
         main()
     assert ending.value.code == status and words in "".join(capsys.readouterr())
+
+
+def test_a_checkpoint_without_a_step_is_named_with_the_command_that_compares_it(tmp_path, printed):
+    final = PolicyInfo(policy="run/final", kind="checkpoint", run="run")
+    make_results(tmp_path, {final: [driven(30)], checkpoint(12, latest=True): [driven(10)]})
+    lines = printed(print_summary, tmp_path)
+    assert "Also evaluated, but with no checkpoint step in the name: run/final." in lines
+    assert any(line.startswith("roadtest compare run/final run/model_000012") for line in lines)

@@ -59,11 +59,10 @@ def replays(report):
 
 def test_replays_are_bounded_and_changes_come_first(results):
     changed = {(2, name) for name in ("broken_1", "broken_2", "broken_3", "fixed")}
-    # A class with many broken scenes does not crowd out a fixed one.
-    assert set(replays(reported(results, replays=2))) == {(2, "broken_1"), (2, "fixed")}
-    assert set(replays(reported(results, replays=4))) == changed
-    # Then the scenes that the old checkpoint's findings name, its only failure first.
-    assert set(replays(reported(results, replays=5))) == changed | {(1, "fixed")}
+    # A class with many broken scenes crowds out neither a fixed one, nor the failure of the run's best.
+    assert set(replays(reported(results, replays=1))) == {(2, "broken_1")}
+    assert set(replays(reported(results, replays=4))) > {(2, "broken_1"), (2, "fixed"), (1, "fixed")}
+    assert set(replays(reported(results, replays=6))) > changed
     assert index_of(reported(results))["replays"] == {"kept": 10, "limit": 200}
     assert not replays(reported(results, replays=0))
 
@@ -88,7 +87,7 @@ def test_a_changed_scene_is_not_shared_and_its_human_is_as_logged(tmp_path):
     drive_results(tmp_path, {checkpoint(1): COASTS}, {"a": [following("lead")]})
     scenes, files = SceneRows(results := Reader(tmp_path)), DataFiles(tmp_path / "report/data")
     writer = Replays(results, scenes, Episodes(results.file("episodes")), {}, Thresholds(), files)
-    (plain,) = writer.write(checkpoint(1).policy, [0])[0]
+    (plain,) = writer.write(checkpoint(1).policy, [0], [])[0]
     changed = panel_of(
         under_condition(results.episodes().scene("a", "lead"), braking), COASTS, braking
     ).playback

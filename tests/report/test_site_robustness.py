@@ -48,6 +48,7 @@ def cells(page, table):
 def test_a_condition_is_told_with_what_it_cannot_apply_to_and_leads_to_the_changed_world(visit, results):
     page = visit(results / "report", f"?policy={POLICY}")
     braking, hasty = cells(page, "#conditions")
+    assert braking[0] == "brakinglead_brakes 4"
     assert braking[1] == "100% → 0.0% on 1 sceneIt cannot apply to 3 scenes."
     assert braking[3] == "1 broken (1 avoidable), 0 fixed"
     assert hasty[1] == "No scene was scored. It cannot apply to 4 scenes."
@@ -58,6 +59,13 @@ def test_a_condition_is_told_with_what_it_cannot_apply_to_and_leads_to_the_chang
     assert page.locator(".driver b").all_text_contents() == ["Variant", "Plain", "Human"]
     assert scenes_listed(page) == ["following"]
     assert page.text_content("#headline h3").startswith(f"{POLICY} under braking")
+    assert "Brakes" in words_on_map(page)
+    assert page.text_content("#causes thead th") == "Of the 1 scene that both scored"
+    page.select_option("[name=change]", "")
+    assert (
+        page.locator("#scene-table td.outcome").all_text_contents().count("The condition cannot apply") == 3
+    )
+    page.go_back()
     page.go_back()
     expect(page.locator("#headline h3")).not_to_contain_text("braking")
 
@@ -104,3 +112,11 @@ def test_a_policy_that_was_not_stressed_is_told_how_and_a_phone_shows_it_all(vis
     expect(page.locator("#conditions")).to_be_hidden()
     page = visit(results / "report", f"?policy={POLICY}@braking", width=320)
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_a_policy_that_passes_nothing_is_not_asked_to_be_stressed_again(visit, tmp_path):
+    project = Project(tmp_path, classes=[{"name": "a", "scenes": "data"}], checkpoints=[], baselines=[POLICY])
+    project.write("data/blocked.bin", map_of(scene_of([mover(speed=10), mover(x=40)], WIDE)))
+    project.set(stress={"policies": [POLICY]})
+    project.run("report")
+    assert "It passes none of the scenes" in visit(project.results / "report").text_content("#breaks")

@@ -114,7 +114,7 @@ def test_a_seed_decides_the_search():
 
 def test_margins_tell_apart_two_policies_that_pass_every_scene():
     def rows(margins):
-        return [{"scene": f"s{k}", "scene_hash": "", "margin": margin} for k, margin in enumerate(margins)]
+        return [{"scene": f"s{k}", "scene_hash": str(k), "margin": own} for k, own in enumerate(margins)]
 
     old, new = rows([None] * 6 + [0.8] * 6), rows([0.5] * 4 + [None] * 2 + [0.3] * 6 + [0.1])
     change = compare_margins(old, new)

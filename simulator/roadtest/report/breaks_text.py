@@ -83,7 +83,7 @@ def comparison_lines(old: str, old_rows: list[Row], new: str, new_rows: list[Row
     yield Text(f"{new} against {old}: {change.verdict}", style)
     yield Text(
         f"  Of {counted(change.n, 'scene')} that both pass, {change.new_broken:,} break against "
-        f"{change.old_broken:,}. Mean margin {change.difference:+.3f} "
+        f"{change.old_broken:,}. The mean margin differs by {change.difference:+.3f} "
         f"[{change.ci_low:+.3f},{change.ci_high:+.3f}], p = {change.p_value:.2g}."
     )
     for word, scenes in (("sooner", change.narrower), ("later or not at all", change.wider)):

@@ -86,7 +86,7 @@ def _how_to_watch(explanation: Explanation, results: Reader) -> list[str]:
     if not explanation.findings:
         return []
     finding = explanation.findings[0]
-    scene, behaviour, episode = finding.examples[0]
+    scene, behaviour, episode, _ = finding.examples[0]
     # Only a shift's scenes are sure to have been driven by both.
     policies = [explanation.against, explanation.policy] if finding.kind == "shift" else [explanation.policy]
     options = [shlex.join(["--policy", str(policy)]) for policy in policies]

@@ -33,10 +33,10 @@ def changed_scenes(rows: list[Row]) -> Iterator[str]:
     """Of one metric's rows."""
     overall = next(row for row in rows if row["behaviour"] == ALL)
     about = METRICS.get(overall["metric"])
-    how = f" (by {LARGE_CHANGE:g} or more)" if about and not about.range.yes_or_no else ""
+    how = f" (each by {LARGE_CHANGE:g} or more)" if about and not about.range.yes_or_no else ""
     for change in ("broken", "fixed"):
         if overall[change]:
-            yield f"{overall[change]:,} {change}{how}: {listed(overall[f'{change}_scenes'])}"
+            yield f"{overall[change]:,} {change}: {listed(overall[f'{change}_scenes'])}{how}"
 
 
 def footnotes(result: GateResult) -> Iterator[str]:

@@ -12,6 +12,7 @@ from roadtest.report.changes import Comparisons
 from roadtest.report.outcomes import FLAGS, Outcomes, SceneRows
 
 Pick = tuple[str, int]  # a policy and a scene row
+Examples = list[list[tuple[int, int]]]  # for each finding, the scene rows and episodes that it names
 Item = TypeVar("Item")
 
 
@@ -28,10 +29,10 @@ def by_interest(
     policies: Standing,
     outcomes: Mapping[str, Outcomes],
     comparisons: Comparisons,
-    examples: Callable[[str], list[list[int]]],
+    examples: Callable[[str], Examples],
     scenes: SceneRows,
 ) -> Iterator[Pick]:
-    """Today's scenes, most telling first. Some come twice. `examples` gives the rows that findings name."""
+    """Today's scenes, most telling first. Some come twice."""
     newest, bests, variants, others = policies
 
     def queues(policy: str, rows: Iterable[int]) -> list[list[Pick]]:
@@ -51,7 +52,7 @@ def by_interest(
         return queues(policy, np.flatnonzero(outcomes[policy].flags & FLAGS[flag]))
 
     def named(policy: str) -> list[list[Pick]]:
-        return [[(policy, row) for row in rows] for rows in examples(policy)]
+        return [[(policy, row) for row, _ in own] for own in examples(policy)]
 
     def each(policies: Sequence[str], queues_of: Callable[[str], list[list[Pick]]]) -> Iterator[Pick]:
         return in_turn(in_turn(queues_of(policy)) for policy in policies)

@@ -17,7 +17,7 @@ from roadtest.judging.thresholds import Thresholds
 from roadtest.kernels import maps
 from roadtest.kernels.tracks import STEP
 from roadtest.report.data_files import rounded
-from roadtest.scenes.changed import as_logged
+from roadtest.scenes.changed import ChangedScene, as_logged
 from roadtest.scenes.scene import Scene
 from roadtest.scenes.signals import COLOURS, stop_bars
 
@@ -85,6 +85,7 @@ def episode_data(playback: Playback, thresholds: Thresholds) -> dict[str, Any]:
         "tracks": dict(zip(moved.tolist(), tracks, strict=True)),
         "agents": agents,
         "driven": list(agents),
+        "braking": scene.braking if isinstance(scene, ChangedScene) else None,
     }
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from roadtest.judging.thresholds import Thresholds
 from roadtest.report.changes import Comparison, Comparisons
 from roadtest.report.data_files import DataFiles
 from roadtest.report.outcomes import FLAGS, Episodes, SceneRows, episode_flags, episode_scores
-from roadtest.report.replay_choice import Pick
+from roadtest.report.replay_choice import Examples, Pick
 from roadtest.report.replay_data import episode_data, human_playback, scene_data
 from roadtest.results.breaks import Passed
 from roadtest.results.reader import Reader
@@ -66,11 +67,17 @@ class Replays:
             chosen[policy] += copies[original]
         return chosen
 
-    def write(self, policy: str, rows: Sequence[int]) -> dict[int, list[dict[str, Any]]]:
+    def write(self, policy: str, rows: Sequence[int], examples: Examples) -> dict[int, list[dict[str, Any]]]:
         """For each row, the files of the policy's episodes, then of the same episodes of its comparisons."""
         comparisons = self.comparisons.get(policy, ())
         results = {name: self._results(name, rows) for name in (policy, *(pair.old for pair in comparisons))}
-        wanted = {row: _most_telling(row, policy, results, comparisons) for row in results[policy]}
+        named = defaultdict(list)  # by the scene's name, which all its rows have
+        for row, episode in chain.from_iterable(examples):
+            named[self.scenes.names[row]].append(episode)
+        wanted = {
+            row: _most_telling(row, policy, results, comparisons, named[self.scenes.names[row]])
+            for row in results[policy]
+        }
         replays: dict[int, list[dict[str, Any]]] = defaultdict(list)
         for driver, known in results.items():
             # Others are shown only beside the policy's own episodes.
@@ -160,8 +167,9 @@ def _most_telling(
     policy: str,
     results: Mapping[str, Mapping[int, SceneResults]],
     comparisons: Sequence[Comparison],
+    named: Sequence[int],
 ) -> list[int]:
-    """Of a scene's episodes: those that show the scene's change, and then the worst."""
+    """Of a scene's episodes: those that findings name, those that show its change, and then the worst."""
 
     def interest(attempt: tuple[int, int]) -> tuple[bool | float, ...]:
         own = results[policy][row][attempt]
@@ -170,7 +178,7 @@ def _most_telling(
             and results[pair.old].get(row, {}).get(attempt, own).failed != own.failed
             for pair in comparisons
         ]
-        return (*shows_change, own.failed, own.collided, -own.score)
+        return (attempt[0] in named, *shows_change, own.failed, own.collided, -own.score)
 
     ranked = sorted(sorted(results[policy][row]), key=interest, reverse=True)
     return list(dict.fromkeys(episode for episode, _ in ranked))[:MOST_EPISODES]

@@ -8,12 +8,14 @@ from typing import Any
 
 from roadtest.analysis.conditions import Conditions
 from roadtest.analysis.margins import stress_rows
+from roadtest.engine.participants import SOLO
 from roadtest.errors import RoadtestError
 from roadtest.report.breaks_text import RESOLUTION, comparison_lines, headline
 from roadtest.report.changes import Comparisons
 from roadtest.report.replay_choice import in_turn
 from roadtest.report.replays import Replays
-from roadtest.results.breaks import broken_scenes
+from roadtest.results.breaks import broken_scenes, searched_policies
+from roadtest.results.policies import PolicyInfo
 from roadtest.results.reader import Reader
 
 MOST_COMPARED = 8  # stressed policies whose margins are all compared with each other
@@ -50,10 +52,15 @@ def robustness_files(
     return files
 
 
+def can_be_stressed(info: PolicyInfo) -> bool:
+    return info.protocol == "full" and f"control_mode {SOLO}" in (info.task or "")
+
+
 def _stressed(results: Reader, policies: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
     if not results.has_table("stress"):
         return {}
     present = set(results.table("stress", ["policy"])["policy"].unique().to_pylist())
+    present |= searched_policies(results)
     return {policy: stress_rows(results, policy) for policy in policies if policy in present}
 
 

@@ -29,7 +29,7 @@ from roadtest.report.pairing import SceneValueFiles, method, task_warnings
 from roadtest.report.record import record
 from roadtest.report.replay_choice import Standing, by_interest
 from roadtest.report.replays import Replays
-from roadtest.report.robustness_data import robustness_files
+from roadtest.report.robustness_data import can_be_stressed, robustness_files
 from roadtest.report.settings import Report
 from roadtest.report.video_links import video_links
 from roadtest.report.why_data import Explanations
@@ -79,7 +79,7 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     outcomes = _OutcomesOnDemand(episodes, scenes)
     picks = by_interest(standing, outcomes, comparisons, why.examples, scenes)
     chosen = writer.choose(picks, settings.replays)
-    replays = {policy: writer.write(policy, rows) for policy, rows in chosen.items()}
+    replays = {policy: writer.write(policy, rows, why.examples(policy)) for policy, rows in chosen.items()}
     robustness = robustness_files(
         results, [*standing.newest, *standing.bests, *standing.others], writer, replays, settings.replays
     )
@@ -111,6 +111,7 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
         "tolerance": compare.tolerance,
         "best": results.table("best").to_pylist(),
         "replays": {"kept": kept, "limit": settings.replays},
+        "conditions": list(metadata.get("conditions", {}).items()),
         "flags": FLAGS,
         "causes": CAUSE_LABELS,
         "videos": video_links(results, scenes, files),
@@ -218,6 +219,7 @@ def _policies(
             "comparisons": [
                 {"old": places[pair.old], "against": pair.against, "verdict": pair.verdict} for pair in own
             ],
+            "can_be_stressed": can_be_stressed(info),
             "plain": places.get(info.plain),
             "file": files.add(content | contents[name]),
             "robustness": robustness.get(name),

@@ -10,7 +10,7 @@ from roadtest.analysis.settings import ALL
 from roadtest.report.changes import Comparisons
 from roadtest.report.data_files import columns_of, split_by
 from roadtest.report.outcomes import SceneRows
-from roadtest.report.replay_choice import Standing
+from roadtest.report.replay_choice import Examples, Standing
 from roadtest.results.reader import Reader
 
 MOST_EXAMPLES = 3
@@ -27,7 +27,7 @@ class Explanations:
         self._causes, self._findings = {}, {}
         if CAUSE not in results.file("episodes").schema_arrow.names:  # an earlier release made these results
             return
-        columns = ["policy", CAUSE, "episodes", "share"]
+        columns = ["policy", CAUSE, "episodes"]
         self._causes = split_by(results.table("failures", columns, [("behaviour", "=", ALL)]), "policy")
         by_need = sorted(policies.others, key=lambda policy: not self._is_worse(policy))
         room = min(MOST_OTHERS, MOST_OTHERS_ROWS // max(len(scenes), 1))
@@ -39,11 +39,12 @@ class Explanations:
         causes = columns_of(self._causes[policy]) if policy in self._causes else None
         return {"causes": causes, "findings": None, "shifts": []} | self._findings.get(policy, {})
 
-    def examples(self, policy: str) -> list[list[int]]:
-        """For each finding, the rows of the scenes that it names."""
+    def examples(self, policy: str) -> Examples:
         own = self._findings.get(policy, {})
         findings = [finding for part in (*own.get("shifts", ()), own.get("findings", ())) for finding in part]
-        return [[example["row"] for example in finding["examples"]] for finding in findings]
+        return [
+            [(example["row"], example["episode"]) for example in finding["examples"]] for finding in findings
+        ]
 
     def _is_worse(self, policy: str) -> bool:
         return any(pair.verdict == WORSE for pair in self._comparisons.get(policy, ()))
@@ -64,8 +65,8 @@ class Explanations:
                 "cause": finding.cause,
                 "behaviour": finding.behaviour,
                 "examples": [
-                    {"row": self._scenes.row(behaviour, scene), "episode": episode}
-                    for scene, behaviour, episode in finding.examples[:MOST_EXAMPLES]
+                    {"row": self._scenes.row(behaviour, scene), "episode": episode, "agent": agent}
+                    for scene, behaviour, episode, agent in finding.examples[:MOST_EXAMPLES]
                 ],
             }
             for finding in findings

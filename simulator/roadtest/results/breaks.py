@@ -84,6 +84,19 @@ def passed_scenes(stored: StoredEpisodes, policy: str, behaviours: list[str]) ->
                     yield Passed(policy, *scenes[key], find, searched.rules, stored)
 
 
+def searched_policies(results: Reader) -> set[str]:
+    """Unlike stress.parquet, this has those that passed no scene."""
+    stored = results.episodes()
+    if not isinstance(stored, StoredEpisodes):
+        return set()
+    searching = stored.catalogue.searching
+    return {
+        name
+        for name, policy in stored.catalogue.policies.items()
+        if any(stored.store.shards_with(breaks_piece(key, searching)) for key in set(policy.drivers.values()))
+    }
+
+
 def is_stressed(results: Reader, policy: str) -> bool:
     return (
         results.has_table("stress") and len(results.table("stress", ["scene"], [("policy", "=", policy)])) > 0

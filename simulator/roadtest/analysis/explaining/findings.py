@@ -23,6 +23,7 @@ class Example(NamedTuple):
     scene: str
     behaviour: str
     episode: int
+    agent: int
 
 
 @dataclass(frozen=True)

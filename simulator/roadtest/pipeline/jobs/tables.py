@@ -64,6 +64,7 @@ def write_tables(work: Work) -> None:
         "versions": _versions(),
         # The gate judges by the settings that made the tables, so that the two agree.
         "compare": study.settings.compare,
+        "conditions": {name: str(own) for name, own in study.settings.named_conditions.items()},
         "behaviours": study.scored,
         "yes_or_no": extras.yes_or_no,
         "warnings": extras.warnings(),

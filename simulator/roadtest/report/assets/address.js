@@ -19,8 +19,17 @@ const Address = (() => {
     return `?${values}`;
   }
 
+  const controlsIn = (id) => [...(document.getElementById(id)?.querySelectorAll("a, button, select, input") ?? [])];
+
+  /** Where the focus is, in a form that outlasts a redrawing, so that Back can return to it. */
+  function focusPlace() {
+    const id = document.activeElement.parentElement?.closest("[id]")?.id;
+    return { id, place: controlsIn(id).indexOf(document.activeElement) };
+  }
+
   function write(method, changes) {
     if (query(changes) === query()) return;
+    if (method === "pushState") history.replaceState(focusPlace(), "");
     history[method](null, "", query(changes));
     known = location.search;
   }
@@ -42,10 +51,11 @@ const Address = (() => {
 
   const notify = () => Promise.all(listeners.map((listener) => listener()));
 
-  addEventListener("popstate", () => {
+  addEventListener("popstate", async ({ state }) => {
     if (location.search === known) return; // only a jump to a section
     known = location.search;
-    notify();
+    await notify();
+    controlsIn(state?.id)[state?.place]?.focus({ preventScroll: true });
   });
   return { get, query, push, replace, go, onChange };
 })();

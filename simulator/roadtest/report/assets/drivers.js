@@ -52,5 +52,6 @@ async function loadDriver(member, agent) {
   const episode = await load(member.file);
   const [scene, own] = [await load(episode.scene), episode.agents[agent]];
   const events = member.result?.events ?? (own.events ? readEvents(own.events) : []);
-  return { ...member, ...own, agent, events, scene, track: episode.tracks[agent], traffic: new Traffic(scene, episode) };
+  const altered = member.altered ?? (episode.braking != null && { agent: episode.braking, kind: "lead_brakes" });
+  return { ...member, ...own, altered, agent, events, scene, track: episode.tracks[agent], traffic: new Traffic(scene, episode) };
 }

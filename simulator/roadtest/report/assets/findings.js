@@ -10,9 +10,9 @@ const Findings = (() => {
 
   const ofKind = (view, ...kinds) => (view.data.why.findings ?? []).filter(({ kind }) => kinds.includes(kind));
 
-  /** The scene table's filters for a finding. A cause that went away has none: no scene would match. */
-  function filters(view, { cause, behaviour, examples: [first] }) {
-    const occurs = cause && view.data.outcomes.causes[first.row] & causeBit(cause);
+  /** The scene table's filters for a finding. There are none for a cause that went away, or for a kind of scene that is no class. */
+  function filters(view, { kind, cause, behaviour, examples: [first] }) {
+    const occurs = cause && (behaviour || kind !== "gathering") && view.data.outcomes.causes[first.row] & causeBit(cause);
     return { policy: view.policy.policy, cause: occurs ? cause : null, class: behaviour };
   }
 
@@ -21,11 +21,12 @@ const Findings = (() => {
     return changes.cause ? goLink(changes, { title: "List these scenes" }, finding.sentence) : el("span", {}, finding.sentence);
   }
 
-  const opening = (view, finding, { row, episode }) => ({ ...filters(view, finding), ...sceneAt(view, row), episode });
+  const opening = (view, finding, { row, episode, agent }) => ({ ...filters(view, finding), ...sceneAt(view, row), episode, agent });
+  const isReplayed = ({ data }, { row, episode }) => data.replays[row]?.some((entry) => entry.episode === episode);
 
   /** A link to the clearest of its examples that has a replay. */
   function replay(view, finding) {
-    const example = finding?.examples.find(({ row }) => view.data.replays[row]);
+    const example = finding?.examples.find((each) => isReplayed(view, each));
     return example && replayLink(opening(view, finding, example), view.scenes.name[example.row]);
   }
 
@@ -35,7 +36,7 @@ const Findings = (() => {
   }
 
   function inFull(view, findings) {
-    const watch = (finding, example) => goLink(opening(view, finding, example), {}, view.data.replays[example.row] && "▶ ", view.scenes.name[example.row]);
+    const watch = (finding, example) => goLink(opening(view, finding, example), {}, isReplayed(view, example) && "▶ ", view.scenes.name[example.row]);
     const line = (finding) => el("li", {}, sentence(view, finding), el("small", {}, finding.examples.map((example) => watch(finding, example))));
     return el("ul", {}, findings.map(line));
   }
@@ -48,7 +49,7 @@ const Findings = (() => {
     const fails = view.summary(ALL, "success")?.mean < 1;
     fill(
       $("#why-in-brief"),
-      view.comparison && shifted?.length === 0 && el("p", {}, NO_SHIFT),
+      view.comparison && !shifted?.length && el("p", {}, shifted ? NO_SHIFT : "The page does not hold what shifted between these two."),
       brief.length > 0 && inBrief(view, brief),
       el("p", {}, fails || brief.length ? el("a", { href: "#why" }, brief.length ? "All causes and findings" : "Its causes of failure") : "It fails in no scene."),
     );

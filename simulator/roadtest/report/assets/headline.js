@@ -32,7 +32,7 @@ const Headline = (() => {
       const key = JSON.stringify(distinct(own, "behaviour"));
       byPlaces.set(key, [...(byPlaces.get(key) ?? []), ...own]);
     }
-    const labels = (own) => lists.format(distinct(own, "metric").map((name) => metricNamed.get(name).label.replace(/^[A-Z](?=[a-z]*\b)/, (first) => first.toLowerCase())));
+    const labels = (own) => lists.format(distinct(own, "metric").map((name) => midSentence(metricNamed.get(name).label)));
     const loneClass = report.classes.length <= 2;
     if (loneClass) return `on ${labels(rows)}`;
     return [...byPlaces.values()].map((own, k) => [k > 0 && ", and ", `on ${labels(own)} `, places(view, own)]);
@@ -114,7 +114,7 @@ const Headline = (() => {
     if (!row) return "";
     const [winner, metric] = [policyNamed.get(row.policy), metricNamed.get(row.metric)];
     const name = shortName(winner, policy);
-    const figures = row.n ? `: ${metric.label.toLowerCase()} ${estimate(metric, row)} on ${plural(row.n, "held-out scene")}.` : ".";
+    const figures = row.n ? `: ${midSentence(metric.label)} ${estimate(metric, row)} on ${plural(row.n, "held-out scene")}.` : ".";
     if (winner === policy) return `★ It is its run's best${figures}`;
     return ["★ The run's best is ", choiceLink(winner, winner === old ? null : against, name), figures];
   }

@@ -32,7 +32,7 @@ class Marks {
   }
 
   nameAltered({ altered, traffic, look }, frame) {
-    const pose = look.solid && Marks.ALTERED[altered?.kind] && traffic.poseOf(altered.agent, frame);
+    const pose = look.solid && altered && Marks.ALTERED[altered.kind] && traffic.poseOf(altered.agent, frame);
     if (pose) this.label(pose, Marks.ALTERED[altered.kind], look.colour, -traffic.objects[altered.agent].length / 2 * this.camera.scale - 10);
   }
 

@@ -5,6 +5,7 @@
 const Robustness = (() => {
   const PAGE_ROWS = 8;
   const pager = new Pager($("#finds .pager"), PAGE_ROWS, drawFinds);
+  const sizes = new Map(report.conditions);
   let view;
 
   /** The view's breaking points, smallest margin first. */
@@ -17,12 +18,13 @@ const Robustness = (() => {
 
   function conditionCells({ condition, policy, success, avoidable, inapplicable, reason, example }) {
     const [variant, leftOut] = [policyNamed.get(policy), inapplicable > 0 && `It cannot apply to ${plural(inapplicable, "scene")}.`];
-    if (!success) return [condition, el("span", { class: "failed" }, reason ?? "No scene was scored. ", leftOut), "", "", ""];
+    const size = el("small", {}, sizes.get(condition));
+    if (!success) return [[condition, size], el("span", { class: "failed" }, reason ?? "No scene was scored. ", leftOut), "", "", ""];
     const own = { policy, against: null };
     const showVariant = () => choose(variant, null).then(() => ($("#verdict").scrollIntoView(), $("#headline").focus({ preventScroll: true })));
     const changed = (change) => (success[change] ? goLink({ ...own, change }, {}, `${count(success[change])} ${change}`) : `0 ${change}`);
     return [
-      pageLink(Address.query({ ...own, ...Scenes.CLOSED }), showVariant, { "aria-current": variant === view.policy && "true" }, condition),
+      [pageLink(Address.query({ ...own, ...Scenes.CLOSED }), showVariant, { "aria-current": variant === view.policy && "true" }, condition), size],
       [`${beforeAndAfter(metricNamed.get("success"), success)} on ${plural(success.n, "scene")}`, el("small", {}, leftOut)],
       verdictChip(success.verdict),
       [changed("broken"), success.broken > 0 && ` (${count(avoidable)} avoidable)`, ", ", changed("fixed")],
@@ -43,14 +45,14 @@ const Robustness = (() => {
   function showBreaks({ policy, old, robustness }) {
     const breaks = robustness?.breaks;
     const compared = !policy.condition && breaks?.against.find((entry) => entry.old === old?.policy)?.lines;
-    const about = policy.condition && "Without its condition: ";
+    const about = policy.condition && "These are its plain policy's. ";
     fill(
       $("#breaks-summary"),
       breaks
         ? [el("p", {}, about, breaks.headline), compared && el("p", {}, el("b", {}, `${compared[0].replace(/\.$/, "")}. `), compared[1])]
         : [el("p", { class: "muted" }, "It has not been stressed. To find the smallest change that breaks it in each scene, run this where you evaluated it:"), commandBox("stress", [plainOf(policy).policy])],
     );
-    $("#breaks").hidden = !breaks && (!report.has_fault || policy.kind === "trajectories");
+    $("#breaks").hidden = !breaks && !policy.can_be_stressed;
     $("#finds").hidden = !breaks?.finds.length;
     pager.show(findsOf(view));
   }
@@ -66,5 +68,5 @@ const Robustness = (() => {
     fill($("#robustness-note"), (breaks || conditions.length > 0) && "Avoidable: the careful driver comes through the same changed scene. ", breaks?.resolution);
   }
 
-  return { show, findsOf, addressedFind };
+  return { show, findsOf, addressedFind, reveal: (find) => pager.reveal(find) };
 })();

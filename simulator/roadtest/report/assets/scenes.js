@@ -21,9 +21,11 @@ const Scenes = (() => {
     failures: outcomes.failures?.[index],
   });
   const oldResult = (row) => resultOf(view.oldData, row);
-  const outcomeCell = (row) => OutcomeCells.full(resultOf(view.data, row), Attempts.known(view.data.outcomes, row.index), (attempt) => choose(row, attempt));
+  const cannotApply = (row) => view.policy.condition && !row.flags && el("span", { class: "muted" }, "The condition cannot apply");
+  const outcomeCell = (row) => cannotApply(row) || OutcomeCells.full(resultOf(view.data, row), Attempts.known(view.data.outcomes, row.index), (attempt) => choose(row, attempt));
 
   function openButton(row) {
+    if (!row.flags) return null;
     const [symbol, word] = row.replay ? ["▶ ", "Replay"] : ["", "Video"];
     return el("button", { class: "link", "aria-label": `${word} ${row.name}`, onclick: () => choose(row) }, symbol + word);
   }
@@ -159,6 +161,9 @@ const Scenes = (() => {
     else Replay.close();
     if (open) pager.reveal(open);
     Replay.offer(place());
+    const find = open && Robustness.addressedFind(view, open);
+    if (find) Robustness.reveal(find);
+    else if (open && Address.get("stress")) showProblem(`The link names a breaking point in ${open.name}, which ${view.policy.policy} does not have.`);
     if (!open && Address.get("scene")) showProblem(`The link names the scene ${Address.get("scene")}, which ${view.policy.policy} did not drive.`);
   }
 

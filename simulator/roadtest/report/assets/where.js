@@ -17,7 +17,7 @@ const Where = (() => {
   function worstBroken(view, behaviour) {
     const { scenes, data, comparison } = view;
     const row = worstReplayed(data, comparison.broken.filter((each) => behaviour === ALL || scenes.behaviour[each] === behaviour));
-    return row != null && replayLink({ ...sceneAt(view, row), in: null, class: scenes.behaviour[row], change: "broken" }, `a broken scene of ${className(behaviour)}`);
+    return row != null && replayLink({ ...sceneAt(view, row), class: behaviour !== ALL && behaviour, change: "broken" }, `a broken scene of ${className(behaviour)}`);
   }
 
   function line(view, row) {
@@ -40,13 +40,13 @@ const Where = (() => {
 
   function betterLine(view, metric, rows) {
     const classes = Headline.listed(rows.map((row) => classLink(view, row.behaviour, "better")));
-    return rows.length > 0 && el("p", {}, el("span", { class: "better" }, `${MARKS.better} ${metric.label}`), " is better in ", classes, ".");
+    return rows.length > 0 && el("p", {}, el("span", { class: "better" }, `${MARKS.better} ${metric.label}`), ": better in ", classes, ".");
   }
 
   /** With nothing to compare with: where its failures gather. */
   function showAlone(view) {
     const gatherings = Findings.ofKind(view, "gathering");
-    const none = view.data.why.findings ? "Its failures gather in no kind of scene more than chance explains." : "Each class is below.";
+    const none = view.data.why.findings?.length && view.data.why.causes ? "Its failures gather in no kind of scene more than chance explains." : "Each class is below.";
     fill($("#where"), gatherings.length ? Findings.inBrief(view, gatherings) : el("p", {}, none));
   }
 

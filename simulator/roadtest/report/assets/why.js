@@ -5,7 +5,17 @@ const Why = (() => {
   const PARTS = { Crashes: ["impact", "unpenalised"], Habits: ["habit"], "Where failures gather": ["gathering"] };
   let shown;
 
-  const causesOf = (data) => new Map((data?.why.causes ? rowsOf(data.why.causes) : []).map((row) => [row.failure_cause, row]));
+  const episodesByCause = (data) => new Map((data.why.causes ? rowsOf(data.why.causes) : []).map((row) => [row.failure_cause, row.episodes]));
+
+  /** Where one side scored scenes that the other did not, their totals would mislead. */
+  function pairedScenesByCause({ data, oldData, scenes }, { outcomes }) {
+    const counts = new Map();
+    outcomes.causes.forEach((bits, row) => {
+      if (!bits || scenes.original[row] !== row || !data.outcomes.flags[row] || !oldData.outcomes.flags[row]) return;
+      for (const { name } of causesIn(bits)) counts.set(name, (counts.get(name) ?? 0) + 1);
+    });
+    return counts;
+  }
 
   /** The finding's own example, or in a policy that was not explained, the worst replay with the cause. */
   function causeReplay(view, cause) {
@@ -17,25 +27,27 @@ const Why = (() => {
   }
 
   function causeTable(view) {
-    const [own, old] = [causesOf(view.data), causesOf(view.oldData)];
-    const share = (counts, { name }) => counts.get(name)?.share ?? 0;
+    const { n, unpaired } = view.difference(ALL, "success") ?? {};
+    const isPaired = n > 0 && unpaired > 0;
+    const [own, old] = [view.data, view.oldData].map((data) => (!data ? new Map() : isPaired ? pairedScenesByCause(view, data) : episodesByCause(data)));
+    const failures = (counts, { name }) => counts.get(name) ?? 0;
     const causes = report.causes.filter(({ name }) => own.has(name) || old.has(name));
-    if (!causes.length) return el("p", {}, view.summary(ALL, "success")?.mean < 1 ? "These results do not hold causes. Run the pipeline again." : "No episode failed.");
-    causes.sort((a, b) => share(own, b) - share(own, a) || share(old, b) - share(old, a));
-    const most = Math.max(...causes.flatMap((cause) => [share(own, cause), share(old, cause)]));
-    const bar = (counts, cause) => el("i", { class: counts === old && "old", style: `width: ${(100 * share(counts, cause)) / most}%` });
+    if (!causes.length) return el("p", {}, !isPaired && view.summary(ALL, "success")?.mean < 1 ? "These results do not hold causes. Run the pipeline again." : "No episode failed.");
+    causes.sort((a, b) => failures(own, b) - failures(own, a) || failures(old, b) - failures(old, a));
+    const most = Math.max(...causes.flatMap((cause) => [failures(own, cause), failures(old, cause)]));
+    const bar = (counts, cause) => el("i", { class: counts === old && "old", style: `width: ${(100 * failures(counts, cause)) / most}%` });
     const sides = view.old ? [old, own] : [own];
     const line = (cause) =>
       el(
         "tr",
         {},
         el("th", { scope: "row" }, own.has(cause.name) ? goLink({ policy: view.policy.policy, cause: cause.name }, {}, capital(cause.label)) : capital(cause.label)),
-        sides.map((counts) => el("td", { class: "number" }, count(counts.get(cause.name)?.episodes ?? 0))),
+        sides.map((counts) => el("td", { class: "number" }, count(failures(counts, cause)))),
         el("td", { class: "share", "aria-hidden": "true" }, sides.map((counts) => bar(counts, cause))),
         el("td", { class: "number" }, own.has(cause.name) && causeReplay(view, cause.name)),
       );
     const headings = (view.old ? roles(view).reverse() : ["Count"]).map((role) => el("th", { scope: "col", class: "number" }, role));
-    const head = el("tr", {}, el("th", { scope: "col" }, "Failed episodes"), headings, el("td", { class: "share" }), el("td"));
+    const head = el("tr", {}, el("th", { scope: "col" }, isPaired ? `Of the ${plural(n, "scene")} that both scored` : "Failed episodes"), headings, el("td", { class: "share" }), el("td"));
     return el("table", {}, el("thead", {}, head), el("tbody", {}, causes.map(line)));
   }
 

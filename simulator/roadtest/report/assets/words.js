@@ -9,6 +9,7 @@ const lists = new Intl.ListFormat("en-GB");
 const count = (number) => wholeNumbers.format(number);
 const plural = (number, one, several = `${one}s`) => `${count(number)} ${number === 1 ? one : several}`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const midSentence = (label) => label.replace(/^[A-Z](?=[a-z]*\b)/, (first) => first.toLowerCase());
 const listOf = (names, most) => lists.format(names.length > most ? [...names.slice(0, most), `${count(names.length - most)} more`] : names);
 const className = (behaviour) => (behaviour === ALL ? "All scenes" : behaviour);
 const seconds = (frame) => `${(frame * report.frame_seconds).toFixed(1)} s`;
