@@ -72,7 +72,7 @@ def test_the_tutorial_prints_what_it_shows(demo, tmp_path):
             if finished.jobs:
                 assert finished.count("evaluate") == {"mine/model_200": 128}
 
-    assert (project.folder / "lane_change_012.mp4").stat().st_size > 0
+    assert (project.folder / "lane_change_004.mp4").stat().st_size > 0
     assert (project.results / "report/index.html").exists()
 
 
