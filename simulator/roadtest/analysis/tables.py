@@ -1,6 +1,7 @@
 """Putting the tables together from the policies' summaries, with one policy's rows in memory at a time."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import msgspec
 import numpy as np
@@ -45,7 +46,10 @@ def write_episodes(tables: TableSet, scored: Sequence[ScoredPolicy]) -> None:
     schema = pa.unify_schemas(
         [schemas.EPISODE_KEY, *(policy.row_schema for policy in scored)], promote_options="permissive"
     )
-    tables.write("episodes", schema, (part for policy in scored for part in _episodes(policy.rows(), schema)))
+    tables.write(
+        "episodes", schema, chain.from_iterable(_episodes(policy.rows(), schema) for policy in scored)
+    )
+    pa.default_memory_pool().release_unused()
 
 
 def _summary(scored: Sequence[ScoredPolicy]) -> pa.Table:

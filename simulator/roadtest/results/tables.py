@@ -47,6 +47,7 @@ class TableSet:
             for part in parts:
                 if len(part):
                     writer.write_table(part)
+                del part  # a slice would keep one policy's rows while the next one's are read
 
 
 @contextmanager
