@@ -75,9 +75,9 @@ def test_each_episode_is_a_line_and_each_policy_has_one_label(scene):
 
 
 def test_it_draws_on_the_given_axes_under_the_given_labels(scene):
-    ax = plt.figure().add_subplot()
+    ax, figures = plt.figure().add_subplot(), plt.get_fignums()
     respawned = track(1.0, policy="other", ghost=np.arange(10) > 5)
-    assert scene.plot({"_mine": respawned}, ax=ax) is ax and len(plt.get_fignums()) == 1
+    assert scene.plot({"_mine": respawned}, ax=ax) is ax and plt.get_fignums() == figures
     assert legend(ax)[2:] == ["_mine"] and len(ax.lines[2].get_xdata()) == 6
 
 
