@@ -89,8 +89,7 @@ def gate(
     chosen = dict(results.metadata["compare"])
     for name in metrics or ():
         if name not in results.metrics:  # of those, only the ones with a value are worth a hint
-            measured = results.table("summary", ["metric"], [("n", ">", 0)])["metric"].unique()
-            require("metric", name, measured.to_pylist())
+            require("metric", name, results.measured_metrics)
     chosen |= {"metrics": metrics} if metrics else {}
     chosen |= {} if tolerance is None else {"tolerance": tolerance}
     settings = checked(chosen, Compare, "compare")

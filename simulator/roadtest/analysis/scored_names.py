@@ -14,8 +14,7 @@ from roadtest.results.reader import Reader
 
 def scored_policies(results: Reader, names: Sequence[str], groups: Collection[str] = ()) -> list[str]:
     """Their whole names. `groups` are only offered where a name is unknown."""
-    policies, failures = results.policies, unscored_policies(results)
-    unscored = failures | unscored_policies(results, of_conditions=True)
+    policies, unscored = results.policies, unscored_policies(results)
     chosen: dict[str, str] = {}
     # `previous` comes last, since it depends on the other side.
     for name in sorted(names, key=lambda name: means_previous(name, policies)):
@@ -28,23 +27,21 @@ def scored_policies(results: Reader, names: Sequence[str], groups: Collection[st
             if info.policy == policy:
                 raise RoadtestError(f"{policy} was not scored. {reason}")
         if role_in(name) == LATEST:
-            refuse_stand_ins([info for info in policies if info.policy == policy and info.latest], failures)
+            refuse_stand_ins([info for info in policies if info.policy == policy and info.latest], unscored)
         chosen[name] = policy
     return [chosen[name] for name in names]
 
 
-def unscored_policies(results: Reader, of_conditions: bool = False) -> dict[PolicyInfo, str]:
+def unscored_policies(results: Reader) -> dict[PolicyInfo, str]:
     """The policies that were left out whole, as far as their names describe them, and why."""
-    failures = {}
-    for row in results.excluded(of_conditions):
-        if row["scene"] is None:
-            name, reason, condition = row["policy"], row["reason"], row.get("condition")
-            run, _, file = name.rpartition("/")
-            step = checkpoint_step(Path(f"{file.partition('@')[0]}.pt"))
-            failures[
-                PolicyInfo(policy=name, kind="checkpoint", run=run, checkpoint_step=step, condition=condition)
-            ] = reason
-    return failures
+    unscored = {}
+    for row in results.excluded_policies:
+        name, condition = row["policy"], row.get("condition")
+        run, _, file = name.rpartition("/")
+        step = checkpoint_step(Path(f"{file.partition('@')[0]}.pt"))
+        info = PolicyInfo(policy=name, kind="checkpoint", run=run, checkpoint_step=step, condition=condition)
+        unscored[info] = row["reason"]
+    return unscored
 
 
 def _policy_in_file(name: str, policies: Sequence[PolicyInfo]) -> str | None:
@@ -68,7 +65,8 @@ def refuse_stand_ins(newest: Iterable[PolicyInfo], failures: Mapping[PolicyInfo,
     """A run that has diverged must not pass on its last checkpoint that could still be scored."""
     for info in newest:
         for failed, reason in failures.items():
-            if failed.run == info.run and (failed.checkpoint_step or 0) > (info.checkpoint_step or 0):
+            is_later = failed.run == info.run and (failed.checkpoint_step or 0) > (info.checkpoint_step or 0)
+            if is_later and not failed.condition:
                 raise RoadtestError(
                     f"{failed.policy} is later than {info.policy}, but was not scored. {reason}"
                 )

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -53,14 +53,12 @@ def regressions(comparisons: Comparisons, against: str) -> set[tuple[str, str, s
     return worse
 
 
-def read_comparisons(results: Reader, scenes: SceneRows, policies: Collection[str]) -> Comparisons:
-    """Those between any of `policies`. The file has one row group for each."""
+def read_comparisons(results: Reader, scenes: SceneRows) -> Comparisons:
+    """The file has one row group for each."""
     comparisons, file, row_of = defaultdict(list), results.file("comparisons"), _rows_by_name(scenes)
     for group in range(file.num_row_groups):
         table = file.read_row_group(group, ["old", "new", "against", *_SHOWN, *_LISTS], use_threads=False)
         old, new, against = (table[name][0].as_py() for name in ("old", "new", "against"))
-        if old not in policies or new not in policies:
-            continue
         wanted = pc.and_(pc.equal(table["metric"], "success"), pc.not_equal(table["behaviour"], ALL))
         classes = table.select(["behaviour", *_LISTS]).filter(wanted).to_pylist()
         broken, fixed = array("i"), array("i")  # a long run has millions

@@ -178,12 +178,9 @@ def _unmet_settings(results: Reader, policies: list[PolicyInfo]) -> Lines:
             find_policy(settings.reference, policies)
         except RoadtestError as error:
             yield _line(f"Nothing was compared with compare.reference. {error}", "yellow")
-    if settings.metrics and policies:
-        present = set(results.table("summary", ["metric"], [("n", ">", 0)])["metric"].to_pylist())
-        if missing := [name for name in settings.metrics if name not in present]:
-            yield _line(
-                f"compare.metrics names {listed(missing)}, for which no policy has a value.", "yellow"
-            )
+    missing = [name for name in settings.metrics or () if name not in results.measured_metrics]
+    if missing and policies:
+        yield _line(f"compare.metrics names {listed(missing)}, for which no policy has a value.", "yellow")
     for group, seeds in seeds_of(policies).items():
         if not matching_steps(seeds):
             yield _line(

@@ -109,7 +109,7 @@ def _known(results: Reader) -> dict[str, Sequence[str]]:
         "run": _with_variants([(info.run, info.variant) for info in policies if info.run])
         + [info.policy for info in policies if info.checkpoint_step is None],
         "group": _with_variants([(row["group"], row["variant"]) for row in groups]),
-        "metric": results.table("summary", ["metric"], [("n", ">", 0)])["metric"].unique().to_pylist(),
+        "metric": results.measured_metrics,
         "class": [*results.behaviours, ALL],
         "format": FORMATS,
     }

@@ -90,13 +90,11 @@ class Replays:
                 replays[row].append(entry)
         return replays
 
-    def write_finds(self, broken: Sequence[Passed]) -> dict[tuple[str, str], dict[str, Any]]:
-        """Each of one policy's finds beside its unchanged episode, by the scene's name and hash."""
+    def write_finds(self, policy: str, broken: Sequence[Passed]) -> dict[tuple[str, str], dict[str, Any]]:
+        """Each of its finds beside its unchanged episode, by the scene's name and hash."""
         by_row = {self.scenes.row(passed.behaviour, passed.scene): passed for passed in broken}
         replays = {}
-        for row, _, plain in (
-            self._playbacks(broken[0].policy, {row: [0] for row in by_row}) if broken else ()
-        ):
+        for row, _, plain in self._playbacks(policy, {row: [0] for row in by_row}):
             passed = by_row[row]
             assert passed.find
             replays[passed.scene, passed.scene_hash] = {

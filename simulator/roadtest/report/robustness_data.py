@@ -104,7 +104,9 @@ def _finds(
     wanted, stored = {(row["scene"], row["scene_hash"]) for row in rows[:allowed]}, {}
     with suppress(RoadtestError):  # the table outlives the work folder, which has the changed scenes
         passed = broken_scenes(replays.results, policy) if wanted else ()
-        stored = replays.write_finds([each for each in passed if (each.scene, each.scene_hash) in wanted])
+        stored = replays.write_finds(
+            policy, [each for each in passed if (each.scene, each.scene_hash) in wanted]
+        )
     return [
         {
             "row": firsts[row["scene"], row["scene_hash"]],

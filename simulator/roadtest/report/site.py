@@ -67,12 +67,11 @@ def _index(results: Reader, settings: Report, files: DataFiles) -> dict[str, Any
     summary = summary.filter(pc.is_in(summary["metric"], measured))
     policies, scenes = sorted(results.policies, key=_place), SceneRows(results)
     names = dict.fromkeys(info.policy for info in policies)
-    summary = summary.filter(pc.is_in(summary["policy"], pa.array(names, pa.string())))
 
     episodes = Episodes(results.file("episodes"))
     # This also numbers the scenes that only kept history knows, which comparisons may name.
     by_scene = dict(_scene_files(results, compare, names, episodes, scenes, files))
-    comparisons = read_comparisons(results, scenes, names)
+    comparisons = read_comparisons(results, scenes)
     standing = _standing([info for info in policies if info.policy in by_scene])
     why = Explanations(results, scenes, comparisons, standing)
     writer = Replays(results, scenes, episodes, comparisons, thresholds, files)

@@ -12,6 +12,7 @@ from typing import Any
 
 import msgspec
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from roadtest.checking import hint
@@ -90,6 +91,11 @@ class Reader:
             msgspec.convert(extras, dict[str, ExtraMetric]), self.metadata.get("yes_or_no", ())
         )
 
+    @cached_property
+    def measured_metrics(self) -> list[str]:
+        """Those for which any policy has a value."""
+        return self.table("summary", ["metric"], [("n", ">", 0)])["metric"].unique().to_pylist()
+
     @property
     def repaired(self) -> bool:
         """Whether the logs were repaired before they were driven."""
@@ -103,6 +109,12 @@ class Reader:
         """The rows about plain policies, or else those that only a condition brought about."""
         rows = self.table("excluded").to_pylist() if "excluded" in self._files else []
         return [row for row in rows if bool(row.get("condition")) == of_conditions]
+
+    @cached_property
+    def excluded_policies(self) -> list[dict[str, Any]]:
+        """The rows about a whole policy or variant."""
+        whole = pc.field("scene").is_null()
+        return self.table("excluded", filters=whole).to_pylist() if "excluded" in self._files else []
 
     def by_scene_file(self, rows: Iterable[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
         """The rows that name a scene, by its file. Classes may share a file, and files may share a name."""

@@ -58,13 +58,13 @@ def shifts(old: Failures, new: Failures) -> list[Finding]:
     real = [(tested[place], p) for place, p in beyond_chance(p_values).items()]
     real = [(shift, p) for shift, p in real if abs(shift.mean) >= shift.measure.least]
     causes = [(shift, p) for shift, p in real if shift.measure.cause]
-    causes.sort(key=lambda test: (test[0].mean < 0, -abs(test[0].mean)))
+    causes.sort(key=lambda test: -abs(test[0].mean))
     # Failures as a whole are worth a line only if no one cause accounts for their shift.
     others = [(shift, p) for shift, p in real if not (causes and shift.measure.is_failure)]
-    ordered = sorted(causes + others, key=lambda test: bool(test[0].measure.cause) and test[0].mean < 0)
+    grew, shrank = ([test for test in causes if (test[0].mean < 0) == fell] for fell in (False, True))
     # A change is best seen where the outcome changed with it.
     broke = new.by_scene(new.failed) - old.by_scene(old.failed)[partner]
-    return [_finding(new, shift, p, broke[new.scene]) for shift, p in ordered]
+    return [_finding(new, shift, p, broke[new.scene]) for shift, p in grew + others + shrank]
 
 
 def _measures(old: Failures, new: Failures) -> Iterator[_Measure]:

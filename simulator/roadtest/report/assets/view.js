@@ -6,7 +6,7 @@ const NAMED = "policy:";
 const reference = policyNamed.get(report.reference);
 
 /** A run's entry of best.parquet, if there was more than one checkpoint to choose from. */
-const bestOfRun = (policy) => report.best.find((row) => !policy.condition && row.run === policy.run && row.variant === policy.variant && row.candidates > 1);
+const bestOfRun = (policy) => report.best.find((row) => row.run === policy.run && row.variant === policy.variant && row.candidates > 1);
 const isBest = (policy) => bestOfRun(policy)?.policy === policy.policy;
 
 /** The policy that `against` stands for. A run's first checkpoint has none before it, and takes the reference. */
